@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.22)
+project(hardtack VERSION 0.1.0 LANGUAGES C CXX)
+
+option(HARDTACK_TESTS "Build the unit tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# Contraction is off so that folded constants are the same bytes on every host.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-contract=off)
+
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+
+include(cmake/layers.cmake)
+include(cmake/embed_runtime.cmake)
+
+# In order: a layer includes only itself and the layers above it.
+hardtack_layer(support fmt::fmt Threads::Threads ZLIB::ZLIB)
+hardtack_layer(ir)
+hardtack_layer(eval)
+hardtack_layer(ops)
+hardtack_layer(import)
+hardtack_layer(target)
+hardtack_layer(passes)
+hardtack_layer(kernel)
+hardtack_layer(plan)
+hardtack_layer(backend)
+hardtack_layer(toolchain)
+hardtack_layer(package)
+hardtack_layer(driver)
+hardtack_layer(run)
+hardtack_layer(cli)
+
+hardtack_embed_runtime(hardtack_support)
+target_compile_definitions(hardtack_support PUBLIC HARDTACK_VERSION="${PROJECT_VERSION}")
+# The evaluator runs whole models, so it is optimised in every kind of build.
+target_compile_options(hardtack_eval PRIVATE -O3)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.cpp)
+  add_executable(hardtack src/cli/main.cpp)
+  target_link_libraries(hardtack PRIVATE hardtack_cli)
+endif()
+
+if(HARDTACK_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

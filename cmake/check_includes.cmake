@@ -1,0 +1,10 @@
+# Fails if a file in FOLDER includes a project header whose folder does not match ALLOWED.
+file(GLOB_RECURSE files ${FOLDER}/*.cpp ${FOLDER}/*.h)
+foreach(file IN LISTS files)
+  file(STRINGS ${file} includes REGEX "^#include \"")
+  foreach(include IN LISTS includes)
+    if(NOT include MATCHES "^#include \"${ALLOWED}/")
+      message(SEND_ERROR "${file}: ${include} points down the list of layers in CMakeLists.txt")
+    endif()
+  endforeach()
+endforeach()

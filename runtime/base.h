@@ -1,0 +1,37 @@
+/* What all model code shares. Model code uses no library, so only freestanding headers appear. */
+#ifndef HT_BASE_H
+#define HT_BASE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Sizes, strides and indices of elements. */
+typedef ptrdiff_t ht_index;
+
+/* A model uses only some of the runtime's functions, and that is no cause for a warning. */
+#define HT_FUNCTION static inline __attribute__((unused))
+
+/* For code that is specialised by its caller's constants. Without optimisation that gains nothing,
+ * and would make stack frames huge. */
+#ifdef __OPTIMIZE__
+#define HT_INLINE HT_FUNCTION __attribute__((always_inline))
+#else
+#define HT_INLINE HT_FUNCTION
+#endif
+
+HT_INLINE ht_index ht_min(ht_index a, ht_index b) { return a < b ? a : b; }
+
+HT_INLINE ht_index ht_max(ht_index a, ht_index b) { return a > b ? a : b; }
+
+/* Rounds down, and gives 0 for a divisor of 0. */
+HT_INLINE ht_index ht_floor_div(ht_index a, ht_index b) {
+  if (b == 0) return 0;
+  return a / b - (a % b != 0 && (a < 0) != (b < 0));
+}
+
+HT_INLINE ht_index ht_mod(ht_index a, ht_index b) { return a - b * ht_floor_div(a, b); }
+
+/* For a >= 0 and b > 0. */
+HT_INLINE ht_index ht_ceil_div(ht_index a, ht_index b) { return (a + b - 1) / b; }
+
+#endif

@@ -1,0 +1,166 @@
+/* The types that all hardtack models share. Structures that begin with `size` grow only at their
+ * end, so a program keeps working with models from a later release. */
+#ifndef HARDTACK_H
+#define HARDTACK_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define HARDTACK_ALIGNMENT 64 /* of the workspace and the weights */
+#define HARDTACK_MAX_RANK 16
+#define HARDTACK_ABSENT (-1)  /* the rank of an optional that holds nothing */
+#define HARDTACK_DYNAMIC (-1) /* a size that is not known in advance */
+
+/* What a call returns. */
+enum hardtack_status {
+  HARDTACK_OK = 0,
+  HARDTACK_BAD_ARGUMENT = 1,        /* a null or misaligned pointer, or a buffer too small */
+  HARDTACK_BAD_SHAPE = 2,           /* a dimension out of bounds, or shapes that do not agree */
+  HARDTACK_BAD_DATA = 3,            /* an index out of range, or another impossible value */
+  HARDTACK_WORKSPACE_TOO_SMALL = 4, /* see hardtack_result.workspace_bytes */
+  HARDTACK_UNSUPPORTED_CPU = 5,     /* this processor lacks instructions that the model uses */
+  HARDTACK_DEVICE_ERROR = 6         /* an accelerator is missing or failed */
+};
+
+/* Element types, numbered as in ONNX. A bool is one byte, 0 or 1. */
+enum hardtack_type {
+  HARDTACK_FLOAT32 = 1,
+  HARDTACK_UINT8 = 2,
+  HARDTACK_INT8 = 3,
+  HARDTACK_UINT16 = 4,
+  HARDTACK_INT16 = 5,
+  HARDTACK_INT32 = 6,
+  HARDTACK_INT64 = 7,
+  HARDTACK_BOOL = 9,
+  HARDTACK_FLOAT16 = 10,
+  HARDTACK_FLOAT64 = 11,
+  HARDTACK_UINT32 = 12,
+  HARDTACK_UINT64 = 13,
+  HARDTACK_BFLOAT16 = 16
+};
+
+/* A dense row-major tensor, aligned to its element type. Inputs are only read.
+ *
+ * For an output the caller sets `data` and `bytes`, and the model sets `rank` and `shape`. If the
+ * output's size depends on data, the model sets all four, and `data` points into the workspace.
+ *
+ * A sequence is a tensor of rank 1 whose elements are hardtack_tensor. */
+typedef struct hardtack_tensor {
+  void* data;
+  size_t bytes; /* how much memory there is at `data` */
+  int32_t rank;
+  int64_t shape[HARDTACK_MAX_RANK];
+} hardtack_tensor;
+
+/* Computes the tiles from `begin` up to `end`. Tiles are independent of one another. */
+typedef void (*hardtack_kernel)(const void* args, ptrdiff_t begin, ptrdiff_t end, void* scratch);
+
+/* One step of a run. Every tile must be computed once, in any order and grouping; thread t passes
+ * `scratch + t * scratch_bytes`. The results are the same however the tiles are dealt out. */
+typedef struct hardtack_job {
+  hardtack_kernel kernel;
+  const void* args;
+  ptrdiff_t tiles;
+  unsigned char* scratch;
+  size_t scratch_bytes;
+  int32_t step; /* which of the model's steps this is, for profilers */
+  float work;   /* roughly how many operations: a small job is not worth sharing */
+} hardtack_job;
+
+/* Runs a job on at most hardtack_context.threads threads, and returns when it is done. */
+typedef void (*hardtack_parallel_for)(void* pool, const hardtack_job* job);
+
+/* What a run needs besides its tensors. Zero it, then set `size` and the workspace. */
+typedef struct hardtack_context {
+  size_t size; /* sizeof(hardtack_context) */
+  void* workspace;
+  size_t workspace_bytes;
+  const void* weights;                /* null for those compiled in */
+  hardtack_parallel_for parallel_for; /* null to run on the calling thread */
+  void* pool;                         /* passed to parallel_for */
+  int32_t threads;                    /* 0 counts as 1 */
+  uint64_t seed;                      /* of random operators: equal seeds give equal results */
+} hardtack_context;
+
+/* More about how a run ended. Set `size` before the call. */
+typedef struct hardtack_result {
+  size_t size;            /* sizeof(hardtack_result) */
+  size_t workspace_bytes; /* what the run used; if it did not fit, a lower bound of its need */
+  const char* message;    /* why it failed: static text, never null */
+} hardtack_result;
+
+/* One axis of an input or output. */
+typedef struct hardtack_axis {
+  int64_t extent;    /* or HARDTACK_DYNAMIC */
+  int32_t dim;       /* for a dynamic axis of an input, its place in `dims`; otherwise -1 */
+  const char* label; /* the model's name for a dynamic axis; otherwise "" */
+} hardtack_axis;
+
+/* The sizes that one entry of `dims` may take. */
+typedef struct hardtack_dim {
+  int64_t min;
+  int64_t typical;
+  int64_t max;
+} hardtack_dim;
+
+enum hardtack_port_flags {
+  HARDTACK_DATA_DEPENDENT = 1, /* an output that comes back as a pointer into the workspace */
+  HARDTACK_SEQUENCE = 2,
+  HARDTACK_OPTIONAL = 4
+};
+
+/* An input or an output. */
+typedef struct hardtack_port {
+  size_t size;
+  const char* name;
+  int32_t type; /* a hardtack_type */
+  int32_t rank;
+  const hardtack_axis* axes;
+  uint32_t flags; /* hardtack_port_flags */
+} hardtack_port;
+
+typedef struct hardtack_metadata {
+  const char* key;
+  const char* value;
+} hardtack_metadata;
+
+/* A whole model, for programs that serve any model. `dims` lists the size of every dynamic axis of
+ * the inputs, in order; it may be null if there are none. */
+typedef struct hardtack_model {
+  size_t size;
+  const char* name;
+  const char* model_sha256; /* of the file that it was compiled from, in hexadecimal */
+  const char* cpu;          /* the instructions that it needs, in words */
+  int32_t input_count;
+  int32_t output_count;
+  int32_t dim_count;
+  int32_t step_count;
+  int32_t property_count;
+  int32_t metadata_count;
+  const hardtack_port* const* inputs;
+  const hardtack_port* const* outputs;
+  const hardtack_dim* dims;
+  const hardtack_metadata* properties; /* the format's own fields, such as "producer_name" */
+  const hardtack_metadata* metadata;   /* those that the model's author added */
+  const void* weights;                 /* null if the caller must supply them */
+  size_t weights_bytes;
+  const char* weights_sha256;
+  /* Runs the model. `result` may be null. */
+  int (*invoke)(const hardtack_context* context, const hardtack_tensor* inputs,
+                hardtack_tensor* outputs, hardtack_result* result);
+  /* Sets `rank`, `shape` and `bytes` of each output. A size that depends on data is
+   * HARDTACK_DYNAMIC, and such an output needs no bytes. */
+  int (*output_shapes)(const int64_t* dims, hardtack_tensor* outputs);
+  /* 0 if the model cannot run at these sizes. A first guess if sizes depend on data. */
+  size_t (*workspace_bytes)(const int64_t* dims, int threads);
+} hardtack_model;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
