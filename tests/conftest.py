@@ -1,0 +1,67 @@
+"""Fixtures for tests that drive the hardtack command."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def hardtack_path():
+    """The command under test: $HARDTACK, or the one that `./dev build` makes."""
+    path = Path(os.environ.get("HARDTACK", ROOT / "build" / "hardtack")).resolve()
+    if not path.is_file():
+        pytest.fail(f"{path} does not exist: run ./dev build, or set HARDTACK", pytrace=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def hardtack_environment(tmp_path_factory):
+    """The command's environment: a build cache that starts empty, shared by the whole run."""
+    run_folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        run_folder = run_folder.parent
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return {
+        # zig takes a while to build its own libraries, so its cache outlives the run.
+        "ZIG_GLOBAL_CACHE_DIR": str(user_cache / "zig"),
+        **os.environ,
+        "HARDTACK_CACHE": str(run_folder / "hardtack-cache"),
+    }
+
+
+@pytest.fixture(scope="session")
+def hardtack(hardtack_path, hardtack_environment):
+    """Runs the command, checks its exit status and returns the CompletedProcess, as text.
+
+        hardtack("build", model, "-o", tmp_path)
+        hardtack("build", "missing.onnx", status=2).stderr
+
+    `env` adds to the environment, `status=None` accepts any status, and other keywords go to
+    subprocess.run.
+    """
+
+    def run(*arguments, status=0, env=None, timeout=600, **options):
+        command = [str(word) for word in (hardtack_path, *arguments)]
+        added = {name: str(value) for name, value in (env or {}).items()}
+        done = subprocess.run(
+            command,
+            env=hardtack_environment | added,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+            check=False,
+            **options,
+        )
+        assert status is None or done.returncode == status, (
+            f"{shlex.join(command)} exited with {done.returncode}, not {status}\n"
+            f"{done.stdout}{done.stderr}"
+        )
+        return done
+
+    return run
