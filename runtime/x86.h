@@ -1,0 +1,54 @@
+/* What the x86-64 instruction sets share: asking the CPU what it has, and switching the compiler
+ * to an instruction set for a stretch of the file, so that no -march flag is needed. */
+#ifndef HT_X86_H
+#define HT_X86_H
+
+#include "base.h"
+
+#define HT_PRAGMA(text) _Pragma(#text)
+
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpragma-clang-attribute" /* A stretch may be empty. */
+#define HT_X86_BEGIN(features) \
+  HT_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
+#define HT_X86_END HT_PRAGMA(clang attribute pop)
+#else
+#define HT_X86_BEGIN(features) HT_PRAGMA(GCC push_options) HT_PRAGMA(GCC target(features))
+#define HT_X86_END HT_PRAGMA(GCC pop_options)
+#endif
+
+typedef struct {
+  uint32_t eax, ebx, ecx, edx;
+} ht_x86_leaf;
+
+HT_FUNCTION ht_x86_leaf ht_x86_cpuid(uint32_t number) {
+  ht_x86_leaf leaf;
+  __asm__("cpuid"
+          : "=a"(leaf.eax), "=b"(leaf.ebx), "=c"(leaf.ecx), "=d"(leaf.edx)
+          : "a"(number), "c"(0));
+  return leaf;
+}
+
+/* Whether the CPU has AVX, FMA and these bits of leaf 7, and the system saves these registers. */
+HT_FUNCTION int ht_x86_has(uint32_t features, uint32_t registers) {
+  const uint32_t fma_osxsave_avx = 1u << 12 | 1u << 27 | 1u << 28;
+  uint32_t saved, unused;
+  if (ht_x86_cpuid(0).eax < 7) return 0;
+  if ((ht_x86_cpuid(1).ecx & fma_osxsave_avx) != fma_osxsave_avx) return 0;
+  __asm__ volatile("xgetbv" : "=a"(saved), "=d"(unused) : "c"(0));
+  return (saved & registers) == registers && (ht_x86_cpuid(7).ebx & features) == features;
+}
+
+HT_FUNCTION int ht_x86_has_avx2(void) { return ht_x86_has(1u << 5, 0x06); }
+
+/* AVX2, and AVX-512 F, DQ, BW and VL. */
+HT_FUNCTION int ht_x86_has_avx512(void) {
+  return ht_x86_has(1u << 5 | 1u << 16 | 1u << 17 | 1u << 30 | 1u << 31, 0xe6);
+}
+
+/* Operands of the rounding instructions. None of them raises an exception. */
+#define HT_X86_TO_EVEN 8
+#define HT_X86_DOWN 9
+#define HT_X86_UP 10
+
+#endif
