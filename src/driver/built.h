@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "package/manifest.h"
+
+namespace hardtack {
+
+/// One model in a BUILT folder.
+struct Built {
+  std::filesystem::path folder;
+  std::string target;
+  ManifestModel model;
+  bool from_cache = false;  ///< The build found it there, and neither imported nor compiled.
+  std::shared_ptr<const void> lease;  ///< Keeps a folder in the cache from being evicted.
+
+  /// Throws UserError if the model was not built as an executable, or the file is gone.
+  std::filesystem::path executable() const;
+};
+
+/// Whether open_built() is the way to read `path`, rather than an importer.
+bool is_built(const std::filesystem::path& path);
+
+/// Opens DIR/TARGET, or DIR/TARGET/NAME, or a DIR that has a folder for `target`. Among several
+/// models it takes the one called `name`; if none is named, UserError lists them.
+Built open_built(const std::filesystem::path& path, std::string_view name = {},
+                 std::string_view target = "host");
+
+}  // namespace hardtack

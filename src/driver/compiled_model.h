@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "backend/cpu/compile.h"
+#include "import/import.h"
+
+namespace hardtack {
+
+/// A MODEL of the command line, with the options that go with it.
+struct ModelSource {
+  std::filesystem::path path;
+  std::string name;  ///< As the user gave it; empty to take it from the path.
+  ImportOptions import;
+};
+
+/// NAME: the given one, which must be a usable C identifier, or one made from the file's name.
+std::string model_name(const ModelSource& source);
+
+/// A model that is imported, optimised and planned for a target, but not yet written as C.
+class CompiledModel {
+ public:
+  CompiledModel(const ModelSource& source, const Target& target,
+                const cpu::StageObserver& observe = {});
+
+  /// As it was imported.
+  const Model& model() const { return model_; }
+  const cpu::Compilation& compilation() const { return compilation_; }
+
+ private:
+  Model model_;
+  cpu::Compilation compilation_;
+};
+
+}  // namespace hardtack

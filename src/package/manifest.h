@@ -1,0 +1,81 @@
+// manifest.json, which says what a BUILT folder holds. docs/built-folders.md gives the format.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/dtype.h"
+
+namespace hardtack {
+
+inline constexpr int manifest_format = 1;
+inline constexpr const char* manifest_file = "manifest.json";
+
+struct ManifestAxis {
+  std::optional<std::int64_t> extent;  ///< Absent if the axis is dynamic.
+  // Of dynamic axes only.
+  std::string label;
+  std::int64_t min = 0;
+  std::int64_t typical = 0;
+  std::optional<std::int64_t> max;
+};
+
+struct ManifestPort {
+  std::string name;
+  DType dtype = DType::f32;
+  std::vector<ManifestAxis> axes;
+};
+
+struct ManifestFile {
+  std::string path;  ///< Relative to the folder.
+  std::int64_t bytes = 0;
+  std::string sha256;
+};
+
+/// The options of a build, spelt as on the command line.
+struct ManifestOptions {
+  std::vector<std::string> emit;
+  std::vector<std::string> shapes;
+  std::vector<std::string> dims;
+  std::string cc;
+};
+
+/// One launch of a kernel, at the typical sizes. Its place in the list is hardtack_job.step.
+struct ManifestStep {
+  std::string kernel;
+  std::string kind;
+  std::vector<std::string> nodes;
+  std::string result;
+  std::int64_t operations = 0;
+  std::int64_t bytes = 0;
+};
+
+struct ManifestModel {
+  std::string name;
+  std::string model_sha256;
+  std::string hardtack_version;
+  std::string isa;
+  std::string compiler;  ///< Empty if nothing was compiled.
+  ManifestOptions options;
+  std::vector<ManifestPort> inputs;
+  std::vector<ManifestPort> outputs;
+  std::int64_t weights_bytes = 0;
+  std::int64_t workspace_bytes = 0;  ///< At the typical sizes, for one thread.
+  std::vector<ManifestStep> steps;
+  std::vector<ManifestFile> files;
+};
+
+struct Manifest {
+  std::string target;
+  std::vector<ManifestModel> models;  ///< In order of name.
+};
+
+/// Throws UserError if the folder's manifest is missing, damaged or of another format.
+Manifest read_manifest(const std::filesystem::path& folder);
+
+void write_manifest(const std::filesystem::path& folder, const Manifest& manifest);
+
+}  // namespace hardtack

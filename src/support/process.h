@@ -1,0 +1,45 @@
+// Child processes. Arguments go to the program as they are: no shell ever sees them.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace hardtack {
+
+struct ProcessOptions {
+  std::filesystem::path folder;  ///< The working directory; empty for ours.
+  std::vector<std::pair<std::string, std::string>> environment;  ///< Set on top of ours.
+};
+
+struct ProcessResult {
+  int status = 0;  ///< The exit status, or 128 plus the signal.
+  int signal = 0;  ///< What killed it, or 0.
+  std::string out;
+  std::string err;
+
+  bool ok() const { return status == 0; }
+  /// "exited with status 1", "was killed by signal 11 (Segmentation fault)".
+  std::string ending() const;
+};
+
+/// Runs a program to its end, with no input, and captures what it prints. Throws EnvironmentError
+/// if it is missing or cannot start.
+ProcessResult run_process(const std::vector<std::string>& argv, const ProcessOptions& options = {});
+
+/// The absolute path of a program. A name without a slash is looked for on PATH.
+std::optional<std::filesystem::path> find_program(std::string_view name);
+
+/// The real path of the running program.
+std::filesystem::path own_executable();
+
+/// An environment variable, unless it is unset or empty.
+std::optional<std::string> environment_variable(const char* name);
+
+/// Splits a command into words at spaces, minding quotes and backslashes. Nothing is expanded.
+std::vector<std::string> split_command(std::string_view command);
+
+}  // namespace hardtack
