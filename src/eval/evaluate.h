@@ -20,4 +20,8 @@ std::vector<Tensor> evaluate(const Node& node, std::span<const Tensor> operands)
 /// Computes a value that depends on no input, symbol or seed, running only the nodes it needs.
 Tensor evaluate_constant(Value value);
 
+/// Whether inputs of these shapes are in range and pass every guard that their sizes alone decide,
+/// outside branches and loops. Runs nothing.
+bool accepts_shapes(const Graph& graph, std::span<const Extents> shapes);
+
 }  // namespace hardtack
