@@ -29,7 +29,9 @@ HT_INLINE ht_index ht_floor_div(ht_index a, ht_index b) {
   return a / b - (a % b != 0 && (a < 0) != (b < 0));
 }
 
-HT_INLINE ht_index ht_mod(ht_index a, ht_index b) { return a - b * ht_floor_div(a, b); }
+HT_INLINE ht_index ht_mod(ht_index a, ht_index b) {
+  return b == 0 ? 0 : a - b * ht_floor_div(a, b);
+}
 
 /* For a >= 0 and b > 0. */
 HT_INLINE ht_index ht_ceil_div(ht_index a, ht_index b) { return (a + b - 1) / b; }

@@ -88,11 +88,11 @@ struct Atom {
   std::vector<Dim> operands;
   Interval range;
   std::int64_t typical = 0;
+  std::optional<Dim> extent;  ///< What it is less than, if it is an index or a part of one.
 
   // Of symbols only.
   std::uint64_t id = 0;  ///< Grows with age. It orders symbols, and is never printed.
   std::string label;
-  std::optional<Dim> extent;  ///< Of an index.
 };
 
 /// A coefficient times a sorted product of atoms.
@@ -113,7 +113,7 @@ inline Dim& operator*=(Dim& a, const Dim& b) { return a = a * b; }
 Dim floor_div(const Dim& a, const Dim& b);
 /// Rounds up, for a positive divisor.
 Dim ceil_div(const Dim& a, const Dim& b);
-/// The remainder of floor_div().
+/// The remainder of floor_div(), and 0 for a divisor of 0.
 Dim mod(const Dim& a, const Dim& b);
 Dim min(const Dim& a, const Dim& b);
 Dim max(const Dim& a, const Dim& b);

@@ -244,6 +244,9 @@ std::string name_of(const Op& op);
 /// The graphs inside it.
 std::vector<const Graph*> bodies_of(const Op& op);
 
+/// The symbols that get their values from it.
+std::vector<Dim> symbols_bound_by(const Op& op);
+
 /// Whether the condition holds for all values of its symbols, for none, or (nullopt) is open.
 std::optional<bool> decide(const op::Condition& condition);
 
