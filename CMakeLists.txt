@@ -40,6 +40,11 @@ hardtack_layer(run)
 hardtack_layer(cli)
 
 hardtack_embed_runtime(hardtack_support)
+# The command reads and writes NumPy's files with the same code as the executables that it builds.
+set(numpy_sources array.c crc32.c failure.c inflate.c npy.c npz_read.c npz_write.c)
+list(TRANSFORM numpy_sources PREPEND runtime/program/)
+target_sources(hardtack_run PRIVATE ${numpy_sources})
+target_include_directories(hardtack_run PUBLIC runtime)
 target_compile_definitions(hardtack_support PUBLIC HARDTACK_VERSION="${PROJECT_VERSION}")
 # The evaluator runs whole models, so it is optimised in every kind of build.
 target_compile_options(hardtack_eval PRIVATE -O3)
