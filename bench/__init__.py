@@ -1,0 +1,1 @@
+"""Measures hardtack beside other runtimes."""

@@ -1,0 +1,84 @@
+/* Runs a model once on ONNX Runtime's C API, as a user's program would, on one thread.
+ *
+ *   ort_program MODEL OUTPUT [INPUT TYPE SHAPE FILE]...
+ *
+ * TYPE is ONNX's number, SHAPE is like 1x3x224x224 and FILE holds raw elements. The elements of the
+ * output go to stdout. */
+#include <onnxruntime_c_api.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MAX_INPUTS = 8, MAX_RANK = 8, WORDS_PER_INPUT = 4 };
+
+static const OrtApi* ort;
+
+static void fail(const char* message) {
+  fprintf(stderr, "ort_program: %s\n", message);
+  exit(1);
+}
+
+static void check(OrtStatus* status) {
+  if (status) fail(ort->GetErrorMessage(status));
+}
+
+static void* elements(OrtValue* tensor, size_t* bytes) {
+  void* data;
+  check(ort->GetTensorMutableData(tensor, &data));
+  check(ort->GetTensorSizeInBytes(tensor, bytes));
+  return data;
+}
+
+static OrtValue* read_tensor(const char* type, char* shape_text, const char* path) {
+  int64_t shape[MAX_RANK];
+  size_t rank = 0;
+  while (*shape_text && rank < MAX_RANK) {
+    shape[rank++] = strtol(shape_text, &shape_text, 10);
+    if (*shape_text) shape_text++;
+  }
+  OrtAllocator* allocator;
+  OrtValue* tensor;
+  check(ort->GetAllocatorWithDefaultOptions(&allocator));
+  check(ort->CreateTensorAsOrtValue(allocator, shape, rank, atoi(type), &tensor));
+
+  size_t bytes;
+  void* data = elements(tensor, &bytes);
+  FILE* file = fopen(path, "rb");
+  if (!file || fread(data, 1, bytes, file) != bytes) fail("cannot read an input");
+  fclose(file);
+  return tensor;
+}
+
+static OrtSession* open_session(const char* model) {
+  OrtEnv* environment;
+  OrtSessionOptions* options;
+  OrtSession* session;
+  check(ort->CreateEnv(ORT_LOGGING_LEVEL_ERROR, "ort_program", &environment));
+  check(ort->CreateSessionOptions(&options));
+  check(ort->SetIntraOpNumThreads(options, 1));
+  check(ort->SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL));
+  check(ort->CreateSession(environment, model, options, &session));
+  return session;
+}
+
+int main(int argc, char** argv) {
+  const int count = (argc - 3) / WORDS_PER_INPUT;
+  if (count < 1 || count > MAX_INPUTS) fail("expected MODEL OUTPUT [INPUT TYPE SHAPE FILE]...");
+  ort = OrtGetApiBase()->GetApi(ORT_API_VERSION);
+  if (!ort) fail("the library is older than the header");
+  OrtSession* session = open_session(argv[1]);
+
+  const char* names[MAX_INPUTS];
+  const OrtValue* inputs[MAX_INPUTS];
+  for (int i = 0; i < count; i++) {
+    char** words = argv + 3 + i * WORDS_PER_INPUT;
+    names[i] = words[0];
+    inputs[i] = read_tensor(words[1], words[2], words[3]);
+  }
+  const char* output_name = argv[2];
+  OrtValue* output = NULL;
+  check(ort->Run(session, NULL, names, inputs, count, &output_name, 1, &output));
+
+  size_t bytes;
+  const void* data = elements(output, &bytes);
+  return fwrite(data, 1, bytes, stdout) != bytes || fflush(stdout) != 0;
+}

@@ -1,0 +1,1 @@
+"""Real models, fetched or exported into a cache and checked against ONNX Runtime."""

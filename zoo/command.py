@@ -1,0 +1,33 @@
+"""Calls the hardtack command and the programs that it builds."""
+
+import json
+import os
+import shlex
+import subprocess
+from pathlib import Path
+from typing import Any
+
+HARDTACK = os.environ.get("HARDTACK") or Path(__file__).parent.parent / "build" / "hardtack"
+
+
+class Failure(Exception):
+    """A program failed or gave a wrong answer."""
+
+
+def run(*words: str | Path) -> str:
+    command = [str(word) for word in words]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise Failure(f"{shlex.join(command)} exited with {done.returncode}\n{done.stderr.strip()}")
+    return done.stdout
+
+
+def build(model: Path, folder: Path, *options: str, emit: str = "exe") -> Path:
+    """Builds for this machine under the name `model`, and returns the folder with the results."""
+    run(HARDTACK, "build", model, "--name", "model", "--emit", emit, "-o", folder, *options)
+    return folder / "host"
+
+
+def inspect(model: Path, *options: str) -> dict[str, Any]:
+    report: dict[str, Any] = json.loads(run(HARDTACK, "inspect", model, "--json", *options))
+    return report
