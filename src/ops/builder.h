@@ -34,9 +34,13 @@ class Builder {
   /// What new nodes are said to come from.
   void set_origin(Origin origin);
   const Origin& origin() const;
+  /// Adds to that the origin of a node, of any graph, whose work the new nodes take over.
+  void absorb(const Node& node);
 
   /// Adds any node whose types are already right, and folds it. Every other method ends here.
   Values add_node(Op op, Values operands, std::vector<TensorType> results);
+  /// The same, for a node with one result.
+  Value add_value(Op op, Values operands, TensorType result);
 
   // Sources.
   Value input(TensorType type);
@@ -99,7 +103,8 @@ class Builder {
              const Shape& result_space, std::optional<DType> accumulator = {});
   Value sort(Value keys);
 
-  // Control. A message says what is wrong when the condition fails.
+  // Control. A message says what is wrong when the condition fails. One that can never hold throws
+  // UserError, unless it is in a body that may never run.
   void require(const op::Condition& condition, const std::string& message);
   void require_equal(const Dim& a, const Dim& b, const std::string& message);
   void require_at_most(const Dim& a, const Dim& b, const std::string& message);
@@ -118,6 +123,10 @@ class Builder {
 
  private:
   struct State;
+
+  /// A builder for a body. `is_conditional` says that running its node may not run it.
+  Builder nested(bool is_conditional) const;
+
   std::unique_ptr<State> state_;
 };
 
