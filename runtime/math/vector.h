@@ -1,0 +1,126 @@
+/* Functions of vectors, without branches. All but GELU are within a few units of the last place for
+ * every float, and NaN gives NaN.
+ *
+ * The coefficients are minimax fits on the stated ranges, found by Lawson's reweighted least
+ * squares at Chebyshev nodes. A name ending in _terms lists them from the highest power down. */
+#ifndef HT_MATH_VECTOR_H
+#define HT_MATH_VECTOR_H
+
+#include "vector.h"
+#ifndef HT_VECTOR_H /* A compiler that reads this file in place takes that name for this file. */
+#include <vector.h>
+#endif
+
+HT_TARGET_BEGIN
+
+typedef uint32_t ht_uvec __attribute__((vector_size(sizeof(ht_vec))));
+
+HT_INLINE ht_vec ht_vpolynomial(ht_vec x, const float* terms, int count) {
+  ht_vec sum = ht_vsplat(terms[0]);
+  HT_UNROLL
+  for (int i = 1; i < count; ++i) sum = ht_vfma(sum, x, ht_vsplat(terms[i]));
+  return sum;
+}
+
+#define HT_VPOLYNOMIAL(x, terms) ht_vpolynomial(x, terms, sizeof(terms) / sizeof(float))
+
+HT_INLINE ht_vec ht_vclamp(ht_vec x, float low, float high) {
+  return ht_vat_most(ht_vat_least(x, ht_vsplat(low)), ht_vsplat(high));
+}
+
+/* 2^(exponent - 127), or 0 for an exponent of 0. Only its low nine bits count. */
+HT_INLINE ht_vec ht_vpower_of_two(ht_uvec exponent) { return (ht_vec)(exponent << 23); }
+
+/* Gives the m near 1 for which e^x = m * 2^n, and leaves n + bias in the low bits of `exponent`. */
+HT_INLINE ht_vec ht_vexp_mantissa(ht_vec x, float bias, ht_uvec* exponent) {
+  /* e^r for |r| <= ln(2) / 2. */
+  static const float exp_terms[] = {0.00828920305f, 0.0418981574f, 0.166676536f,
+                                    0.499991477f,   0.999999702f,  1.0f};
+  /* Floats near 1.5 * 2^23 are whole, so this sum rounds x / ln(2) to an integer. */
+  const ht_vec shifter = ht_vsplat(12582912.0f + bias);
+  const ht_vec shifted = ht_vfma(x, ht_vsplat(1.44269504f), shifter);
+  const ht_vec n = shifted - shifter;
+  /* ln(2) is in two parts, the first so short that its product with n is exact. */
+  ht_vec r = ht_vfma(n, ht_vsplat(-0.693145751953125f), x);
+  r = ht_vfma(n, ht_vsplat(-1.42860682e-6f), r);
+  *exponent = (ht_uvec)shifted;
+  return HT_VPOLYNOMIAL(r, exp_terms);
+}
+
+/* 2^n is applied in two halves, so that results overflow and become denormal as they should. At the
+ * lower bound both halves are 0, which spares masked scores the CPU's slow path for underflow. */
+HT_INLINE ht_vec ht_vexp(ht_vec x) {
+  ht_uvec exponent;
+  const ht_vec mantissa = ht_vexp_mantissa(ht_vclamp(x, -176.0f, 89.0f), 2 * 127, &exponent);
+  const ht_uvec half = exponent >> 1;
+  return mantissa * ht_vpower_of_two(half) * ht_vpower_of_two(exponent - half);
+}
+
+/* e^x / (1 + e^x). Both are scaled by 2^64, so that one power of two serves the whole tail. */
+HT_INLINE ht_vec ht_vsigmoid(ht_vec x) {
+  ht_uvec exponent;
+  const ht_vec mantissa = ht_vexp_mantissa(ht_vclamp(x, -132.5f, 20.0f), 127 + 64, &exponent);
+  const ht_vec scaled = mantissa * ht_vpower_of_two(exponent);
+  return scaled / (scaled + 0x1p64f);
+}
+
+HT_INLINE ht_vec ht_vlog(ht_vec x) {
+  /* (log(1 + f) - f) / f^2 for 1 + f from sqrt(1/2) to sqrt(2). */
+  static const float log_terms[] = {0.0873768106f, -0.143071741f, 0.149165004f, -0.165703952f,
+                                    0.199622348f,  -0.250017732f, 0.333339453f, -0.499999911f};
+  const uint32_t root_half = 0x3f3504f3;
+  const ht_vec infinity = ht_vsplat(__builtin_inff());
+
+  const ht_ivec denormal = x < 0x1p-126f;
+  const ht_uvec above = (ht_uvec)ht_vselect(denormal, x * 0x1p23f, x) - root_half;
+  const ht_ivec exponent = ((ht_ivec)above >> 23) - (denormal & 23);
+  const ht_vec f = (ht_vec)((above & 0x7fffff) + root_half) - 1.0f;
+  const ht_vec near_one = ht_vfma(f * f, HT_VPOLYNOMIAL(f, log_terms), f);
+  ht_vec y = ht_vfma(__builtin_convertvector(exponent, ht_vec), ht_vsplat(0.693147181f), near_one);
+
+  y = ht_vselect(x < infinity, y, x);
+  y = ht_vselect(x == 0.0f, -infinity, y);
+  return (ht_vec)((ht_ivec)y | (x < 0.0f)); /* A mask's set lanes are NaN. */
+}
+
+/* tanh and erf are x p(x^2) / q(x^2). Each quotient passes 1 just beyond the range of its fit. */
+
+HT_INLINE ht_vec ht_vtanh(ht_vec x) {
+  /* For |x| <= 9. */
+  static const float p_terms[] = {1.34198336e-8f, 2.06612709e-5f, 0.00349899658f, 0.133839807f,
+                                  1.0f};
+  static const float q_terms[] = {7.80473414e-7f, 0.00032910392f, 0.0258902083f, 0.467173022f,
+                                  1.0f};
+  x = ht_vclamp(x, -10.0f, 10.0f);
+  const ht_vec square = x * x;
+  return ht_vclamp(x * HT_VPOLYNOMIAL(square, p_terms) / HT_VPOLYNOMIAL(square, q_terms), -1, 1);
+}
+
+HT_INLINE ht_vec ht_verf(ht_vec x) {
+  /* For |x| <= 3.9. */
+  static const float p_terms[] = {2.07041137e-6f, 0.000284564249f, 0.00371657545f,
+                                  0.0526018091f,  0.189160366f,    1.12837917f};
+  static const float q_terms[] = {3.82844339e-5f, 0.00115206027f, 0.0148710472f,
+                                  0.113610098f,   0.500971979f,   1.0f};
+  x = ht_vclamp(x, -4.25f, 4.25f);
+  const ht_vec square = x * x;
+  return ht_vclamp(x * HT_VPOLYNOMIAL(square, p_terms) / HT_VPOLYNOMIAL(square, q_terms), -1, 1);
+}
+
+/* x (1 + erf(x / sqrt(2))) / 2 = max(x, 0) - |x| Q(|x|), where Q is the tail of the normal
+ * distribution. Apart from rounding the result, the error is about 1e-6 * min(|x|, 1). */
+HT_INLINE ht_vec ht_vgelu(ht_vec x) {
+  /* Q^(1/16), which is nearly a polynomial, for |x| <= 5.5. The fit falls on to nearly 0 at 7.5. */
+  static const float root_terms[] = {-1.99264741e-6f, -2.76198989e-5f, 0.00063195033f,
+                                     -0.0013009609f,  -0.0178392678f,  -0.0477563404f,
+                                     0.957603335f};
+  const ht_vec size = ht_vat_most(ht_vabs(x), ht_vsplat(7.5f));
+  ht_vec tail = HT_VPOLYNOMIAL(size, root_terms);
+  HT_UNROLL
+  for (int squaring = 0; squaring < 4; ++squaring) tail *= tail;
+  return ht_vfma(-size, tail, ht_vat_least(x, ht_vsplat(0)));
+}
+
+HT_TARGET_END
+
+#endif

@@ -1,0 +1,35 @@
+/* Applies one of the runtime's vector functions to floats: `vector_math NAME < x > y`.
+ * Exits with 77 on a CPU that lacks the instruction set. */
+#include <stdio.h>
+#include <string.h>
+
+#include "math/vector.h"
+
+HT_TARGET_BEGIN
+
+#define OFFER(function)                                                       \
+  if (strcmp(name, #function) == 0) {                                         \
+    static float x[HT_LANES], y[HT_LANES];                                    \
+    for (size_t count; (count = fread(x, sizeof *x, HT_LANES, stdin)) > 0;) { \
+      ht_vstore(y, ht_v##function(ht_vload(x)));                              \
+      fwrite(y, sizeof *y, count, stdout);                                    \
+    }                                                                         \
+    return 0;                                                                 \
+  }
+
+static int apply(const char* name) {
+  OFFER(exp)
+  OFFER(log)
+  OFFER(tanh)
+  OFFER(erf)
+  OFFER(sigmoid)
+  OFFER(gelu)
+  return 2;
+}
+
+HT_TARGET_END
+
+int main(int argc, char** argv) {
+  if (argc != 2) return 2;
+  return ht_cpu_has_isa() ? apply(argv[1]) : 77;
+}
