@@ -2,7 +2,6 @@
  *
  * The header of each instruction set gives:
  *   HT_LANES                         floats in a vector
- *   HT_ACCUMULATORS                  vectors that a register tile may hold
  *   HT_TARGET_BEGIN, HT_TARGET_END   which enclose all code that uses vectors
  *   ht_cpu_has_isa()                 whether this CPU can run that code
  *   ht_vec, ht_ivec                  float and int32 lanes; a mask is an ht_ivec of 0 and -1

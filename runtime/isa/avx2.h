@@ -5,7 +5,6 @@
 #include "x86.h"
 
 #define HT_LANES 8
-#define HT_ACCUMULATORS 12
 #define HT_TARGET_BEGIN HT_X86_BEGIN("avx2,fma")
 #define HT_TARGET_END HT_X86_END
 #define HT_ISA_HAS_SELECT

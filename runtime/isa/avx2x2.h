@@ -9,7 +9,6 @@
 #pragma GCC diagnostic ignored "-Wpsabi"
 
 #define HT_LANES 16
-#define HT_ACCUMULATORS 24
 #define HT_TARGET_BEGIN HT_X86_BEGIN("avx2,fma")
 #define HT_TARGET_END HT_X86_END
 

@@ -5,7 +5,6 @@
 #include "x86.h"
 
 #define HT_LANES 16
-#define HT_ACCUMULATORS 24
 #define HT_ISA_HAS_BOUNDS
 #define HT_ISA_HAS_ROUNDING
 #define HT_ISA_HAS_PARTIAL_ACCESS

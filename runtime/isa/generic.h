@@ -5,7 +5,6 @@
 #include "base.h"
 
 #define HT_LANES 4
-#define HT_ACCUMULATORS 8
 #define HT_TARGET_BEGIN
 #define HT_TARGET_END
 

@@ -1,0 +1,56 @@
+/* a [rows, depth] times b [depth, columns], which is also a pointwise convolution. A tile of work
+ * is a block of rows by a block of columns, through the whole depth. */
+#ifndef HT_KERNELS_MATMUL_H
+#define HT_KERNELS_MATMUL_H
+
+#include "kernels/product.h"
+
+HT_TARGET_BEGIN
+
+typedef struct {
+  const float *a, *b;
+  ht_index rows, columns, depth;
+  ht_index a_row_stride, a_column_stride;
+  /* If b_panel_stride is not 0, b is read in place, as panels that far apart. Otherwise each block
+   * of its columns is first packed into scratch. */
+  ht_index b_row_stride, b_column_stride, b_panel_stride;
+  ht_index row_block, column_block;
+  ht_index tile_rows, tile_vectors;
+  ht_index prefetch, unroll_epilogue;
+} ht_matmul_problem;
+
+HT_INLINE void ht_matmul(const ht_matmul_problem* p, ht_index begin, ht_index end, void* scratch,
+                         ht_epilogue epilogue, const void* epilogue_args) {
+  const int packs = p->b_panel_stride == 0;
+  const ht_index row_blocks = ht_ceil_div(p->rows, p->row_block);
+  const ht_index column_blocks = ht_ceil_div(p->columns, p->column_block);
+  HT_NO_UNROLL
+  for (ht_index tile = begin; tile < end; ++tile) {
+    /* Neighbouring tiles share their packed b, or else their a. */
+    const ht_index row = (packs ? tile % row_blocks : tile / column_blocks) * p->row_block;
+    const ht_index column = (packs ? tile / row_blocks : tile % column_blocks) * p->column_block;
+    const ht_index columns = ht_block_size(column, p->column_block, p->columns);
+    const ht_outlet outlet = {epilogue_args, row, p->unroll_epilogue != 0};
+    ht_product product = {
+        .a = {p->a + row * p->a_row_stride, p->a_row_stride, p->a_column_stride},
+        .b = {p->b + column / HT_PANEL * p->b_panel_stride, p->b_row_stride, p->b_panel_stride,
+              column, column + columns, p->columns},
+        .rows = ht_block_size(row, p->row_block, p->rows),
+        .depth = p->depth,
+        .tile = {p->tile_rows, p->tile_vectors},
+        .prefetch = p->prefetch != 0,
+    };
+    if (packs) {
+      const ht_matrix b = {p->b + column * p->b_column_stride, p->b_row_stride, p->b_column_stride};
+      if (tile == begin || row == 0) ht_pack_panels((float*)scratch, b, p->depth, columns);
+      product.b.data = (const float*)scratch;
+      product.b.depth_stride = HT_PANEL;
+      product.b.panel_stride = p->depth * HT_PANEL;
+    }
+    ht_multiply(&product, epilogue, outlet);
+  }
+}
+
+HT_TARGET_END
+
+#endif

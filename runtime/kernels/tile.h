@@ -1,0 +1,186 @@
+/* The heart of every matrix product: a tile of sums, held in registers while a few rows of A meet
+ * a few vectors of B. Shapes are constants in generated code, so the loops over them unroll and
+ * the arrays dissolve into registers. */
+#ifndef HT_KERNELS_TILE_H
+#define HT_KERNELS_TILE_H
+
+#include "kernels/epilogue.h"
+
+/* B is cut into panels of this many columns, each [depth][HT_PANEL]: a cache line for each step. */
+#define HT_PANEL 16
+
+#define HT_MAX_TILE_ROWS 12
+#define HT_MAX_TILE_VECTORS 8
+#define HT_MAX_TILE_SUMS 24
+
+/* Steps along the depth in one turn of the inner loop. */
+#define HT_TILE_STEPS 4
+
+HT_TARGET_BEGIN
+
+typedef struct {
+  ht_index rows, vectors;
+} ht_tile_shape;
+
+/* Rows that do not fill whole tiles go to tiles of two thirds the height. That is still enough
+ * sums to keep the multipliers busy, and a mix of both heights fits most sizes exactly. */
+HT_INLINE ht_tile_shape ht_short_tile(ht_tile_shape tall) {
+  const ht_tile_shape shape = {(2 * tall.rows + 2) / 3, tall.vectors};
+  return shape;
+}
+
+/* How many of `rows` to give to tall tiles, so that the fewest are computed in vain. */
+HT_INLINE ht_index ht_rows_in_tall_tiles(ht_index rows, ht_tile_shape tall) {
+  const ht_index low = ht_short_tile(tall).rows, rest = rows % tall.rows;
+  const int one_less = rows > tall.rows && rest > 0 &&
+                       ht_round_up(rest + tall.rows, low) < tall.rows + ht_round_up(rest, low);
+  return rows - rest - (one_less ? tall.rows : 0);
+}
+
+/* The columns from `begin` to `end` of B, which has `total`. Its rows can be read up to the end of
+ * a vector. `begin` is a multiple of both a panel's and a tile's width. */
+typedef struct {
+  const float* data; /* At column `begin`. */
+  ht_index depth_stride, panel_stride;
+  ht_index begin, end, total;
+} ht_panels;
+
+/* Points at the vectors of the tile at `column`. Any beyond the last repeat the first. */
+HT_INLINE void ht_find_vectors(const float** vectors, ht_tile_shape shape, const ht_panels* b,
+                               ht_index column) {
+  const size_t width = (size_t)shape.vectors * HT_LANES;
+  const int ragged = ht_round_up(b->total, HT_LANES) % (ht_index)width != 0;
+  const size_t first = (size_t)(column - b->begin) / width * width;
+  HT_UNROLL
+  for (ht_index v = 0; v < shape.vectors; ++v) {
+    const size_t at = ragged && column + v * HT_LANES >= b->end ? first : first + v * HT_LANES;
+    vectors[v] = b->data + (ht_index)(at / HT_PANEL) * b->panel_stride + at % HT_PANEL;
+  }
+}
+
+/* Weights come from main memory. While one column of tiles is computed, the panels of the next are
+ * fetched at an even pace, so that memory and the multipliers are busy at the same time. */
+typedef struct {
+  int enabled;
+  uintptr_t address;
+  ht_index step;
+} ht_prefetcher;
+
+HT_INLINE ht_index ht_prefetches_per_turn(ht_tile_shape shape) {
+  return shape.vectors * HT_LANES > HT_PANEL ? 4 : 2;
+}
+
+HT_INLINE ht_prefetcher ht_prefetch_after(int enabled, const ht_panels* b, ht_index column,
+                                          ht_index rows, ht_tile_shape shape) {
+  const ht_index width = shape.vectors * HT_LANES, bytes = sizeof(float);
+  const ht_index share = width * bytes * HT_TILE_STEPS / ht_prefetches_per_turn(shape);
+  const ht_index next = (column - b->begin + width) * (b->panel_stride / HT_PANEL) * bytes;
+  const ht_prefetcher prefetcher = {enabled, (uintptr_t)b->data + (uintptr_t)next,
+                                    ht_min(64, ht_ceil_div(share, ht_ceil_div(rows, shape.rows)))};
+  return prefetcher;
+}
+
+HT_INLINE void ht_clear_tile(ht_vec* sums, ht_tile_shape shape) {
+  HT_UNROLL
+  for (ht_index i = 0; i < shape.rows * shape.vectors; ++i) sums[i] = ht_vsplat(0);
+}
+
+HT_INLINE void ht_tile_step(ht_vec* sums, ht_tile_shape shape, const float* const* a, ht_index a_at,
+                            const float* const* b, ht_index b_at) {
+  HT_UNROLL
+  for (ht_index r = 0; r < shape.rows; ++r) {
+    const ht_vec factor = ht_vsplat(a[r][a_at]);
+    HT_UNROLL
+    for (ht_index v = 0; v < shape.vectors; ++v) {
+      ht_vec* sum = &sums[r * shape.vectors + v];
+      *sum = ht_vfma(factor, ht_vload(b[v] + b_at), *sum);
+    }
+  }
+}
+
+/* A stretch of the depth: where it starts in each operand, and how it goes on. */
+typedef struct {
+  ht_index a_at, a_stride, b_at, b_stride, steps;
+} ht_stretch;
+
+HT_INLINE void ht_accumulate(ht_vec* sums, ht_tile_shape shape, const float* const* a,
+                             const float* const* b, ht_stretch s, ht_prefetcher* prefetcher) {
+  const ht_index rest = s.steps % HT_TILE_STEPS;
+  HT_NO_UNROLL
+  for (ht_index k = 0; k < s.steps - rest; k += HT_TILE_STEPS) {
+    HT_UNROLL
+    for (ht_index i = 0; i < HT_TILE_STEPS; ++i) {
+      if (prefetcher->enabled && i % (HT_TILE_STEPS / ht_prefetches_per_turn(shape)) == 0) {
+        __builtin_prefetch((const void*)prefetcher->address, 0, 2);
+        prefetcher->address += (uintptr_t)prefetcher->step;
+      }
+      ht_tile_step(sums, shape, a, s.a_at + (k + i) * s.a_stride, b, s.b_at + (k + i) * s.b_stride);
+    }
+  }
+  for (ht_index k = s.steps - rest; k < s.steps; ++k) {
+    ht_tile_step(sums, shape, a, s.a_at + k * s.a_stride, b, s.b_at + k * s.b_stride);
+  }
+}
+
+/* Where a product's results go. */
+typedef struct {
+  const void* args;
+  ht_index first_row;
+  /* Whether each sum gets its own copy of the epilogue. That saves a trip through memory, which
+   * counts only after a short product, and costs compile time. */
+  int unrolled;
+} ht_outlet;
+
+HT_INLINE void ht_finish_row(const ht_vec* sums, ht_index vectors, ht_index row, ht_index column,
+                             ht_index columns, ht_epilogue epilogue, const void* args) {
+  const int ragged = ht_round_up(columns, HT_LANES) % (vectors * HT_LANES) != 0;
+  HT_UNROLL
+  for (ht_index v = 0; v < vectors; ++v) {
+    const ht_index at = column + v * HT_LANES;
+    if (!ragged || at < columns) {
+      epilogue(args, row, at, ht_block_size(at, HT_LANES, columns), sums[v]);
+    }
+  }
+}
+
+/* Hands the first `rows` rows of the tile at (row, column) to the epilogue. */
+HT_INLINE void ht_finish_tile(const ht_vec* sums, ht_tile_shape shape, ht_index rows, ht_index row,
+                              ht_index column, ht_index columns, ht_epilogue epilogue,
+                              ht_outlet outlet) {
+  ht_vec spilled[HT_MAX_TILE_SUMS];
+  row += outlet.first_row;
+  if (outlet.unrolled) {
+    HT_UNROLL
+    for (ht_index r = 0; r < shape.rows; ++r) {
+      if (r < rows) {
+        ht_finish_row(sums + r * shape.vectors, shape.vectors, row + r, column, columns, epilogue,
+                      outlet.args);
+      }
+    }
+    return;
+  }
+  HT_UNROLL
+  for (ht_index i = 0; i < shape.rows * shape.vectors; ++i) spilled[i] = sums[i];
+  HT_NO_UNROLL
+  for (ht_index r = 0; r < rows; ++r) {
+    ht_finish_row(spilled + r * shape.vectors, shape.vectors, row + r, column, columns, epilogue,
+                  outlet.args);
+  }
+}
+
+/* An epilogue for results that a routine keeps in its scratch. It stores whole vectors. */
+typedef struct {
+  float* data;
+  ht_index row_stride;
+} ht_stash;
+
+HT_INLINE void ht_to_stash(const void* args, ht_index row, ht_index column, ht_index count,
+                           ht_vec value) {
+  const ht_stash* stash = (const ht_stash*)args;
+  (void)count;
+  ht_vstore(stash->data + row * stash->row_stride + column, value);
+}
+
+HT_TARGET_END
+
+#endif

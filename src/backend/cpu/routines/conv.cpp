@@ -1,0 +1,222 @@
+#include <algorithm>
+#include <numeric>
+
+#include "backend/cpu/routines/packing.h"
+#include "backend/cpu/routines/routine.h"
+#include "backend/cpu/routines/tiling.h"
+
+namespace hardtack::cpu {
+namespace {
+
+enum InputAxis : std::uint8_t { image_axis, row_axis, pixel_axis, channel_axis };
+
+Dim output_pixels(const ConvProblem& conv) { return conv.batch * conv.out_height * conv.out_width; }
+
+/// What the routines of runtime/kernels/conv_*.h have in common, and then `sizes`.
+Routine conv_routine(const std::string& name, const ConvProblem& conv,
+                     const std::vector<std::pair<std::string, Dim>>& sizes) {
+  Routine routine;
+  routine.function = "ht_" + name;
+  routine.header = "kernels/" + name + ".h";
+  routine.operands = {"input", "weights"};
+  routine.sizes = {
+      {"height", conv.height},
+      {"width", conv.width},
+      {"out_height", conv.out_height},
+      {"out_width", conv.out_width},
+      {"image_stride", conv.input_strides[image_axis]},
+      {"row_stride", conv.input_strides[row_axis]},
+      {"pixel_stride", conv.input_strides[pixel_axis]},
+      {"padding_y", conv.vertical.padding},
+      {"padding_x", conv.horizontal.padding},
+  };
+  routine.sizes.insert(routine.sizes.end(), sizes.begin(), sizes.end());
+  return routine;
+}
+
+void add_window(Routine& routine, const std::string& axis, const Window& window) {
+  routine.sizes.emplace_back("size_" + axis, window.size);
+  routine.sizes.emplace_back("stride_" + axis, window.stride);
+  routine.sizes.emplace_back("dilation_" + axis, window.dilation);
+}
+
+/// The stride from pixel to pixel, if the convolution is a plain matrix product over them.
+std::optional<Dim> pointwise_stride(const ConvProblem& conv) {
+  const auto is_point = [](const Window& window) {
+    return window.size == 1 && window.stride == 1 && window.padding == 0;
+  };
+  if (conv.groups != 1 || !is_point(conv.vertical) || !is_point(conv.horizontal) ||
+      conv.out_height != conv.height || conv.out_width != conv.width) {
+    return std::nullopt;
+  }
+  const Shape extents = {conv.batch, conv.height, conv.width};
+  std::optional<Dim> stride;
+  Dim pixels = 1;
+  for (const InputAxis axis : {pixel_axis, row_axis, image_axis}) {
+    if (extents[axis] == 1) continue;
+    if (!stride) stride = conv.input_strides[axis];
+    if (conv.input_strides[axis] != *stride * pixels) return std::nullopt;
+    pixels *= extents[axis];
+  }
+  return stride.value_or(0);
+}
+
+Routine pointwise(const ConvProblem& conv, const Dim& pixel_stride, const Target& target) {
+  const MatrixStrides input = {pixel_stride, conv.input_strides[channel_axis]};
+  Routine routine =
+      choose_matmul({output_pixels(conv), conv.filters, conv.channels, input, {}}, target);
+  routine.packing = filter_panels(conv);
+  return routine;
+}
+
+/// The run that wastes least of an output row. Each run also loads the weights, and some inputs
+/// that its neighbours load too.
+std::int64_t choose_run(std::int64_t out_width) {
+  constexpr std::int64_t max_run = 8;  // HT_MAX_RUN
+  const auto cost = [&](std::int64_t run) { return divide_up(out_width, run) * (run + 1); };
+  std::int64_t best = max_run;
+  for (std::int64_t run = max_run - 1; run > 0; --run) {
+    if (cost(run) < cost(best)) best = run;
+  }
+  return best;
+}
+
+Routine depthwise(const ConvProblem& conv) {
+  constexpr std::int64_t max_sliding_window = 7;  // HT_MAX_SLIDING_WINDOW
+  const Window& across = conv.horizontal;
+  const bool sliding =
+      across.dilation == 1 && across.size <= max_sliding_window && across.stride <= 2;
+  const std::int64_t run = choose_run(conv.out_width.typical());
+  Routine routine =
+      conv_routine("conv_depthwise", conv,
+                   {{"channels", conv.channels}, {"run", run}, {"sliding", sliding ? 1 : 0}});
+  add_window(routine, "y", conv.vertical);
+  add_window(routine, "x", across);
+  routine.tiles = conv.batch * conv.out_height * ceil_div(conv.out_width, run);
+  routine.packing = depthwise_taps(conv);
+  return routine;
+}
+
+Routine direct(const ConvProblem& conv, const Target& target) {
+  // Each row of a tile has its own pointer, and they must fit the integer registers.
+  constexpr std::int64_t max_tile_rows = 8;
+  const std::int64_t channels = conv.channels / conv.groups;
+  const std::int64_t filters = conv.filters / conv.groups;
+  const std::int64_t depth = conv.vertical.size * conv.horizontal.size * channels;
+  const Dim pixels = output_pixels(conv);
+  const RegisterTile tile = choose_register_tile(pixels, filters, target.isa, max_tile_rows);
+  Blocking blocking = choose_blocking(pixels, filters, depth, tile, target);
+  std::int64_t staged_floats = 0;
+  if (conv.groups > 1) {
+    blocking.columns = std::lcm(filters, panel_width);
+    staged_floats = blocking.rows * (blocking.columns + panel_width);
+  }
+
+  Routine routine = conv_routine("conv_direct", conv,
+                                 {{"batch", conv.batch},
+                                  {"channel_stride", conv.input_strides[channel_axis]},
+                                  {"groups", conv.groups},
+                                  {"channels", channels},
+                                  {"filters", filters},
+                                  {"pixel_block", blocking.rows},
+                                  {"filter_block", blocking.columns},
+                                  {"tile_rows", tile.rows},
+                                  {"tile_vectors", tile.vectors},
+                                  {"prefetch", blocking.prefetch ? 1 : 0},
+                                  {"unroll_epilogue", blocking.unroll_epilogue ? 1 : 0}});
+  add_window(routine, "y", conv.vertical);
+  add_window(routine, "x", conv.horizontal);
+  routine.tiles = ceil_div(pixels, blocking.rows) * divide_up(conv.filters, blocking.columns);
+  const std::int64_t start_bytes = round_up(blocking.rows, 8) * 8;
+  routine.scratch_bytes =
+      start_bytes + (blocking.rows * depth + panel_width + staged_floats) * float_bytes;
+  routine.packing = filter_panels(conv);
+  return routine;
+}
+
+Dim winograd_patches(const ConvProblem& conv, std::int64_t side) {
+  return conv.batch * ceil_div(conv.out_height, side) * ceil_div(conv.out_width, side);
+}
+
+/// The side of the Winograd patches that take the fewest cycles, if any beats direct convolution.
+/// Larger patches need fewer multiplications but more weights, which must come from memory. The
+/// rates are those of one typical core, so that all CPUs of a family can share packed weights.
+std::optional<std::int64_t> choose_winograd_side(const ConvProblem& conv) {
+  const auto suits = [](const Window& window) {
+    return window.size == 3 && window.stride == 1 && window.dilation == 1;
+  };
+  if (conv.groups != 1 || conv.channels < 8 || !suits(conv.vertical) || !suits(conv.horizontal)) {
+    return std::nullopt;
+  }
+  constexpr double multiplications_per_cycle = 16;
+  constexpr double weights_per_cycle = 1.25;
+  constexpr double cycles_per_transformed_value = 0.5;
+  const auto channels = static_cast<double>(conv.channels);
+  const auto filters = static_cast<double>(round_up(conv.filters, 8));
+  const auto product_cycles = [&](double points, const Dim& rows) {
+    const double weights = points * channels * filters;
+    const double computing =
+        weights * static_cast<double>(rows.typical()) / multiplications_per_cycle;
+    const double fetching = weights / weights_per_cycle;
+    return std::max(computing, fetching) + std::min(computing, fetching) / 4;
+  };
+
+  std::optional<std::int64_t> best;
+  double least = product_cycles(9, output_pixels(conv));
+  for (const std::int64_t side : {2, 4}) {
+    const auto points = static_cast<double>((side + 2) * (side + 2));
+    const Dim patches = winograd_patches(conv, side);
+    const double transformed =
+        static_cast<double>(patches.typical()) * points * (channels + filters);
+    const double cycles =
+        product_cycles(points, patches) + transformed * cycles_per_transformed_value;
+    if (cycles < least) {
+      least = cycles;
+      best = side;
+    }
+  }
+  return best;
+}
+
+Routine winograd(const ConvProblem& conv, std::int64_t side, const Target& target) {
+  const std::int64_t points = (side + 2) * (side + 2);
+  const std::int64_t pixel_floats = round_up(conv.channels, panel_width);
+  const std::int64_t filter_block = std::min<std::int64_t>(64, round_up(conv.filters, panel_width));
+  const Dim patches = winograd_patches(conv, side);
+  const RegisterTile tile = choose_register_tile(patches, filter_block, target.isa);
+  // Every block of patches reads all the weights, so large weights want large blocks.
+  const bool large_weights =
+      points * conv.channels * conv.filters * float_bytes > 2 * target.l2_bytes;
+  const std::int64_t patch_block = even_block(patches, large_weights ? 60 : 24, tile.rows);
+
+  Routine routine = conv_routine("conv_winograd", conv,
+                                 {{"batch", conv.batch},
+                                  {"channels", conv.channels},
+                                  {"filters", conv.filters},
+                                  {"side", side},
+                                  {"patch_block", patch_block},
+                                  {"filter_block", filter_block},
+                                  {"tile_rows", tile.rows},
+                                  {"tile_vectors", tile.vectors}});
+  routine.tiles = ceil_div(patches, patch_block) * divide_up(conv.filters, filter_block);
+  const std::int64_t point_floats = patch_block * (pixel_floats + filter_block) + 2 * panel_width;
+  routine.scratch_bytes = (pixel_floats + points * point_floats) * float_bytes;
+  routine.packing = winograd_points(conv, side, filter_block);
+  return routine;
+}
+
+}  // namespace
+
+std::optional<Routine> choose_conv(const ConvProblem& problem, const Target& target) {
+  const bool channels_adjacent = problem.channels <= 1 || problem.input_strides[channel_axis] == 1;
+  if (problem.groups == problem.channels && problem.groups == problem.filters) {
+    return channels_adjacent ? std::optional(depthwise(problem)) : std::nullopt;
+  }
+  if (const auto side = choose_winograd_side(problem)) {
+    return channels_adjacent ? std::optional(winograd(problem, *side, target)) : std::nullopt;
+  }
+  if (const auto stride = pointwise_stride(problem)) return pointwise(problem, *stride, target);
+  return direct(problem, target);
+}
+
+}  // namespace hardtack::cpu

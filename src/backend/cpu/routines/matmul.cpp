@@ -1,0 +1,59 @@
+#include "backend/cpu/routines/packing.h"
+#include "backend/cpu/routines/routine.h"
+#include "backend/cpu/routines/tiling.h"
+
+namespace hardtack::cpu {
+namespace {
+
+/// Packing pays only if several tiles then read the panels. To do without, b's rows must be whole
+/// vectors.
+bool reads_in_place(const MatMulProblem& problem, RegisterTile tile, const Isa& isa) {
+  return problem.b->column == 1 && mod(problem.columns, isa.lanes) == 0 &&
+         problem.rows.typical() <= 2 * tile.rows;
+}
+
+}  // namespace
+
+Routine choose_matmul(const MatMulProblem& problem, const Target& target) {
+  const RegisterTile tile = choose_register_tile(problem.rows, problem.columns, target.isa);
+  const Blocking blocking =
+      choose_blocking(problem.rows, problem.columns, problem.depth, tile, target);
+
+  Routine routine;
+  routine.function = "ht_matmul";
+  routine.header = "kernels/matmul.h";
+  routine.operands = {"a", "b"};
+  routine.tiles =
+      ceil_div(problem.rows, blocking.rows) * ceil_div(problem.columns, blocking.columns);
+
+  const MatrixStrides b = problem.b.value_or(MatrixStrides{panel_width, 1});
+  Dim panel_stride = 0;
+  if (!problem.b) {
+    panel_stride = problem.depth * panel_width;
+    routine.packing = matrix_panels(problem.depth.value(), problem.columns.value());
+  } else if (reads_in_place(problem, tile, target.isa)) {
+    panel_stride = panel_width;
+  } else {
+    routine.scratch_bytes = problem.depth * blocking.columns * float_bytes;
+  }
+
+  routine.sizes = {
+      {"rows", problem.rows},
+      {"columns", problem.columns},
+      {"depth", problem.depth},
+      {"a_row_stride", problem.a.row},
+      {"a_column_stride", problem.a.column},
+      {"b_row_stride", b.row},
+      {"b_column_stride", b.column},
+      {"b_panel_stride", panel_stride},
+      {"row_block", blocking.rows},
+      {"column_block", blocking.columns},
+      {"tile_rows", tile.rows},
+      {"tile_vectors", tile.vectors},
+      {"prefetch", blocking.prefetch && !problem.b ? 1 : 0},
+      {"unroll_epilogue", blocking.unroll_epilogue ? 1 : 0},
+  };
+  return routine;
+}
+
+}  // namespace hardtack::cpu

@@ -1,0 +1,86 @@
+#include "backend/cpu/routines/tiling.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace hardtack::cpu {
+namespace {
+
+// The bounds of the arrays in runtime/kernels/tile.h.
+constexpr std::int64_t max_sums = 24;
+constexpr std::int64_t max_vectors = 8;
+
+/// Sums that two multipliers with a latency of four cycles need, to stay busy.
+constexpr std::int64_t sums_in_flight = 8;
+
+/// A size to plan for. One that is known only at run time may well be larger than is typical.
+std::int64_t planned(const Dim& size, std::int64_t at_least) {
+  return std::max<std::int64_t>({1, size.typical(), std::min(at_least, size.range().max)});
+}
+
+/// The time of one step of a tile: multipliers or loads limit it, and loads always cost a little.
+double step_cost(RegisterTile tile) {
+  const std::int64_t loads = tile.rows + tile.vectors;
+  const double cost =
+      static_cast<double>(std::max({tile.rows * tile.vectors, loads, sums_in_flight})) +
+      0.1 * static_cast<double>(loads);
+  // Three vectors straddle panels, and so read more cache lines than they use.
+  return tile.vectors == 3 ? 1.04 * cost : cost;
+}
+
+}  // namespace
+
+RegisterTile choose_register_tile(const Dim& rows, const Dim& columns, const Isa& isa,
+                                  std::int64_t max_rows) {
+  const std::int64_t row_count = planned(rows, 2 * max_rows);
+  const std::int64_t vector_count = divide_up(planned(columns, 4 * panel_width), isa.lanes);
+  RegisterTile best;
+  double least = std::numeric_limits<double>::infinity();
+  for (std::int64_t vectors = 1; vectors <= max_vectors; vectors += vectors < 4 ? 1 : vectors) {
+    // Beside its sums, a tile of several rows holds its vectors of b and one element of a.
+    const std::int64_t room = std::min(max_sums, isa.registers - vectors - 1) / vectors;
+    const RegisterTile tile = {std::clamp<std::int64_t>(room, 1, std::min(max_rows, row_count)),
+                               vectors};
+    const double cost = step_cost(tile) * static_cast<double>(divide_up(vector_count, vectors)) /
+                        static_cast<double>(tile.rows);
+    if (cost < least && (vectors <= 4 || row_count == 1)) {
+      least = cost;
+      best = tile;
+    }
+  }
+  return best;
+}
+
+std::int64_t even_block(const Dim& size, std::int64_t wanted, std::int64_t unit) {
+  const std::int64_t limit = std::max(unit, wanted / unit * unit);
+  const std::int64_t total = planned(size, limit);
+  return round_up(divide_up(total, divide_up(total, limit)), unit);
+}
+
+Blocking choose_blocking(const Dim& rows, const Dim& columns, const Dim& depth, RegisterTile tile,
+                         const Target& target) {
+  const std::int64_t line_bytes = planned(depth, 1) * float_bytes;
+  const std::int64_t column_count = planned(columns, 1);
+  const std::int64_t column_unit = std::lcm(tile.vectors * target.isa.lanes, panel_width);
+  const bool weights_stay_in_cache = column_count <= target.l2_bytes / 4 / line_bytes;
+
+  Blocking blocking = {.tile = tile};
+  if (weights_stay_in_cache && planned(rows, 1) >= 256) {
+    // A few rows at a time meet all the weights, so that input and output are plain streams.
+    blocking.rows =
+        even_block(rows, std::min<std::int64_t>(24, target.l1_bytes / 2 / line_bytes), tile.rows);
+    blocking.columns = even_block(columns, 1024, column_unit);
+  } else {
+    // As many rows as the cache holds share each panel, which is fetched meanwhile.
+    blocking.rows = even_block(
+        rows, std::clamp<std::int64_t>(target.l2_bytes / 2 / line_bytes, 66, 264), tile.rows);
+    blocking.columns = even_block(columns, 64, column_unit);
+    blocking.prefetch = tile.rows > 1;
+  }
+  blocking.unroll_epilogue =
+      columns.is_constant() && depth.is_constant() && depth.value() <= 96 && planned(rows, 1) >= 48;
+  return blocking;
+}
+
+}  // namespace hardtack::cpu
