@@ -37,11 +37,12 @@
 #define HT_UNROLL _Pragma("GCC unroll 36")
 #endif
 
-/* Keeps the next loop as it is written: copies of it would only cost compile time. */
+/* Keeps the next loop as it is written: copies of it would only cost compile time. GCC makes none
+ * unasked. */
 #ifdef __clang__
 #define HT_NO_UNROLL _Pragma("clang loop unroll(disable) vectorize(disable)")
 #else
-#define HT_NO_UNROLL _Pragma("GCC unroll 1")
+#define HT_NO_UNROLL
 #endif
 
 #if HT_LANES == 4

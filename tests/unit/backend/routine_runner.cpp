@@ -32,7 +32,7 @@ HT_FUNCTION ht_index opaque(volatile ht_index value) { return value; }
 
 /* Full of NaN. */
 static void* allocate(size_t bytes) {
-  void* memory;
+  static void* memory;
   REQUIRE(posix_memalign(&memory, 64, bytes) == 0);
   return memset(memory, 0xff, bytes);
 }
