@@ -80,12 +80,14 @@ class Table(ctypes.Structure):
 
 
 def allocate_workspace(size: int) -> NDArray[np.uint8]:
-    """On huge pages where the system grants them, as a built executable's workspace is."""
+    """As runtime/program/pages.c does it: on huge pages, but for a last one under half full."""
     memory = mmap.mmap(-1, size + 2 * HUGE_PAGE, flags=mmap.MAP_PRIVATE)
-    if Path("/sys/kernel/mm/transparent_hugepage").exists():
-        memory.madvise(mmap.MADV_HUGEPAGE)
     whole = np.frombuffer(memory, np.uint8)
-    return whole[-whole.ctypes.data % HUGE_PAGE :][:size]
+    start = -whole.ctypes.data % HUGE_PAGE
+    if Path("/sys/kernel/mm/transparent_hugepage").exists():
+        memory.madvise(mmap.MADV_NOHUGEPAGE)
+        memory.madvise(mmap.MADV_HUGEPAGE, start, round(size / HUGE_PAGE) * HUGE_PAGE)
+    return whole[start : start + size]
 
 
 def describe(array: NDArray[Any]) -> Tensor:

@@ -22,7 +22,11 @@ def seeded(name: str) -> torch.nn.Module:
         # Biases start at 0 and scales at 1, where code that forgot them would still be right.
         for path, parameter in network.named_parameters():
             if path.endswith("bias"):
-                parameter.normal_(0.0, 0.2)
+                parameter.normal_(0.0, 0.1)
+        # torchvision's dense layers start so small that their biases would drown the signal.
+        for layer in network.modules():
+            if isinstance(layer, torch.nn.Linear):
+                torch.nn.init.kaiming_normal_(layer.weight)
         for norm in norms:
             norm.weight.uniform_(0.5, 1.0)
             norm.momentum = 1.0
