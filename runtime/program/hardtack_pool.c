@@ -1,0 +1,151 @@
+/* The caller opens a job, works on it, closes it, and waits only for the workers that joined. So a
+ * worker that is asleep, or has lost its core, holds nobody up. */
+#include "hardtack_pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+/* Below this many operations, handing a job to other cores takes longer than doing it. */
+#define WORTH_SHARING 50000.0f
+
+/* About a tenth of a millisecond: longer than the gap between two steps of a model. */
+enum { SPINS_BEFORE_SLEEP = 4000 };
+
+/* `attendance` holds this bit while workers may join, plus JOINED for each one at work. */
+enum { OPEN = 1, JOINED = 2 };
+
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)
+#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
+#define ADD(place, value) __atomic_fetch_add(&(place), value, __ATOMIC_SEQ_CST)
+#define REPLACE(place, expected, value)                                             \
+  __atomic_compare_exchange_n(&(place), &(expected), value, true, __ATOMIC_SEQ_CST, \
+                              __ATOMIC_SEQ_CST)
+
+typedef struct worker {
+  hardtack_pool* pool;
+  pthread_t thread;
+} worker;
+
+struct hardtack_pool {
+  const hardtack_job* job;
+  ptrdiff_t next_tile;
+  int attendance;
+  unsigned generation; /* grows with each job, and at the end */
+  int sleepers;
+  bool stopping;
+  pthread_mutex_t mutex;
+  pthread_cond_t wake;
+  int threads;
+  worker workers[]; /* the first place is the caller's */
+};
+
+static void relax(void) {
+#if defined(__x86_64__) || defined(__i386__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("isb");
+#endif
+}
+
+/* Shares shrink as the job does: long ones keep caches warm, and short ones even out the end. */
+static void take_tiles(hardtack_pool* pool, size_t thread) {
+  const hardtack_job* job = pool->job;
+  unsigned char* scratch = thread == 0 || job->scratch == NULL
+                               ? job->scratch
+                               : job->scratch + thread * job->scratch_bytes;
+  ptrdiff_t begin = LOAD(pool->next_tile);
+  while (begin < job->tiles) {
+    const ptrdiff_t end = begin + 1 + (job->tiles - begin - 1) / (2 * pool->threads);
+    if (!REPLACE(pool->next_tile, begin, end)) continue;
+    job->kernel(job->args, begin, end, scratch);
+    begin = LOAD(pool->next_tile);
+  }
+}
+
+static void announce(hardtack_pool* pool) {
+  ADD(pool->generation, 1);
+  if (LOAD(pool->sleepers) == 0) return;
+  pthread_mutex_lock(&pool->mutex);
+  pthread_cond_broadcast(&pool->wake);
+  pthread_mutex_unlock(&pool->mutex);
+}
+
+static void await_announcement(hardtack_pool* pool, unsigned seen) {
+  for (int spin = 0; spin < SPINS_BEFORE_SLEEP; ++spin) {
+    if (LOAD(pool->generation) != seen) return;
+    relax();
+  }
+  pthread_mutex_lock(&pool->mutex);
+  ADD(pool->sleepers, 1);
+  while (LOAD(pool->generation) == seen) pthread_cond_wait(&pool->wake, &pool->mutex);
+  ADD(pool->sleepers, -1);
+  pthread_mutex_unlock(&pool->mutex);
+}
+
+static bool join_job(hardtack_pool* pool) {
+  int attendance = LOAD(pool->attendance);
+  while (attendance & OPEN) {
+    if (REPLACE(pool->attendance, attendance, attendance + JOINED)) return true;
+  }
+  return false;
+}
+
+static void* serve(void* argument) {
+  const worker* self = argument;
+  hardtack_pool* pool = self->pool;
+  for (;;) {
+    const unsigned seen = LOAD(pool->generation);
+    if (LOAD(pool->stopping)) return NULL;
+    if (join_job(pool)) {
+      take_tiles(pool, (size_t)(self - pool->workers));
+      ADD(pool->attendance, -JOINED);
+    }
+    await_announcement(pool, seen);
+  }
+}
+
+hardtack_pool* hardtack_pool_create(int threads) {
+  if (threads < 1) threads = 1;
+  if ((size_t)threads > PTRDIFF_MAX / sizeof(worker)) return NULL;
+  hardtack_pool* pool = calloc(1, sizeof *pool + (size_t)threads * sizeof(worker));
+  if (pool == NULL) return NULL;
+  pthread_mutex_init(&pool->mutex, NULL);
+  pthread_cond_init(&pool->wake, NULL);
+  for (pool->threads = 1; pool->threads < threads; ++pool->threads) {
+    worker* next = &pool->workers[pool->threads];
+    next->pool = pool;
+    if (pthread_create(&next->thread, NULL, serve, next) != 0) {
+      hardtack_pool_destroy(pool);
+      return NULL;
+    }
+  }
+  return pool;
+}
+
+void hardtack_pool_run(void* context, const hardtack_job* job) {
+  hardtack_pool* pool = context;
+  if (pool == NULL || pool->threads == 1 || job->tiles <= 1 || job->work < WORTH_SHARING) {
+    if (job->tiles > 0) job->kernel(job->args, 0, job->tiles, job->scratch);
+    return;
+  }
+  pool->job = job;
+  STORE(pool->next_tile, 0);
+  STORE(pool->attendance, OPEN);
+  announce(pool);
+  take_tiles(pool, 0);
+  ADD(pool->attendance, -OPEN);
+  for (int spin = 0; spin < SPINS_BEFORE_SLEEP && LOAD(pool->attendance) != 0; ++spin) relax();
+  while (LOAD(pool->attendance) != 0) sched_yield();
+}
+
+void hardtack_pool_destroy(hardtack_pool* pool) {
+  if (pool == NULL) return;
+  STORE(pool->stopping, true);
+  announce(pool);
+  for (int i = 1; i < pool->threads; ++i) pthread_join(pool->workers[i].thread, NULL);
+  pthread_cond_destroy(&pool->wake);
+  pthread_mutex_destroy(&pool->mutex);
+  free(pool);
+}

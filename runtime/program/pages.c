@@ -1,0 +1,81 @@
+#undef _DEFAULT_SOURCE
+#define _DEFAULT_SOURCE
+
+#include "pages.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "hardtack.h"
+
+/* AddressSanitizer sees overruns only in memory that came from the C library. */
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define HT_SANITIZED
+#endif
+#endif
+
+#if defined(__linux__) && !defined(__SANITIZE_ADDRESS__) && !defined(HT_SANITIZED)
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* From Linux 5.14. Older kernels refuse them, and the pages then come by faults. */
+enum { POPULATE_READ = 22, POPULATE_WRITE = 23 };
+
+#define HUGE_PAGE ((size_t)2 << 20)
+
+static uintptr_t round_down(uintptr_t value, uintptr_t unit) { return value / unit * unit; }
+
+static uintptr_t round_up(uintptr_t value, uintptr_t unit) {
+  return round_down(value + unit - 1, unit);
+}
+
+void* ht_allocate_pages(size_t bytes) {
+  if (bytes > PTRDIFF_MAX) return NULL;
+  const size_t kept = round_up(bytes, HUGE_PAGE);
+  char* mapped =
+      mmap(NULL, kept + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return NULL;
+  const size_t skipped = round_up((uintptr_t)mapped, HUGE_PAGE) - (uintptr_t)mapped;
+  char* memory = mapped + skipped;
+  if (skipped > 0) munmap(mapped, skipped);
+  munmap(memory + kept, HUGE_PAGE - skipped);
+
+  /* The last huge page is taken only if half of it will be used. */
+  const size_t huge = round_down(bytes + HUGE_PAGE / 2, HUGE_PAGE);
+  madvise(memory, huge, MADV_HUGEPAGE);
+  if (huge < bytes) {
+    madvise(memory + huge, kept - huge, MADV_NOHUGEPAGE);
+    madvise(memory + huge, bytes - huge, POPULATE_WRITE);
+  }
+  return memory;
+}
+
+void ht_free_pages(void* memory, size_t bytes) {
+  if (memory != NULL) munmap(memory, round_up(bytes, HUGE_PAGE));
+}
+
+void ht_preload_pages(const void* memory, size_t bytes) {
+  const uintptr_t first = round_down((uintptr_t)memory, (uintptr_t)sysconf(_SC_PAGESIZE));
+  madvise((void*)first, (uintptr_t)memory + bytes - first, POPULATE_READ);
+}
+
+#else
+
+void* ht_allocate_pages(size_t bytes) {
+  void* memory = NULL;
+  return posix_memalign(&memory, HARDTACK_ALIGNMENT, bytes) == 0 ? memory : NULL;
+}
+
+void ht_free_pages(void* memory, size_t bytes) {
+  (void)bytes;
+  free(memory);
+}
+
+void ht_preload_pages(const void* memory, size_t bytes) {
+  (void)memory;
+  (void)bytes;
+}
+
+#endif

@@ -1,0 +1,141 @@
+#include "session.h"
+
+#include <stdlib.h>
+
+#include "array.h"
+#include "describe.h"
+#include "hardtack_pool.h"
+#include "inputs.h"
+#include "pages.h"
+
+static bool is_ours_to_allocate(const hardtack_port* output) {
+  return (output->flags & HARDTACK_DATA_DEPENDENT) == 0;
+}
+
+static bool refuse_shapes(const ht_session* session, const char* reason, ht_failure* failure) {
+  const hardtack_model* model = session->model;
+  ht_fail(failure, "axes that the model combines must agree; it takes ",
+          "the model cannot run with ");
+  ht_append_inputs(&failure->hint, model);
+  for (int i = 0; i < model->input_count; ++i) {
+    ht_append(&failure->message, "%s'%s' of shape ", i > 0 ? ", " : "", model->inputs[i]->name);
+    ht_append_shape(&failure->message, &session->inputs[i]);
+  }
+  if (reason != NULL) ht_append(&failure->message, ": %s", reason);
+  return false;
+}
+
+static bool fail_by_status(const ht_session* session, int status, const char* reason,
+                           ht_failure* failure) {
+  switch (status) {
+    case HARDTACK_BAD_SHAPE: return refuse_shapes(session, reason, failure);
+    case HARDTACK_BAD_DATA:
+      return ht_fail(failure, "check the values of the inputs",
+                     "the model cannot run on this data: %s", reason);
+    case HARDTACK_UNSUPPORTED_CPU:
+      ht_fail(failure, "build the model on this machine, or for its target",
+              "this CPU is too old: the model needs %s", session->model->cpu);
+      failure->status = HT_EXIT_ENVIRONMENT;
+      return false;
+    default:
+      ht_fail(failure, "", "the model failed with status %d: %s", status, reason);
+      failure->status = status == HARDTACK_DEVICE_ERROR ? HT_EXIT_ENVIRONMENT : HT_EXIT_BUG;
+      return false;
+  }
+}
+
+static bool replace_workspace(hardtack_context* context, size_t bytes, ht_failure* failure) {
+  ht_free_pages(context->workspace, context->workspace_bytes);
+  context->workspace_bytes = bytes > HARDTACK_ALIGNMENT ? bytes : HARDTACK_ALIGNMENT;
+  context->workspace = ht_allocate_pages(context->workspace_bytes);
+  return context->workspace != NULL || ht_fail_for_memory(failure, bytes);
+}
+
+static void collect_dims(ht_session* session) {
+  for (int i = 0; i < session->model->input_count; ++i) {
+    const hardtack_port* port = session->model->inputs[i];
+    for (int axis = 0; axis < port->rank; ++axis) {
+      const int dim = port->axes[axis].dim;
+      if (dim >= 0) session->dims[dim] = session->inputs[i].shape[axis];
+    }
+  }
+}
+
+static bool allocate_outputs(ht_session* session, ht_failure* failure) {
+  const hardtack_model* model = session->model;
+  if (model->output_shapes(session->dims, session->outputs) != HARDTACK_OK) {
+    /* Only a run says why, and it checks the shapes before it touches any memory. */
+    hardtack_result result = {.size = sizeof result};
+    const int status = model->invoke(&session->context, session->inputs, session->outputs, &result);
+    return refuse_shapes(session, status == HARDTACK_BAD_SHAPE ? result.message : NULL, failure);
+  }
+  for (int i = 0; i < model->output_count; ++i) {
+    if (!is_ours_to_allocate(model->outputs[i])) continue;
+    hardtack_tensor* output = &session->outputs[i];
+    output->data = malloc(output->bytes > 0 ? output->bytes : 1);
+    if (output->data == NULL) return ht_fail_for_memory(failure, output->bytes);
+  }
+  return true;
+}
+
+static bool start_threads(hardtack_context* context, ht_failure* failure) {
+  if (context->threads == 1) return true;
+  context->parallel_for = hardtack_pool_run;
+  context->pool = hardtack_pool_create(context->threads);
+  if (context->pool != NULL) return true;
+  ht_fail(failure, "ask for fewer with --threads", "cannot start %d threads",
+          (int)context->threads);
+  failure->status = HT_EXIT_ENVIRONMENT;
+  return false;
+}
+
+bool ht_open_session(ht_session* session, const hardtack_model* model, const ht_options* options,
+                     ht_failure* failure) {
+  *session = (ht_session){
+      .model = model,
+      .context = {.size = sizeof(hardtack_context),
+                  .threads = options->threads,
+                  .seed = options->seed},
+      .inputs = calloc((size_t)model->input_count + 1, sizeof(hardtack_tensor)),
+      .outputs = calloc((size_t)model->output_count + 1, sizeof(hardtack_tensor)),
+      .dims = calloc((size_t)model->dim_count + 1, sizeof(int64_t)),
+  };
+  if (session->inputs == NULL || session->outputs == NULL || session->dims == NULL) {
+    return ht_fail_for_memory(failure, sizeof(hardtack_tensor));
+  }
+  if (!ht_load_inputs(model, options->inputs, options->input_count, session->inputs, failure))
+    return false;
+  collect_dims(session);
+  ht_preload_pages(model->weights, model->weights_bytes);
+  return replace_workspace(&session->context,
+                           model->workspace_bytes(session->dims, options->threads), failure) &&
+         allocate_outputs(session, failure) && start_threads(&session->context, failure);
+}
+
+void ht_close_session(ht_session* session) {
+  const hardtack_model* model = session->model;
+  hardtack_pool_destroy(session->context.pool);
+  ht_free_pages(session->context.workspace, session->context.workspace_bytes);
+  for (int i = 0; session->inputs != NULL && i < model->input_count; ++i)
+    free(session->inputs[i].data);
+  for (int i = 0; session->outputs != NULL && i < model->output_count; ++i) {
+    if (is_ours_to_allocate(model->outputs[i])) free(session->outputs[i].data);
+  }
+  free(session->inputs);
+  free(session->outputs);
+  free(session->dims);
+}
+
+bool ht_run_session(ht_session* session, ht_failure* failure) {
+  hardtack_context* context = &session->context;
+  for (;;) {
+    hardtack_result result = {.size = sizeof result};
+    const int status = session->model->invoke(context, session->inputs, session->outputs, &result);
+    if (status == HARDTACK_OK) return true;
+    if (status != HARDTACK_WORKSPACE_TOO_SMALL)
+      return fail_by_status(session, status, result.message, failure);
+    const size_t doubled = 2 * context->workspace_bytes;
+    const size_t bytes = result.workspace_bytes > doubled ? result.workspace_bytes : doubled;
+    if (!replace_workspace(context, bytes, failure)) return false;
+  }
+}
