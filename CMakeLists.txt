@@ -48,6 +48,8 @@ target_include_directories(hardtack_run PUBLIC runtime)
 target_compile_definitions(hardtack_support PUBLIC HARDTACK_VERSION="${PROJECT_VERSION}")
 # The evaluator runs whole models, so it is optimised in every kind of build.
 target_compile_options(hardtack_eval PRIVATE -O3)
+# So is the hash, through which every byte of every build passes.
+set_source_files_properties(src/support/sha256.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.cpp)
   add_executable(hardtack src/cli/main.cpp)

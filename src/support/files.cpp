@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -13,6 +14,7 @@
 #include <utility>
 
 #include "support/error.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace hardtack {
@@ -71,7 +73,7 @@ void write_file(const fs::path& path, std::string_view text) {
 
 void copy_file_atomically(const fs::path& from, const fs::path& to) {
   const MappedFile source(from);
-  AtomicFile copy(to, (fs::status(from).permissions() & fs::perms::owner_exec) != fs::perms::none);
+  AtomicFile copy(to, is_executable(from));
   copy.write(source.bytes());
   copy.commit();
 }
@@ -84,6 +86,31 @@ void make_folders(const fs::path& path) {
 
 void rename_file(const fs::path& from, const fs::path& to) {
   if (::rename(from.c_str(), to.c_str()) != 0) throw_file_error("write", to, errno);
+}
+
+std::vector<fs::path> files_under(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code error;
+  const std::size_t prefix = (folder / "").native().size();
+  for (fs::recursive_directory_iterator entry(folder, error), end; entry != end;
+       entry.increment(error)) {
+    if (entry->is_regular_file(error)) files.emplace_back(entry->path().native().substr(prefix));
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+bool is_executable(const fs::path& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+         (status.st_mode & S_IXUSR) != 0;
+}
+
+std::string file_stamp(const fs::path& path) {
+  std::error_code ignored;
+  return fmt::format("{} {} {}", fs::canonical(path, ignored).string(),
+                     fs::file_size(path, ignored),
+                     fs::last_write_time(path, ignored).time_since_epoch().count());
 }
 
 Descriptor::Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
@@ -147,16 +174,8 @@ MappedFile::MappedFile(const fs::path& path) {
            [address, size = size_](const std::byte*) { ::munmap(address, size); }};
 }
 
-namespace {
-
-fs::path temporary_root() {
-  const char* folder = std::getenv("TMPDIR");
-  return folder != nullptr && *folder != '\0' ? folder : "/tmp";
-}
-
-}  // namespace
-
-TempFolder::TempFolder() : TempFolder(temporary_root(), "hardtack-") {}
+TempFolder::TempFolder()
+    : TempFolder(environment_variable("TMPDIR").value_or("/tmp"), "hardtack-") {}
 
 TempFolder::TempFolder(const fs::path& parent, std::string_view prefix) {
   std::string pattern = (fs::absolute(parent) / fmt::format("{}XXXXXX", prefix)).string();

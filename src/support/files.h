@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace hardtack {
 
@@ -28,6 +29,14 @@ void copy_file_atomically(const std::filesystem::path& from, const std::filesyst
 void make_folders(const std::filesystem::path& path);
 
 void rename_file(const std::filesystem::path& from, const std::filesystem::path& to);
+
+/// The files in a folder and its subfolders, relative to it and sorted.
+std::vector<std::filesystem::path> files_under(const std::filesystem::path& folder);
+
+bool is_executable(const std::filesystem::path& path);
+
+/// A text that changes when the file does: its real path, size and time.
+std::string file_stamp(const std::filesystem::path& path);
 
 /// Owns a file descriptor.
 class Descriptor {

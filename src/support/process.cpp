@@ -156,6 +156,12 @@ std::optional<std::string> environment_variable(const char* name) {
   return value;
 }
 
+std::optional<fs::path> user_cache_folder() {
+  if (const auto folder = environment_variable("XDG_CACHE_HOME")) return *folder;
+  if (const auto home = environment_variable("HOME")) return fs::path(*home) / ".cache";
+  return std::nullopt;
+}
+
 std::vector<std::string> split_command(std::string_view command) {
   std::vector<std::string> words;
   bool in_word = false;

@@ -39,6 +39,9 @@ std::filesystem::path own_executable();
 /// An environment variable, unless it is unset or empty.
 std::optional<std::string> environment_variable(const char* name);
 
+/// $XDG_CACHE_HOME, or else ~/.cache.
+std::optional<std::filesystem::path> user_cache_folder();
+
 /// Splits a command into words at spaces, minding quotes and backslashes. Nothing is expanded.
 std::vector<std::string> split_command(std::string_view command);
 

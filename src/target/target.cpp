@@ -53,14 +53,19 @@ std::string processor_name() {
   return printable(fmt::to_string(fmt::join(pieces, " ")));
 }
 
-constexpr std::string_view host_triple = "x86_64-linux-gnu";
-
 #else
 
 std::string_view best_isa() { return "generic"; }
 std::string processor_name() { return "this machine's processor"; }
-constexpr std::string_view host_triple = "native";
 
+#endif
+
+// Linking with the system's glibc spares the first build the minutes that zig needs to compile
+// musl. Naming an old version lets the executable run on older systems too.
+#if defined(__x86_64__) && defined(__GLIBC__)
+constexpr std::string_view host_triple = "x86_64-linux-gnu.2.17";
+#else
+constexpr std::string_view host_triple = "native";
 #endif
 
 Isa host_isa() {

@@ -1,0 +1,79 @@
+#include "driver/built.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace hardtack {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_manifest(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::is_regular_file(folder / manifest_file, ignored);
+}
+
+bool has_target_folders(const fs::path& folder) {
+  std::error_code no_folder;
+  return std::ranges::any_of(fs::directory_iterator(folder, no_folder), has_manifest);
+}
+
+fs::path folder_of(const fs::path& file) {
+  return file.has_parent_path() ? file.parent_path() : ".";
+}
+
+bool is_built_executable(const fs::path& path) {
+  return !path.has_extension() && is_executable(path) && has_manifest(folder_of(path));
+}
+
+Built choose_model(const fs::path& folder, std::string_view name) {
+  const Manifest manifest = read_manifest(folder);
+  std::vector<std::string_view> names;
+  for (const ManifestModel& model : manifest.models) {
+    if (name.empty() ? manifest.models.size() == 1 : model.name == name) {
+      return {.folder = folder, .target = manifest.target, .model = model};
+    }
+    names.emplace_back(model.name);
+  }
+  const std::string shown = printable(folder.string());
+  if (names.empty()) throw UserError("{} holds no model", shown).with_hint("build one there");
+  if (!name.empty()) {
+    throw UserError("{} holds no model called '{}'", shown, printable(name))
+        .with_hint("it holds: {}", fmt::join(names, ", "));
+  }
+  throw UserError("{} holds several models: {}", shown, fmt::join(names, ", "))
+      .with_hint("choose one, as in {}", printable((folder / names[0]).string()));
+}
+
+}  // namespace
+
+fs::path Built::executable() const {
+  const fs::path path = fs::absolute(folder) / model.name;
+  if (std::ranges::count(model.files, model.name, &ManifestFile::path) == 0) {
+    throw UserError("{} has no executable of {}", printable(folder.string()), model.name)
+        .with_hint("build it with --emit exe");
+  }
+  if (!is_executable(path)) {
+    throw UserError("{} is missing, or may not be executed", printable(path.string()))
+        .with_hint("build it again");
+  }
+  return path;
+}
+
+bool is_built(const fs::path& path) {
+  return has_manifest(path) || has_target_folders(path) || is_built_executable(path);
+}
+
+Built open_built(const fs::path& path, std::string_view name, std::string_view target) {
+  if (has_manifest(path)) return choose_model(path, name);
+  if (has_manifest(path / target)) return choose_model(path / target, name);
+  if (is_built_executable(path)) return choose_model(folder_of(path), path.filename().string());
+  throw UserError("{} holds no build for {}", printable(path.string()), printable(target))
+      .with_hint("give a folder that `hardtack build` made, such as dist/host");
+}
+
+}  // namespace hardtack

@@ -1,0 +1,41 @@
+#include "driver/compiled_model.h"
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace hardtack {
+namespace {
+
+// Leaves room in a file's name for what packages add.
+constexpr std::size_t max_name_length = 200;
+
+cpu::Compilation compile(const ModelSource& source, const Model& model, const Target& target,
+                         const cpu::StageObserver& observe) {
+  try {
+    return {model, target, observe};
+  } catch (Error& error) {
+    error.add_context(printable(source.path.string()));
+    throw;
+  }
+}
+
+}  // namespace
+
+std::string model_name(const ModelSource& source) {
+  const std::string wanted = source.name.empty() ? source.path.stem().string() : source.name;
+  std::string name = c_identifier(c_identifier(wanted).substr(0, max_name_length));
+  if (!source.name.empty() && name != source.name) {
+    throw UserError(
+        "'{}' cannot be a model's name, which must be a C identifier that is not reserved",
+        printable(source.name))
+        .with_hint("call it {}", name);
+  }
+  return name;
+}
+
+CompiledModel::CompiledModel(const ModelSource& source, const Target& target,
+                             const cpu::StageObserver& observe)
+    : model_(import_model(source.path, source.import)),
+      compilation_(compile(source, model_, target, observe)) {}
+
+}  // namespace hardtack

@@ -1,0 +1,92 @@
+#include "driver/describe.h"
+
+#include <algorithm>
+
+#include "package/package.h"
+#include "support/files.h"
+#include "support/sha256.h"
+
+namespace hardtack {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string spell(const SizeRange& range) {
+  if (range.min == range.max) return std::to_string(range.min);
+  if (range.typical) return fmt::format("{}:{}:{}", range.min, *range.typical, range.max);
+  return fmt::format("{}:{}", range.min, range.max);
+}
+
+std::string spell(const std::vector<SizeRange>& shape) {
+  std::string text;
+  for (const SizeRange& range : shape) text += (text.empty() ? "" : "x") + spell(range);
+  return text;
+}
+
+ManifestAxis describe_axis(const Dim& size, const std::string& label) {
+  if (size.is_constant()) return {.extent = size.value()};
+  const Interval range = size.range();
+  return {.label = label,
+          .min = std::max<std::int64_t>(range.min, 0),
+          .typical = size.typical(),
+          .max = range.max == Interval::highest ? std::nullopt : std::optional(range.max)};
+}
+
+ManifestPort describe_port(const Port& port, const TensorType& type) {
+  ManifestPort described{.name = port.name, .dtype = type.dtype};
+  for (std::size_t axis = 0; axis < type.shape.size(); ++axis) {
+    described.axes.push_back(describe_axis(type.shape[axis], port.labels.at(axis)));
+  }
+  return described;
+}
+
+ManifestStep describe_step(const cpu::StepReport& step) {
+  ManifestStep described{.kernel = step.kernel,
+                         .kind = step.kind,
+                         .result = to_string(step.result),
+                         .operations = step.operations.typical(),
+                         .bytes = step.bytes.typical()};
+  for (const auto& node : step.origin) described.nodes.push_back(to_string(Origin{node}));
+  return described;
+}
+
+}  // namespace
+
+ManifestOptions describe_options(const ImportOptions& import, const BuildOptions& build) {
+  ManifestOptions options{.cc = build.cc};
+  for (const std::string& kind : build.kinds) find_package_kind(kind);
+  for (const PackageKind& kind : all_package_kinds()) {
+    if (std::ranges::count(build.kinds, kind.name) > 0) options.emit.emplace_back(kind.name);
+  }
+  for (const auto& [input, shape] : import.shapes)
+    options.shapes.push_back(input + "=" + spell(shape));
+  for (const auto& [label, range] : import.dims) options.dims.push_back(label + "=" + spell(range));
+  return options;
+}
+
+ManifestModel describe_model(const CompiledModel& compiled) {
+  const Model& model = compiled.model();
+  const cpu::Report report = compiled.compilation().report();
+  ManifestModel described{.model_sha256 = model.sha256,
+                          .weights_bytes = report.weights_bytes,
+                          .workspace_bytes = report.workspace_bytes};
+  for (std::size_t i = 0; i < model.inputs.size(); ++i) {
+    described.inputs.push_back(describe_port(model.inputs[i], model.graph.inputs()[i].type()));
+  }
+  for (std::size_t i = 0; i < model.outputs.size(); ++i) {
+    described.outputs.push_back(describe_port(model.outputs[i], report.output_types[i]));
+  }
+  for (const cpu::StepReport& step : report.steps) described.steps.push_back(describe_step(step));
+  return described;
+}
+
+std::vector<ManifestFile> describe_files(const fs::path& folder) {
+  std::vector<ManifestFile> files;
+  for (const fs::path& path : files_under(folder)) {
+    const MappedFile file(folder / path);
+    files.push_back({path.string(), static_cast<std::int64_t>(file.size()), sha256(file.bytes())});
+  }
+  return files;
+}
+
+}  // namespace hardtack

@@ -1,0 +1,20 @@
+// What a build says about itself in the manifest.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "driver/build.h"
+#include "package/manifest.h"
+
+namespace hardtack {
+
+/// Two builds of one model for one target differ only if these do, so they also key the cache.
+ManifestOptions describe_options(const ImportOptions& import, const BuildOptions& build);
+
+/// Fills in the hash, the ports, the sizes and the steps.
+ManifestModel describe_model(const CompiledModel& compiled);
+
+std::vector<ManifestFile> describe_files(const std::filesystem::path& folder);
+
+}  // namespace hardtack

@@ -1,0 +1,157 @@
+#include "package/manifest.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace hardtack {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+// nlohmann-json finds these by their names.
+
+static void to_json(Json& json, const ManifestAxis& axis) {
+  if (axis.extent) {
+    json = *axis.extent;
+    return;
+  }
+  json = {{"label", axis.label},
+          {"min", axis.min},
+          {"typical", axis.typical},
+          {"max", axis.max ? Json(*axis.max) : Json()}};
+}
+
+static void from_json(const Json& json, ManifestAxis& axis) {
+  if (!json.is_object()) {
+    axis.extent = json.get<std::int64_t>();
+    return;
+  }
+  json.at("label").get_to(axis.label);
+  json.at("min").get_to(axis.min);
+  json.at("typical").get_to(axis.typical);
+  if (!json.at("max").is_null()) axis.max = json.at("max").get<std::int64_t>();
+}
+
+static void to_json(Json& json, const ManifestPort& port) {
+  json = {{"name", port.name}, {"type", to_string(port.dtype)}, {"shape", port.axes}};
+}
+
+static void from_json(const Json& json, ManifestPort& port) {
+  json.at("name").get_to(port.name);
+  json.at("shape").get_to(port.axes);
+  const std::string type = json.at("type");
+  const std::optional<DType> dtype = dtype_from_name(type);
+  if (!dtype) throw UserError("'{}' is no element type", type);
+  port.dtype = *dtype;
+}
+
+static void to_json(Json& json, const ManifestFile& file) {
+  json = {{"path", file.path}, {"bytes", file.bytes}, {"sha256", file.sha256}};
+}
+
+static void from_json(const Json& json, ManifestFile& file) {
+  json.at("path").get_to(file.path);
+  json.at("bytes").get_to(file.bytes);
+  json.at("sha256").get_to(file.sha256);
+  // Builds remove the files that they replace, so a path must not lead elsewhere.
+  const auto leads_elsewhere = [](const std::string& part) {
+    return part.empty() || part == "." || part == ".." || part.find('\0') != std::string::npos;
+  };
+  if (std::ranges::any_of(split(file.path, '/'), leads_elsewhere)) {
+    throw UserError("'{}' is not a path inside the folder", printable(file.path));
+  }
+}
+
+static void to_json(Json& json, const ManifestOptions& options) {
+  json = {
+      {"emit", options.emit}, {"shape", options.shapes}, {"dim", options.dims}, {"cc", options.cc}};
+}
+
+static void from_json(const Json& json, ManifestOptions& options) {
+  json.at("emit").get_to(options.emit);
+  json.at("shape").get_to(options.shapes);
+  json.at("dim").get_to(options.dims);
+  json.at("cc").get_to(options.cc);
+}
+
+static void to_json(Json& json, const ManifestStep& step) {
+  json = {{"kernel", step.kernel},         {"kind", step.kind},
+          {"nodes", step.nodes},           {"result", step.result},
+          {"operations", step.operations}, {"bytes", step.bytes}};
+}
+
+static void from_json(const Json& json, ManifestStep& step) {
+  json.at("kernel").get_to(step.kernel);
+  json.at("kind").get_to(step.kind);
+  json.at("nodes").get_to(step.nodes);
+  json.at("result").get_to(step.result);
+  json.at("operations").get_to(step.operations);
+  json.at("bytes").get_to(step.bytes);
+}
+
+static void to_json(Json& json, const ManifestModel& model) {
+  json["name"] = model.name;
+  json["model_sha256"] = model.model_sha256;
+  json["hardtack_version"] = model.hardtack_version;
+  json["isa"] = model.isa;
+  json["compiler"] = model.compiler;
+  json["options"] = model.options;
+  json["inputs"] = model.inputs;
+  json["outputs"] = model.outputs;
+  json["weights_bytes"] = model.weights_bytes;
+  json["workspace_bytes"] = model.workspace_bytes;
+  json["files"] = model.files;
+  json["steps"] = model.steps;
+}
+
+static void from_json(const Json& json, ManifestModel& model) {
+  json.at("name").get_to(model.name);
+  if (model.name != c_identifier(model.name))
+    throw UserError("'{}' is not a model's name", model.name);
+  json.at("model_sha256").get_to(model.model_sha256);
+  json.at("hardtack_version").get_to(model.hardtack_version);
+  json.at("isa").get_to(model.isa);
+  json.at("compiler").get_to(model.compiler);
+  json.at("options").get_to(model.options);
+  json.at("inputs").get_to(model.inputs);
+  json.at("outputs").get_to(model.outputs);
+  json.at("weights_bytes").get_to(model.weights_bytes);
+  json.at("workspace_bytes").get_to(model.workspace_bytes);
+  json.at("files").get_to(model.files);
+  json.at("steps").get_to(model.steps);
+}
+
+Manifest read_manifest(const fs::path& folder) {
+  const fs::path path = folder / manifest_file;
+  const std::string text = read_file(path);
+  const auto refuse_nesting = [](int depth, Json::parse_event_t, Json&) {
+    if (depth > 32) throw UserError("it is nested too deeply");
+    return true;
+  };
+  int format = 0;
+  try {
+    const Json json = Json::parse(text, refuse_nesting);
+    json.at("format").get_to(format);
+    if (format == manifest_format) return {json.at("target"), json.at("models")};
+  } catch (const std::exception& error) {
+    throw UserError("{} is damaged, or is not hardtack's: {}", printable(path.string()),
+                    printable(error.what()))
+        .with_hint("remove it and build again, or use another folder");
+  }
+  throw UserError("{} is in format {}, and this hardtack knows format {}", printable(path.string()),
+                  format, manifest_format)
+      .with_hint("use the hardtack that wrote it, or build in another folder");
+}
+
+void write_manifest(const fs::path& folder, const Manifest& manifest) {
+  const Json json = {
+      {"format", manifest_format}, {"target", manifest.target}, {"models", manifest.models}};
+  write_file(folder / manifest_file,
+             json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n");
+}
+
+}  // namespace hardtack

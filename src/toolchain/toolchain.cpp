@@ -1,0 +1,168 @@
+#include "toolchain/toolchain.h"
+
+#include <algorithm>
+#include <csignal>
+
+#include "support/error.h"
+#include "support/files.h"
+#include "support/progress.h"
+#include "support/text.h"
+#include "toolchain/zig.h"
+
+namespace hardtack {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t max_quoted_lines = 20;
+
+void append(std::vector<std::string>& words, const std::vector<std::string>& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+std::string describe_failure(const std::string& program, const ProcessResult& result) {
+  std::string message = fmt::format("{} {}", printable(program), result.ending());
+  std::vector<std::string> lines = split(result.err + result.out, '\n');
+  std::erase(lines, "");
+  lines.resize(std::min(lines.size(), max_quoted_lines));
+  for (const std::string& line : lines) message += "\n  " + printable(line);
+  return message;
+}
+
+[[noreturn]] void throw_tool_error(const std::string& program, const ProcessResult& result,
+                                   bool is_zig) {
+  const std::string message = describe_failure(program, result);
+  const auto mentions = [&](std::string_view text) {
+    return result.err.find(text) != std::string::npos;
+  };
+  if (mentions("No space left") || mentions("NoSpaceLeft") || result.signal == SIGXFSZ) {
+    throw EnvironmentError("{}", message)
+        .with_hint("free some space, or move the cache with HARDTACK_CACHE");
+  }
+  if (result.signal == SIGKILL) {
+    throw EnvironmentError("{}", message).with_hint("the machine may be out of memory");
+  }
+  if (!is_zig) {
+    throw EnvironmentError("{}", message)
+        .with_hint("--cc takes GCC 12, Clang 14 or later: check the command, or leave it out");
+  }
+  if (mentions(".c:") || mentions("undefined symbol")) throw InternalError("{}", message);
+  throw EnvironmentError("{}", message)
+      .with_hint("reinstall zig with `pip install ziglang==0.15.2`, or use --cc gcc");
+}
+
+}  // namespace
+
+Toolchain::Toolchain(const Target& target, std::string_view command, Cache cache)
+    : cache_(std::move(cache)), triple_(target.triple), cc_(split_command(command)) {
+  if (cc_.empty()) {
+    zig_ = find_zig();
+    zig_cache_ = zig_global_cache(cache_.root() / "zig");
+    // Model code enables the instructions that it uses, function by function.
+    cc_ = {zig_.string(), "cc", "-target", triple_, "-mcpu=baseline"};
+  } else if (!find_program(cc_[0])) {
+    throw EnvironmentError("cannot find the C compiler {}", printable(cc_[0]))
+        .with_hint("install it, or leave out --cc");
+  }
+}
+
+std::string Toolchain::identity() const {
+  std::string identity;
+  for (const std::string& word : cc_) {  // In "ccache gcc", both are programs.
+    const std::optional<Path> program = word.starts_with('-') ? std::nullopt : find_program(word);
+    identity += fmt::format("{}\n{}\n", word, program ? file_stamp(*program) : "");
+  }
+  return identity;
+}
+
+std::string Toolchain::version() const {
+  const std::string text =
+      zig_.empty() ? run(cc_, {"--version"}).out : "zig " + run({zig_.string()}, {"version"}).out;
+  return split(text, '\n')[0];
+}
+
+void Toolchain::compile_model(const Path& source, const Path& object) const {
+  compile(
+      source, object,
+      {"-O2", "-ffp-contract=fast", "-fno-math-errno", "-ffreestanding", "-fno-stack-protector"});
+}
+
+void Toolchain::compile_program(const Path& source, const Path& object, const Words& flags) const {
+  Words all = {"-O2", "-pthread", "-ffunction-sections", "-fdata-sections"};
+  append(all, flags);
+  compile(source, object, all);
+}
+
+void Toolchain::link_executable(std::span<const Path> objects, const Path& executable) const {
+  Words arguments(objects.begin(), objects.end());
+  append(arguments, {"-pthread", "-Wl,--gc-sections"});
+  link(arguments, executable);
+}
+
+void Toolchain::link_shared_library(const Path& object, std::string_view prefix,
+                                    const Path& library) const {
+  const CacheFolder scratch = cache_.scratch();
+  const Path exports = scratch.path / "exports.map";
+  write_file(exports, fmt::format("{{ global: {}*; local: *; }};\n", prefix));
+  Words arguments = {"-shared",
+                     object,
+                     "-Xlinker",
+                     "--version-script=" + exports.string(),
+                     "-Wl,-soname," + library.filename().string(),
+                     "-Wl,-Bsymbolic"};
+  // Instrumented code needs its compiler's run-time library.
+  if (!user_passes("-fsanitize") && !user_passes("--coverage") && !user_passes("-fprofile")) {
+    append(arguments, {"-nostdlib", "-Wl,-z,defs"});
+    if (zig_.empty()) arguments.emplace_back("-lgcc");
+  }
+  link(arguments, library);
+}
+
+void Toolchain::archive(const Path& object, const Path& library) const {
+  const Words archiver = zig_.empty() ? Words{"ar"} : Words{zig_.string(), "ar"};
+  run(archiver, {"rcsD", library, object.filename()}, object.parent_path());
+}
+
+bool Toolchain::user_passes(std::string_view flag_prefix) const {
+  return std::ranges::any_of(
+      cc_, [&](const std::string& word) { return word.starts_with(flag_prefix); });
+}
+
+void Toolchain::compile(const Path& source, const Path& object, Words flags) const {
+  if (user_passes("-O")) std::erase(flags, "-O2");
+  if (user_passes("-ffp-contract")) std::erase(flags, "-ffp-contract=fast");
+  if (!user_passes("-g")) flags.emplace_back("-g0");
+  append(flags, {"-fPIC", "-c", source.filename(), "-o", object});
+  run(cc_, flags, source.parent_path());
+}
+
+void Toolchain::link(const Words& arguments, const Path& output) const {
+  Words all = arguments;
+  append(all, {"-o", output});
+  if (!user_passes("-g") && !user_passes("-fsanitize")) all.emplace_back("-s");
+  if (zig_.empty()) {
+    run(cc_, all);
+    return;
+  }
+  all.emplace_back("-O2");  // It decides how zig builds its own libraries.
+  const Path ready = zig_cache_ / fmt::format("hardtack-{}", sha256(identity()).substr(0, 16));
+  const bool first_time = !fs::exists(ready);
+  if (first_time) note(fmt::format("Setting up zig for {}. This happens only once.", triple_));
+  run(cc_, all);
+  if (first_time) write_file(ready, triple_);
+}
+
+ProcessResult Toolchain::run(Words command, const Words& arguments, const Path& folder) const {
+  append(command, arguments);
+  // zig keeps a copy of all that it makes, weights included, in its local cache.
+  const CacheFolder scratch = cache_.scratch();
+  ProcessOptions options{
+      .folder = folder,
+      .environment = {{"ZIG_LOCAL_CACHE_DIR", scratch.path}, {"TMPDIR", scratch.path}}};
+  if (!zig_.empty()) options.environment.emplace_back("ZIG_GLOBAL_CACHE_DIR", zig_cache_);
+  ProcessResult result = run_process(command, options);
+  if (!result.ok()) throw_tool_error(command[0], result, !zig_.empty());
+  return result;
+}
+
+}  // namespace hardtack

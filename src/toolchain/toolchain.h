@@ -1,0 +1,57 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/process.h"
+#include "target/target.h"
+#include "toolchain/cache.h"
+
+namespace hardtack {
+
+/// A C compiler and linker for one target: zig, or the user's GCC or Clang.
+///
+/// A source is compiled in its own folder, under its bare name, so that no path gets into the
+/// object. All paths given here are absolute.
+class Toolchain {
+ public:
+  using Path = std::filesystem::path;
+
+  /// `command` is the value of --cc, or empty for zig. Throws EnvironmentError if it is missing.
+  Toolchain(const Target& target, std::string_view command, Cache cache);
+
+  /// Changes when the compiler or its arguments do. Nothing is run to find it out.
+  std::string identity() const;
+  /// The compiler's name and version, for people.
+  std::string version() const;
+
+  /// Compiles model code, to an object that suits every kind of package and needs no library.
+  void compile_model(const Path& source, const Path& object) const;
+  /// Compiles code that uses the C library.
+  void compile_program(const Path& source, const Path& object,
+                       const std::vector<std::string>& flags = {}) const;
+
+  void link_executable(std::span<const Path> objects, const Path& executable) const;
+  /// Exports only the symbols that begin with `prefix`.
+  void link_shared_library(const Path& object, std::string_view prefix, const Path& library) const;
+  void archive(const Path& object, const Path& library) const;
+
+ private:
+  using Words = std::vector<std::string>;
+
+  bool user_passes(std::string_view flag_prefix) const;
+  void compile(const Path& source, const Path& object, Words flags) const;
+  void link(const Words& arguments, const Path& output) const;
+  ProcessResult run(Words command, const Words& arguments, const Path& folder = {}) const;
+
+  Cache cache_;
+  std::string triple_;
+  Path zig_;  ///< Empty with the user's compiler.
+  Path zig_cache_;
+  Words cc_;
+};
+
+}  // namespace hardtack

@@ -1,0 +1,70 @@
+#include "toolchain/zig.h"
+
+#include <unistd.h>
+
+#include <optional>
+
+#include "support/error.h"
+#include "support/files.h"
+#include "support/process.h"
+#include "support/text.h"
+
+namespace hardtack {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<fs::path> zig_in_environment(const fs::path& prefix) {
+  std::error_code no_folder;
+  for (const fs::directory_entry& python : fs::directory_iterator(prefix / "lib", no_folder)) {
+    const fs::path zig = python.path() / "site-packages/ziglang/zig";
+    if (is_executable(zig)) return zig;
+  }
+  return std::nullopt;
+}
+
+std::optional<fs::path> zig_of_python(std::string_view python) {
+  if (!find_program(python)) return std::nullopt;
+  // It starts in the root folder because Python imports from where it stands.
+  const ProcessResult found =
+      run_process({std::string(python), "-c", "import ziglang; print(ziglang.__path__[0], end='')"},
+                  {.folder = "/"});
+  return found.ok() ? find_program(found.out + "/zig") : std::nullopt;
+}
+
+bool make_writable_folder(const fs::path& folder) {
+  std::error_code ignored;
+  fs::create_directories(folder, ignored);
+  return ::access(folder.c_str(), W_OK) == 0;
+}
+
+}  // namespace
+
+fs::path find_zig() {
+  if (const auto given = environment_variable("HARDTACK_ZIG")) {
+    if (const auto zig = find_program(*given)) return *zig;
+    throw EnvironmentError("HARDTACK_ZIG is {}, which is not a program", printable(*given))
+        .with_hint("set it to the path of zig, or unset it");
+  }
+  std::optional<fs::path> zig =
+      zig_in_environment(own_executable().parent_path().parent_path() / ".venv");
+  if (!zig) zig = zig_of_python("python3");
+  if (!zig) zig = zig_of_python("python");
+  if (!zig) zig = find_program("zig");
+  if (zig) return *zig;
+  throw EnvironmentError("cannot find zig, the C compiler that hardtack uses")
+      .with_hint(
+          "install it with `pip install ziglang==0.15.2`, set HARDTACK_ZIG to its path, or choose "
+          "another compiler with --cc gcc");
+}
+
+fs::path zig_global_cache(const fs::path& fallback) {
+  std::optional<fs::path> folder = user_cache_folder();
+  if (folder) *folder /= "zig";
+  if (const auto given = environment_variable("ZIG_GLOBAL_CACHE_DIR")) folder = *given;
+  if (folder && make_writable_folder(*folder)) return fs::absolute(*folder);
+  make_folders(fallback);
+  return fallback;
+}
+
+}  // namespace hardtack

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+
+namespace hardtack {
+
+/// Finds zig: $HARDTACK_ZIG; else the ziglang package in the .venv above this program's folder, or
+/// of the Python on PATH; else `zig` on PATH. Throws EnvironmentError, with the cure, if none is.
+std::filesystem::path find_zig();
+
+/// Where zig keeps the libraries that it builds on first use: $ZIG_GLOBAL_CACHE_DIR, else its usual
+/// place, else `fallback` if that cannot be written to. The folder exists.
+std::filesystem::path zig_global_cache(const std::filesystem::path& fallback);
+
+}  // namespace hardtack
