@@ -9,13 +9,6 @@
 namespace hardtack {
 namespace {
 
-/// Origins are for people to read. Without a limit, a long chain of folds takes quadratic time.
-constexpr std::size_t max_origin_size = 64;
-
-void merge_within_limit(Origin& into, const Origin& more) {
-  if (into.size() < max_origin_size) merge_origin(into, more);
-}
-
 void check_result(const TensorType& type) {
   if (type.rank() > max_rank) {
     throw UserError("a tensor has {} axes, and at most {} are supported", type.rank(), max_rank);
@@ -95,9 +88,7 @@ void Builder::set_origin(Origin origin) { state_->origin = std::move(origin); }
 
 const Origin& Builder::origin() const { return state_->origin; }
 
-void Builder::absorb(const Node& node) {
-  merge_within_limit(state_->origin, state_->origin_of(node));
-}
+void Builder::absorb(const Node& node) { merge_origin(state_->origin, state_->origin_of(node)); }
 
 Values Builder::add_node(Op op, Values operands, std::vector<TensorType> results) {
   for (const Value operand : operands) HT_ASSERT(belongs_to(state_->graph, operand));
@@ -121,7 +112,7 @@ Values Builder::add_node(Op op, Values operands, std::vector<TensorType> results
     // Half of a model may ask for the constant 1, and nobody wants that list.
     if (!equal->operands.empty()) {
       Origin& merged = state_->merged_origins.try_emplace(equal, equal->origin).first->second;
-      merge_within_limit(merged, state_->origin);
+      merge_origin(merged, state_->origin);
     }
     return results_of(*equal);
   }
