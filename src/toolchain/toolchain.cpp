@@ -107,7 +107,9 @@ void Toolchain::link_shared_library(const Path& object, std::string_view prefix,
   Words arguments = {"-shared",
                      object,
                      "-Xlinker",
-                     "--version-script=" + exports.string(),
+                     "--version-script",
+                     "-Xlinker",
+                     exports,
                      "-Wl,-soname," + library.filename().string(),
                      "-Wl,-Bsymbolic"};
   // Instrumented code needs its compiler's run-time library.
