@@ -1,0 +1,52 @@
+#include "run/bench.h"
+
+#include "cli/model_flags.h"
+#include "cli/report/report.h"
+
+namespace hardtack::cli {
+namespace {
+
+constexpr std::string_view examples = R"(
+  hardtack bench model.onnx
+  hardtack bench bert.onnx --dim batch=1 --dim seq=128 --layers
+  hardtack bench dist/host --threads 4 --json)";
+
+struct Arguments {
+  ProgramFlags program;
+  std::vector<std::string> inputs;
+  RunOptions run;
+  std::optional<double> seconds;
+  bool layers = false;
+  bool json = false;
+};
+
+int execute(const Arguments& arguments) {
+  const ProgramFlags& program = arguments.program;
+  const Built built = program.names_built() ? program.open() : program.build(program.source());
+  TimingOptions timing{.layers = arguments.layers};
+  if (arguments.seconds) timing.seconds = *arguments.seconds;
+  print_report(bench(built, arguments.inputs, arguments.run, timing), arguments.json);
+  return 0;
+}
+
+}  // namespace
+
+Verb bench_verb() {
+  const auto arguments = std::make_shared<Arguments>();
+  const Flags flags = {
+      {"--layers", "", "Time each step too", &arguments->layers},
+      {"--time", "SECONDS", "For how long to keep running (default: 1)", &arguments->seconds},
+      {"-i,--input", "INPUT...", "Inputs, as for `run` (default: seeded, of typical sizes)",
+       &arguments->inputs},
+  };
+  return {.name = "bench",
+          .summary = "Time a model, as a whole or step by step",
+          .examples = examples,
+          .flags = {flags,
+                    arguments->program.declare(),
+                    declare(arguments->run),
+                    {json_flag(arguments->json)}},
+          .run = [arguments] { return execute(*arguments); }};
+}
+
+}  // namespace hardtack::cli

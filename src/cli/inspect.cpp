@@ -1,0 +1,52 @@
+#include "run/inspect.h"
+
+#include "cli/model_flags.h"
+#include "cli/report/report.h"
+
+namespace hardtack::cli {
+namespace {
+
+constexpr std::string_view examples = R"(
+  hardtack inspect model.onnx
+  hardtack inspect bert.onnx --dim seq=128 --json
+  hardtack inspect model.onnx --ir optimized       the graph after all passes
+  hardtack inspect model.onnx --ir c               the generated source)";
+
+struct Arguments {
+  std::string path;
+  std::string target = "host";
+  std::string stage;
+  ModelFlags model;
+  bool json = false;
+};
+
+int execute(const Arguments& arguments) {
+  const ModelSource source = arguments.model.source(arguments.path);
+  const Target target = find_target(arguments.target);
+  if (arguments.stage.empty()) {
+    print_report(inspect(source, target), arguments.json);
+  } else {
+    print_report(StageText{arguments.stage, print_stage(source, target, arguments.stage)},
+                 arguments.json);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Verb inspect_verb() {
+  const auto arguments = std::make_shared<Arguments>();
+  const Flags flags = {
+      {"MODEL", "", "An ONNX file", &arguments->path},
+      {"--ir", "STAGE", "Print a stage: imported, a pass, optimized, kernels, program or c",
+       &arguments->stage},
+      {"-t,--target", "TARGET", "The machine to plan for (default: host)", &arguments->target},
+  };
+  return {.name = "inspect",
+          .summary = "Show a model's inputs, outputs, operators, work and memory",
+          .examples = examples,
+          .flags = {flags, arguments->model.declare(), {json_flag(arguments->json)}},
+          .run = [arguments] { return execute(*arguments); }};
+}
+
+}  // namespace hardtack::cli

@@ -1,0 +1,49 @@
+// The flags that go with a MODEL, whichever verb takes it.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/verb.h"
+#include "driver/built.h"
+#include "driver/compiled_model.h"
+#include "run/runner.h"
+
+namespace hardtack::cli {
+
+struct ModelFlags {
+  std::vector<std::string> shapes;
+  std::vector<std::string> dims;
+  std::string cc;
+
+  Flags declare();
+
+  /// Reads `[NAME=]MODEL` arguments, and gives each model the options that are meant for it.
+  /// `name` is that of --name.
+  std::vector<ModelSource> sources(std::span<const std::string> arguments,
+                                   const std::string& name = {}) const;
+  ModelSource source(const std::string& argument) const;
+};
+
+/// MODEL|BUILT, and how to run it.
+struct ProgramFlags {
+  std::string path;
+  std::string name;
+  std::string target = "host";
+  ModelFlags model;
+
+  Flags declare();
+
+  bool names_built() const { return is_built(path); }
+  /// Throws UserError if options were given that only a MODEL can take.
+  Built open() const;
+  ModelSource source() const;
+  Built build(const ModelSource& source) const;
+};
+
+Flags declare(RunOptions& options);
+
+Flag json_flag(bool& json);
+
+}  // namespace hardtack::cli

@@ -1,0 +1,206 @@
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "cli/report/report.h"
+#include "run/statistics.h"
+
+namespace hardtack::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Bytes that are not UTF-8 become U+FFFD, and numbers that are not finite become null. All is
+/// ASCII, so that no name can steer a terminal.
+std::string dump(const Json& json) {
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+template <typename Items, typename Convert>
+Json array_of(const Items& items, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+template <typename T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json axis_json(const Dim& dim) {
+  return dim.is_constant() ? Json(dim.value()) : Json(to_string(dim));
+}
+
+Json port_json(const std::string& name, const TensorType& type) {
+  return {
+      {"name", name}, {"type", to_string(type.dtype)}, {"shape", array_of(type.shape, axis_json)}};
+}
+
+Json tensor_json(const NamedTensor& named) { return port_json(named.name, named.tensor.type()); }
+
+Json built_json(const Built& built) {
+  const auto file_json = [&](const ManifestFile& file) -> Json {
+    return {{"path", (built.folder / file.path).string()}, {"bytes", file.bytes}};
+  };
+  return {{"name", built.model.name},
+          {"target", built.target},
+          {"folder", built.folder.string()},
+          {"from_cache", built.from_cache},
+          {"files", array_of(built.model.files, file_json)}};
+}
+
+Json output_json(const NamedTensor& output) {
+  const Statistics values = statistics_of(output.tensor);
+  const auto if_any = [&](double value) { return values.finite > 0 ? Json(value) : Json(); };
+  Json json = tensor_json(output);
+  json["min"] = if_any(values.min);
+  json["mean"] = if_any(values.mean);
+  json["max"] = if_any(values.max);
+  json["not_finite"] = output.tensor.size() - values.finite;
+  return json;
+}
+
+Json channel_json(const std::optional<WorstChannel>& channel) {
+  if (!channel) return {};
+  return {{"axis", channel->axis},
+          {"index", channel->index},
+          {"max_error", channel->max_error},
+          {"relative_error", channel->relative_error}};
+}
+
+Json comparison_json(const Comparison& output) {
+  Json json = port_json(output.output, output.type);
+  json["passed"] = output.agrees();
+  json["max_error"] = output.max_error;
+  json["relative_error"] = output.relative_error;
+  json["mismatches"] = output.mismatches;
+  json["difference"] = output.agrees() ? Json() : Json(output.difference);
+  json["worst_channel"] = channel_json(output.worst_channel);
+  json["warnings"] = output.warnings;
+  return json;
+}
+
+Json check_json(const Check& check) {
+  return {{"target", check.target},
+          {"title", check.title},
+          {"passed", check.passed()},
+          {"inputs", array_of(check.inputs, tensor_json)},
+          {"outputs", array_of(check.outputs, comparison_json)},
+          {"unchecked", check.unchecked},
+          {"failure", check.failure.empty() ? Json() : Json(check.failure)}};
+}
+
+Json rate_json(const Benchmark& benchmark, std::int64_t operations, double seconds) {
+  return benchmark.at_typical_sizes ? Json(static_cast<double>(operations) / seconds / 1e9)
+                                    : Json();
+}
+
+Json step_json(const ManifestStep& step) {
+  return {{"kernel", step.kernel},         {"kind", step.kind},
+          {"nodes", step.nodes},           {"result", step.result},
+          {"operations", step.operations}, {"bytes", step.bytes}};
+}
+
+Json timed_steps_json(const Benchmark& benchmark) {
+  const std::vector<double>& times = benchmark.timing.steps;
+  const double total = std::accumulate(times.begin(), times.end(), 0.0);
+  Json steps = Json::array();
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    const ManifestStep& step = benchmark.built.model.steps.at(i);
+    Json json = step_json(step);
+    json["ms"] = times[i] * 1e3;
+    json["share"] = times[i] / total;
+    json["gflops"] = rate_json(benchmark, step.operations, times[i]);
+    steps.push_back(std::move(json));
+  }
+  return steps;
+}
+
+Json planned_step_json(const cpu::StepReport& step) {
+  std::vector<std::string> nodes;
+  for (const auto& node : step.origin) nodes.push_back(to_string(Origin{node}));
+  return step_json({step.kernel, step.kind, nodes, to_string(step.result),
+                    step.operations.typical(), step.bytes.typical()});
+}
+
+Json summary_json(const PortSummary& port) {
+  Json json = port_json(port.name, port.type);
+  json["typical_shape"] = array_of(port.type.shape, [](const Dim& dim) { return dim.typical(); });
+  return json;
+}
+
+Json metadata_json(const Metadata& metadata) {
+  Json json = Json::object();
+  for (const auto& [key, value] : metadata) json[key] = value;
+  return json;
+}
+
+Json target_json(const TargetSummary& summary) {
+  return {{"name", summary.target.name},     {"cpu", summary.target.cpu},
+          {"triple", summary.target.triple}, {"isa", summary.target.isa.name},
+          {"kinds", summary.kinds},          {"runs_here", summary.runs_here}};
+}
+
+}  // namespace
+
+std::string as_json(const std::vector<Built>& results) {
+  return dump({{"models", array_of(results, built_json)}});
+}
+
+std::string as_json(const RunResult& result) {
+  return dump({{"outputs", array_of(result.outputs, output_json)},
+               {"file", result.file.empty() ? Json() : Json(result.file)}});
+}
+
+std::string as_json(const VerifyResult& result) {
+  const VerifyOptions& options = result.options;
+  return dump({{"passed", all_passed(result.checks)},
+               {"reference", options.expect.empty() ? "evaluator" : "expected"},
+               {"rtol", or_null(options.tolerance.rtol)},
+               {"atol", or_null(options.tolerance.atol)},
+               {"checks", array_of(result.checks, check_json)}});
+}
+
+std::string as_json(const Benchmark& benchmark) {
+  const Timing& timing = benchmark.timing;
+  return dump({{"name", benchmark.built.model.name},
+               {"target", benchmark.built.target},
+               {"threads", benchmark.threads},
+               {"inputs", array_of(benchmark.inputs, tensor_json)},
+               {"runs", timing.runs},
+               {"median_ms", timing.median * 1e3},
+               {"min_ms", timing.fastest * 1e3},
+               {"gflops", rate_json(benchmark, benchmark.operations(), timing.median)},
+               {"steps", timed_steps_json(benchmark)}});
+}
+
+std::string as_json(const Inspection& inspection) {
+  const cpu::Report& report = inspection.report;
+  Json operators = Json::object();
+  for (const OperatorCount& entry : inspection.operators) operators[entry.op_type] = entry.count;
+  return dump({{"name", inspection.name},
+               {"target", inspection.target},
+               {"sha256", inspection.sha256},
+               {"properties", metadata_json(inspection.properties)},
+               {"metadata", metadata_json(inspection.metadata)},
+               {"inputs", array_of(inspection.inputs, summary_json)},
+               {"outputs", array_of(inspection.outputs, summary_json)},
+               {"operators", operators},
+               {"operations", inspection.operations},
+               {"kernels", report.kernels},
+               {"weights_bytes", report.weights_bytes},
+               {"workspace_bytes", report.workspace_bytes},
+               {"scratch_bytes", report.scratch_bytes},
+               {"live_bytes", report.live_bytes},
+               {"steps", array_of(report.steps, planned_step_json)}});
+}
+
+std::string as_json(const StageText& stage) {
+  return dump({{"stage", stage.stage}, {"text", stage.text}});
+}
+
+std::string as_json(const std::vector<TargetSummary>& targets) {
+  return dump({{"targets", array_of(targets, target_json)}});
+}
+
+}  // namespace hardtack::cli

@@ -1,0 +1,57 @@
+// What the verbs print: each result as text for people, and as JSON for programs.
+#pragma once
+
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "run/bench.h"
+#include "run/inspect.h"
+#include "run/verify.h"
+
+namespace hardtack::cli {
+
+struct RunResult {
+  NamedTensors outputs;
+  std::string file;  ///< Where they were written, if anywhere.
+};
+
+struct VerifyResult {
+  VerifyOptions options;
+  std::vector<Check> checks;
+};
+
+struct StageText {
+  std::string stage;
+  std::string text;
+};
+
+struct TargetSummary {
+  Target target;
+  std::vector<std::string_view> kinds;
+  bool runs_here = false;
+};
+
+std::string as_text(const std::vector<Built>& results);
+std::string as_text(const RunResult& result);
+std::string as_text(const VerifyResult& result);
+std::string as_text(const Benchmark& benchmark);
+std::string as_text(const Inspection& inspection);
+std::string as_text(const StageText& stage);
+std::string as_text(const std::vector<TargetSummary>& targets);
+
+std::string as_json(const std::vector<Built>& results);
+std::string as_json(const RunResult& result);
+std::string as_json(const VerifyResult& result);
+std::string as_json(const Benchmark& benchmark);
+std::string as_json(const Inspection& inspection);
+std::string as_json(const StageText& stage);
+std::string as_json(const std::vector<TargetSummary>& targets);
+
+template <typename Result>
+void print_report(const Result& result, bool json) {
+  const std::string text = json ? as_json(result) : as_text(result);
+  std::fwrite(text.data(), 1, text.size(), stdout);
+}
+
+}  // namespace hardtack::cli

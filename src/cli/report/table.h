@@ -1,0 +1,31 @@
+// Columns and quantities, for reading on a terminal.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hardtack::cli {
+
+class Table {
+ public:
+  /// Has one character for each column: '<' aligns it left, and '>' right.
+  explicit Table(std::string_view alignments) : alignments_(alignments) {}
+
+  /// Cells may be untrusted text, and those at the end may be left out.
+  void add(const std::vector<std::string>& cells);
+
+  std::string text(std::string_view indent = "") const;
+
+ private:
+  std::string alignments_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+std::string format_bytes(std::int64_t bytes);                    ///< "46.8 MB", in powers of 1000.
+std::string format_operations(std::int64_t operations);          ///< "3.63 GFLOP"
+std::string format_seconds(double seconds);                      ///< "12.5 ms"
+std::string counted(std::int64_t count, std::string_view noun);  ///< "1 step", "2 steps"
+
+}  // namespace hardtack::cli

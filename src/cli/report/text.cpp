@@ -1,0 +1,247 @@
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "cli/report/report.h"
+#include "cli/report/table.h"
+#include "run/data/numbers.h"
+#include "run/statistics.h"
+#include "support/text.h"
+
+namespace hardtack::cli {
+namespace {
+
+/// "float32[batch, 10]", with NumPy's name for the type, since that is what users hold.
+std::string describe(const TensorType& type) { return fmt::format("{}{}", type.dtype, type.shape); }
+
+std::string describe_shapes(const NamedTensors& tensors) {
+  std::vector<std::string> items;
+  for (const NamedTensor& named : tensors) {
+    items.push_back(fmt::format("{} {}", printable(named.name), to_string(named.tensor.extents())));
+  }
+  return items.empty() ? "no inputs" : fmt::format("{}", fmt::join(items, ", "));
+}
+
+std::string summarise(const Tensor& tensor) {
+  constexpr std::int64_t few = 10;
+  if (tensor.size() == 0) return "empty";
+  if (tensor.size() <= few) {
+    std::vector<std::string> elements;
+    for (std::int64_t i = 0; i < tensor.size(); ++i) {
+      elements.push_back(is_float(tensor.dtype()) ? fmt::format("{:.5g}", tensor.double_at(i))
+                                                  : format_element(tensor, i));
+    }
+    return fmt::format("{}", fmt::join(elements, " "));
+  }
+  const Statistics values = statistics_of(tensor);
+  if (values.finite == 0) return "no finite value";
+  std::string text =
+      fmt::format("min {:.5g}, mean {:.5g}, max {:.5g} at {}", values.min, values.mean, values.max,
+                  to_string(position_of(values.argmax, tensor.extents())));
+  if (values.finite < tensor.size()) {
+    text += fmt::format("; {} NaN or infinite", tensor.size() - values.finite);
+  }
+  return text;
+}
+
+std::string describe_error(const Comparison& output) {
+  if (!is_float(output.type.dtype)) return output.agrees() ? "exact" : "";
+  return fmt::format("error {:.1e}", output.relative_error);
+}
+
+std::string describe_channel(const std::optional<WorstChannel>& channel) {
+  if (!channel || channel->max_error == 0) return "";
+  return fmt::format("worst channel {:.1e} (index {} of axis {})", channel->relative_error,
+                     channel->index, channel->axis);
+}
+
+std::string describe(const Check& check) {
+  Table table("<<<<<");
+  std::string notes;
+  const auto note = [&](std::string_view label, const std::string& name, const std::string& text) {
+    notes += fmt::format("  {}: output \"{}\": {}\n", label, printable(name), text);
+  };
+  for (const Comparison& output : check.outputs) {
+    table.add({output.agrees() ? "ok" : "FAIL", output.output, describe(output.type),
+               describe_error(output), describe_channel(output.worst_channel)});
+    if (!output.agrees()) note("difference", output.output, output.difference);
+    for (const std::string& warning : output.warnings) note("warning", output.output, warning);
+  }
+  for (const std::string& name : check.unchecked) {
+    note("warning", name, "nothing is expected of it, so it was not checked");
+  }
+  if (!check.failure.empty()) {
+    notes += fmt::format("  FAIL  only the compiled model refused: {}\n", printable(check.failure));
+  }
+  return fmt::format("{}, {}: {}\n{}{}", check.target, printable(check.title),
+                     describe_shapes(check.inputs), table.text("  "), notes);
+}
+
+std::string describe(const Tolerance& tolerance) {
+  if (!tolerance.rtol && !tolerance.atol) {
+    return fmt::format("{:.0e} of the largest value", default_tolerance);
+  }
+  return fmt::format("rtol {} and atol {}", tolerance.rtol.value_or(0), tolerance.atol.value_or(0));
+}
+
+std::string describe_rate(std::int64_t operations, double seconds) {
+  if (operations == 0 || seconds <= 0) return "";
+  return fmt::format("{:.1f}", static_cast<double>(operations) / seconds / 1e9);
+}
+
+/// A fused step may come from dozens of nodes.
+std::string describe_nodes(const std::vector<std::string>& nodes) {
+  constexpr std::size_t shown = 2;
+  if (nodes.size() <= shown) return fmt::format("{}", fmt::join(nodes, ", "));
+  return fmt::format("{} and {} more", nodes.front(), nodes.size() - 1);
+}
+
+std::string describe_steps(const Benchmark& benchmark) {
+  const std::vector<double>& times = benchmark.timing.steps;
+  const double total = std::accumulate(times.begin(), times.end(), 0.0);
+  const auto share = [&](double seconds) {
+    return fmt::format("{:.1f}%", total > 0 ? 100 * seconds / total : 0);
+  };
+  Table steps(">>>><<<");
+  steps.add({"step", "time", "share", "GFLOP/s", "kind", "result", "from"});
+  std::map<std::string, double> seconds_by_kind;
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    const ManifestStep& step = benchmark.built.model.steps.at(i);
+    const std::int64_t operations = benchmark.at_typical_sizes ? step.operations : 0;
+    steps.add({std::to_string(i), format_seconds(times[i]), share(times[i]),
+               describe_rate(operations, times[i]), step.kind, step.result,
+               describe_nodes(step.nodes)});
+    seconds_by_kind[step.kind] += times[i];
+  }
+  std::multimap<double, std::string, std::greater<>> slowest_first;
+  for (const auto& [kind, seconds] : seconds_by_kind) slowest_first.emplace(seconds, kind);
+  Table kinds("<>>");
+  kinds.add({"kind", "time", "share"});
+  for (const auto& [seconds, kind] : slowest_first) {
+    kinds.add({kind, format_seconds(seconds), share(seconds)});
+  }
+  return steps.text() + "\n" + kinds.text() + "\n";
+}
+
+std::string describe(const std::vector<PortSummary>& ports) {
+  Table table("<<");
+  for (const PortSummary& port : ports) table.add({port.name, describe(port.type)});
+  return table.text("  ");
+}
+
+std::string describe_dimensions(const std::vector<PortSummary>& inputs) {
+  std::vector<std::vector<std::string>> rows;
+  for (const PortSummary& input : inputs) {
+    for (const Dim& dim : input.type.shape) {
+      if (dim.is_constant()) continue;
+      const Interval range = dim.range();
+      const std::vector<std::string> row = {to_string(dim),
+                                            range.max == Interval::highest
+                                                ? fmt::format("from {}", range.min)
+                                                : fmt::format("{} to {}", range.min, range.max),
+                                            fmt::format("typically {}", dim.typical())};
+      if (std::find(rows.begin(), rows.end(), row) == rows.end()) rows.push_back(row);
+    }
+  }
+  Table table("<<<");
+  for (const std::vector<std::string>& row : rows) table.add(row);
+  return table.text("  ");
+}
+
+std::string describe(const std::vector<OperatorCount>& operators) {
+  Table table("><");
+  for (const OperatorCount& entry : operators)
+    table.add({std::to_string(entry.count), entry.op_type});
+  return table.text("  ");
+}
+
+std::string describe_costs(const Inspection& inspection) {
+  const cpu::Report& report = inspection.report;
+  Table table("<<");
+  table.add({"work", fmt::format("{} in {}, by {}", format_operations(inspection.operations),
+                                 counted(std::ssize(report.steps), "step"),
+                                 counted(report.kernels, "kernel"))});
+  table.add({"weights", format_bytes(report.weights_bytes)});
+  table.add({"workspace",
+             fmt::format("{} ({} of tensors alive at once, {} of scratch)",
+                         format_bytes(report.workspace_bytes), format_bytes(report.live_bytes),
+                         format_bytes(report.scratch_bytes))});
+  return table.text("  ");
+}
+
+std::string section(std::string_view title, const std::string& body) {
+  return body.empty() ? "" : fmt::format("{}\n{}", title, body);
+}
+
+}  // namespace
+
+std::string as_text(const std::vector<Built>& results) {
+  Table table("<><");
+  for (const Built& built : results) {
+    for (const ManifestFile& file : built.model.files) {
+      table.add({(built.folder / file.path).string(), format_bytes(file.bytes),
+                 built.from_cache ? "(from the cache)" : ""});
+    }
+  }
+  return table.text();
+}
+
+std::string as_text(const RunResult& result) {
+  Table table("<<<");
+  for (const NamedTensor& output : result.outputs) {
+    table.add({output.name, describe(output.tensor.type()), summarise(output.tensor)});
+  }
+  return table.text();
+}
+
+std::string as_text(const VerifyResult& result) {
+  std::string text;
+  for (const Check& check : result.checks) text += describe(check);
+  const bool passed = all_passed(result.checks);
+  return text + fmt::format("{} {} (tolerance: {})\n",
+                            passed ? "passed: it matches" : "FAILED: it differs from",
+                            result.options.expect.empty() ? "the reference evaluator"
+                                                          : "the expected outputs",
+                            describe(result.options.tolerance));
+}
+
+std::string as_text(const Benchmark& benchmark) {
+  const Timing& timing = benchmark.timing;
+  const std::string rate =
+      describe_rate(benchmark.at_typical_sizes ? benchmark.operations() : 0, timing.median);
+  return fmt::format("{}{} on {}, {}: {}\n  {} per run (the median of {}; the fastest took {}){}\n",
+                     timing.steps.empty() ? "" : describe_steps(benchmark),
+                     printable(benchmark.built.model.name), printable(benchmark.built.target),
+                     counted(benchmark.threads, "thread"), describe_shapes(benchmark.inputs),
+                     format_seconds(timing.median), timing.runs, format_seconds(timing.fastest),
+                     rate.empty() ? "" : fmt::format(", {} GFLOP/s", rate));
+}
+
+std::string as_text(const Inspection& inspection) {
+  const std::string dimensions = describe_dimensions(inspection.inputs);
+  const std::string costs =
+      fmt::format("On {}{}", inspection.target, dimensions.empty() ? "" : ", at the typical sizes");
+  return section("Inputs", describe(inspection.inputs)) +
+         section("Outputs", describe(inspection.outputs)) + section("Dimensions", dimensions) +
+         section("Operators", describe(inspection.operators)) +
+         section(costs, describe_costs(inspection));
+}
+
+std::string as_text(const StageText& stage) {
+  std::vector<std::string> lines = split(stage.text, '\n');
+  for (std::string& line : lines) line = printable(line);
+  return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
+std::string as_text(const std::vector<TargetSummary>& targets) {
+  Table table("<<<<");
+  table.add({"target", "CPU", "packages", "runs here"});
+  for (const TargetSummary& summary : targets) {
+    table.add({summary.target.name, summary.target.cpu,
+               fmt::format("{}", fmt::join(summary.kinds, ", ")),
+               summary.runs_here ? "yes" : "no"});
+  }
+  return table.text();
+}
+
+}  // namespace hardtack::cli

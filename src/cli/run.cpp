@@ -1,0 +1,81 @@
+#include "cli/model_flags.h"
+#include "cli/report/report.h"
+#include "run/data/input_files.h"
+#include "run/data/output_files.h"
+#include "run/reference.h"
+#include "run/signature.h"
+
+namespace hardtack::cli {
+namespace {
+
+constexpr std::string_view examples = R"(
+  hardtack run model.onnx -i inputs.npz -o outputs.npz
+  hardtack run bert.onnx -i input_ids=ids.npy attention_mask=mask.npy -o out.json
+  hardtack run dist/host -i photo.jpg -o mask.png --threads 4
+  hardtack run model.onnx -i rows.csv --evaluator
+
+docs/data-files.md says how each kind of file becomes a tensor.)";
+
+struct Arguments {
+  ProgramFlags program;
+  std::vector<std::string> inputs;
+  std::string output;
+  RunOptions run;
+  bool evaluator = false;
+  bool json = false;
+};
+
+NamedTensors run_built(const Arguments& arguments) {
+  if (arguments.evaluator) {
+    throw UserError("{} is already built, but --evaluator needs a model", arguments.program.path)
+        .with_hint("give the model's own file");
+  }
+  const Built built = arguments.program.open();
+  const std::unique_ptr<Runner> runner = make_runner(built);
+  return runner->run(read_inputs(arguments.inputs, inputs_of(built.model)), arguments.run);
+}
+
+NamedTensors run_model(const Arguments& arguments) {
+  const ModelSource given = arguments.program.source();
+  const NamedTensors inputs = read_inputs(arguments.inputs, inputs_of(given));
+  const ModelSource source = with_ranks_from(inputs, given);
+  if (arguments.evaluator) {
+    return evaluate_model(import_model(source.path, source.import), inputs, arguments.run.seed);
+  }
+  return make_runner(arguments.program.build(source))->run(inputs, arguments.run);
+}
+
+int execute(const Arguments& arguments) {
+  if (!arguments.output.empty()) check_output_format(arguments.output);
+  const RunResult result{
+      .outputs = arguments.program.names_built() ? run_built(arguments) : run_model(arguments),
+      .file = arguments.output};
+  if (!result.file.empty()) write_outputs(result.file, result.outputs);
+  print_report(result, arguments.json);
+  return 0;
+}
+
+}  // namespace
+
+Verb run_verb() {
+  const auto arguments = std::make_shared<Arguments>();
+  const Flags flags = {
+      {"-i,--input", "INPUT...",
+       "An .npz keyed by name, or [NAME=]FILE: .npy .pb .json .csv .png .jpg .wav",
+       &arguments->inputs},
+      {"-o,--output", "OUTPUT", "Where to write the outputs: .npz, .npy, .json or .png",
+       &arguments->output},
+      {"--evaluator", "", "Use the slow reference evaluator, and compile nothing",
+       &arguments->evaluator},
+  };
+  return {.name = "run",
+          .summary = "Run a model on files, compiling it first if need be",
+          .examples = examples,
+          .flags = {flags,
+                    arguments->program.declare(),
+                    declare(arguments->run),
+                    {json_flag(arguments->json)}},
+          .run = [arguments] { return execute(*arguments); }};
+}
+
+}  // namespace hardtack::cli

@@ -1,0 +1,56 @@
+#include "run/bench.h"
+
+#include "run/data/input_files.h"
+#include "run/seeded_inputs.h"
+#include "run/signature.h"
+
+namespace hardtack {
+namespace {
+
+Extents typical_extents(const ManifestPort& port) {
+  Extents extents;
+  for (const ManifestAxis& axis : port.axes) extents.push_back(axis.extent.value_or(axis.typical));
+  return extents;
+}
+
+/// A BUILT has no graph to show which integers are valid, so they stay modest.
+NamedTensors typical_inputs(const ManifestModel& model, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  NamedTensors inputs;
+  for (const ManifestPort& port : model.inputs) {
+    inputs.push_back(
+        {port.name, seeded_tensor(port.dtype, typical_extents(port), Variety::modest, random)});
+  }
+  return inputs;
+}
+
+}  // namespace
+
+std::int64_t Benchmark::operations() const {
+  std::int64_t total = 0;
+  for (const ManifestStep& step : built.model.steps) total += step.operations;
+  return total;
+}
+
+Benchmark bench(const Built& built, std::span<const std::string> inputs, const RunOptions& run,
+                const TimingOptions& timing) {
+  Benchmark result{.built = built, .threads = run.threads};
+  result.inputs = inputs.empty() ? typical_inputs(built.model, run.seed)
+                                 : read_inputs(inputs, inputs_of(built.model));
+  for (std::size_t i = 0; i < result.inputs.size(); ++i) {
+    if (result.inputs[i].tensor.extents() != typical_extents(built.model.inputs[i])) {
+      result.at_typical_sizes = false;
+    }
+  }
+  const std::unique_ptr<Runner> runner = make_runner(built);
+  try {
+    result.timing = runner->time(result.inputs, run, timing);
+  } catch (const UserError& error) {
+    if (!inputs.empty()) throw;
+    throw UserError("the model refuses seeded inputs at the typical sizes: {}", error.what())
+        .with_hint("give real data with -i, or other sizes with --dim or --shape");
+  }
+  return result;
+}
+
+}  // namespace hardtack

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "driver/built.h"
+#include "run/runner.h"
+
+namespace hardtack {
+
+struct Benchmark {
+  Built built;
+  NamedTensors inputs;
+  /// Whether the inputs have the sizes for which the manifest counts operations.
+  bool at_typical_sizes = true;
+  int threads = 1;
+  Timing timing;
+
+  std::int64_t operations() const;
+};
+
+/// Times a built model on `[name=]FILE` arguments or, given none, on seeded data of typical sizes.
+Benchmark bench(const Built& built, std::span<const std::string> inputs, const RunOptions& run,
+                const TimingOptions& timing);
+
+}  // namespace hardtack

@@ -1,0 +1,136 @@
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <memory>
+
+#include "run/data/image.h"
+#include "run/data/layout.h"
+
+#define STB_IMAGE_IMPLEMENTATION
+#define STB_IMAGE_STATIC
+#define STBI_FAILURE_USERMSG
+#define STBI_NO_LINEAR
+#define STBI_NO_STDIO
+#define STBI_ONLY_JPEG
+#define STBI_ONLY_PNG
+#pragma GCC diagnostic ignored "-Wunused-function"
+#include <stb/stb_image.h>
+
+namespace hardtack {
+namespace {
+
+constexpr double white = 65535;
+
+struct Image {
+  int width = 0;
+  int height = 0;
+  bool is_grey = false;
+  bool is_16_bit = false;
+  std::unique_ptr<stbi_us, void (*)(void*)> rgba{nullptr, stbi_image_free};
+
+  /// One of `channels` values of a pixel, from 0 to `white`.
+  double sample(std::int64_t pixel, std::int64_t channel, std::int64_t channels) const {
+    const stbi_us* colour = rgba.get() + 4 * pixel;
+    if (channels > 1) return colour[channel];
+    return (299 * colour[0] + 587 * colour[1] + 114 * colour[2]) / 1000.0;  // BT.601 luma.
+  }
+};
+
+Image load(std::string_view bytes) {
+  const auto* data = reinterpret_cast<const stbi_uc*>(bytes.data());
+  const int size = static_cast<int>(std::min<std::size_t>(bytes.size(), INT_MAX));
+  Image image;
+  int channels = 0;
+  image.rgba.reset(stbi_load_16_from_memory(data, size, &image.width, &image.height, &channels, 4));
+  if (!image.rgba) {
+    const char* reason = stbi_failure_reason();
+    throw UserError("cannot read the image: {}", reason != nullptr ? reason : "it is damaged")
+        .with_hint("save it again as PNG or JPEG");
+  }
+  image.is_grey = channels <= 2;
+  image.is_16_bit = stbi_is_16_bit_from_memory(data, size) != 0;
+  return image;
+}
+
+struct Layout {
+  Extents extents;
+  std::int64_t channels = 1;
+  bool channels_first = true;
+};
+
+bool is_channel_count(std::int64_t extent) { return extent == 1 || extent == 3 || extent == 4; }
+
+/// The ways in which the input takes the image with an axis of channels, where the input fixes
+/// that axis or else where it leaves it open.
+std::vector<Layout> channel_layouts(const Image& image, const DeclaredInput& input, bool fixed) {
+  std::vector<Layout> layouts;
+  const Extents& wanted = *input.extents;
+  if (wanted.size() < 3) return layouts;
+  for (const bool first : {true, false}) {
+    const std::int64_t extent = wanted[wanted.size() - (first ? 3 : 1)];
+    if (fixed ? !is_channel_count(extent) : extent >= 0) continue;
+    const std::int64_t channels = fixed ? extent : image.is_grey ? 1 : 3;
+    Extents extents = {image.height, image.width};
+    extents.insert(first ? extents.begin() : extents.end(), channels);
+    if (const auto padded = with_leading_ones(extents, input)) {
+      layouts.push_back({*padded, channels, first});
+    }
+  }
+  return layouts;
+}
+
+/// [height, width], a batch of those, or a batch of flattened images.
+std::vector<Layout> grey_layouts(const Image& image, const DeclaredInput& input) {
+  const Extents& wanted = *input.extents;
+  if (wanted.size() > 3) return {};
+  if (const auto plane = with_leading_ones({image.height, image.width}, input)) return {{*plane}};
+  const std::int64_t pixels = std::int64_t{image.height} * image.width;
+  if (wanted.empty() || wanted.back() != pixels) return {};
+  if (const auto flat = with_leading_ones({pixels}, input)) return {{*flat}};
+  return {};
+}
+
+Layout choose_layout(const Image& image, const DeclaredInput& input) {
+  if (!input.extents) {
+    throw UserError("input \"{}\" has no shape, so the image's layout is unknown", input.name)
+        .with_hint("give one, such as --shape {}=1x3x{}x{}", input.name, image.height, image.width);
+  }
+  std::vector<Layout> layouts = channel_layouts(image, input, true);
+  if (layouts.empty()) layouts = grey_layouts(image, input);
+  if (layouts.empty()) layouts = channel_layouts(image, input, false);
+  if (layouts.empty()) {
+    throw UserError("an image {} wide and {} high does not fit input \"{}\", which is {}",
+                    image.width, image.height, input.name, describe_type(input))
+        .with_hint("resize it to the model's size, or prepare the data and give an .npy file");
+  }
+  if (layouts.size() > 1) {
+    throw UserError("input \"{}\" is {}, so its channels could come first or last", input.name,
+                    describe_type(input))
+        .with_hint("fix its shape with --shape, or prepare the data and give an .npy file");
+  }
+  return layouts.front();
+}
+
+}  // namespace
+
+Tensor decode_image(std::string_view bytes, const DeclaredInput& input) {
+  const Image image = load(bytes);
+  const Layout layout = choose_layout(image, input);
+  const bool keeps_16_bits = image.is_16_bit && size_of(input.dtype) > 1;
+  const double step = keeps_16_bits ? 1 : white / 255;
+
+  Tensor tensor(DType::f64, layout.extents);
+  const std::span<double> values = tensor.mutable_elements<double>();
+  const std::int64_t pixels = std::int64_t{image.height} * image.width;
+  for (std::int64_t pixel = 0; pixel < pixels; ++pixel) {
+    for (std::int64_t channel = 0; channel < layout.channels; ++channel) {
+      const double sample = image.sample(pixel, channel, layout.channels);
+      const std::int64_t index =
+          layout.channels_first ? channel * pixels + pixel : pixel * layout.channels + channel;
+      values[index] = is_integer(input.dtype) ? std::round(sample / step) : sample / white;
+    }
+  }
+  return tensor;
+}
+
+}  // namespace hardtack

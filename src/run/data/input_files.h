@@ -1,0 +1,21 @@
+// INPUT of the command line: files of any format, matched with a model's inputs by name or order.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "import/import.h"
+#include "run/data/named_tensor.h"
+
+namespace hardtack {
+
+/// Reads `[name=]FILE` arguments, and gives one tensor for each input, in order and of its type.
+/// Throws UserError for a name, shape or value that does not fit, and for an input left out.
+NamedTensors read_inputs(std::span<const std::string> arguments,
+                         std::span<const DeclaredInput> inputs);
+
+/// Reads reference values in the same way, but converts and checks nothing, and takes any subset.
+NamedTensors read_expected_outputs(std::span<const std::string> arguments,
+                                   std::span<const DeclaredInput> outputs);
+
+}  // namespace hardtack

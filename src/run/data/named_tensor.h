@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/tensor.h"
+
+namespace hardtack {
+
+struct NamedTensor {
+  std::string name;  ///< Untrusted text.
+  Tensor tensor;
+};
+
+using NamedTensors = std::vector<NamedTensor>;
+
+inline std::vector<Tensor> without_names(const NamedTensors& named) {
+  std::vector<Tensor> tensors;
+  for (const NamedTensor& entry : named) tensors.push_back(entry.tensor);
+  return tensors;
+}
+
+}  // namespace hardtack

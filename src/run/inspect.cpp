@@ -1,0 +1,87 @@
+#include "run/inspect.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "ir/print.h"
+#include "support/sha256.h"
+
+namespace hardtack {
+namespace {
+
+void collect_sources(const Graph& graph, std::set<const SourceNode*>& sources) {
+  for (const auto& node : graph.nodes()) {
+    if (node->as<op::Constant>() || node->as<op::Input>()) continue;
+    for (const auto& source : node->origin) sources.insert(source.get());
+    for (const Graph* body : bodies_of(node->op)) collect_sources(*body, sources);
+  }
+}
+
+std::vector<OperatorCount> count_operators(const Graph& graph) {
+  std::set<const SourceNode*> sources;
+  collect_sources(graph, sources);
+  std::map<std::string, std::int64_t> counts;
+  for (const SourceNode* source : sources) ++counts[source->op_type];
+  std::vector<OperatorCount> operators;
+  for (const auto& [op_type, count] : counts) operators.push_back({op_type, count});
+  std::stable_sort(
+      operators.begin(), operators.end(),
+      [](const OperatorCount& a, const OperatorCount& b) { return a.count > b.count; });
+  return operators;
+}
+
+std::string c_source(const ModelSource& source, const cpu::Compilation& compilation) {
+  Sha256 weights;
+  compilation.write_weights([&](std::span<const std::byte> piece) { weights.update(piece); });
+  return compilation.source(model_name(source), weights.hex());
+}
+
+/// Ends a compilation early, so that a stage can be seen even if a later one fails.
+struct StageReached {
+  std::string text;
+};
+
+}  // namespace
+
+Inspection inspect(const ModelSource& source, const Target& target) {
+  const CompiledModel compiled(source, target);
+  const Model& model = compiled.model();
+  Inspection result{.name = model_name(source),
+                    .target = target.name,
+                    .sha256 = model.sha256,
+                    .properties = model.properties,
+                    .metadata = model.metadata,
+                    .operators = count_operators(model.graph),
+                    .report = compiled.compilation().report()};
+  for (std::size_t i = 0; i < model.inputs.size(); ++i) {
+    result.inputs.push_back({model.inputs[i].name, model.graph.inputs()[i].type()});
+  }
+  for (std::size_t i = 0; i < model.outputs.size(); ++i) {
+    result.outputs.push_back({model.outputs[i].name, result.report.output_types[i]});
+  }
+  for (const cpu::StepReport& step : result.report.steps) {
+    result.operations += step.operations.typical();
+  }
+  return result;
+}
+
+std::string print_stage(const ModelSource& source, const Target& target, const std::string& stage) {
+  if (stage == "imported") return to_string(import_model(source.path, source.import).graph);
+
+  std::vector<std::string> stages = {"imported"};
+  const auto observe = [&](std::string_view name, const std::function<std::string()>& print) {
+    if (name == stage) throw StageReached{print()};
+    if (std::find(stages.begin(), stages.end(), name) == stages.end()) stages.emplace_back(name);
+  };
+  try {
+    const CompiledModel compiled(source, target, observe);
+    if (stage == "c") return c_source(source, compiled.compilation());
+  } catch (const StageReached& reached) {
+    return reached.text;
+  }
+  throw UserError("there is no stage named \"{}\"", stage)
+      .with_hint("the stages are, in order: {}, c", fmt::join(stages, ", "));
+}
+
+}  // namespace hardtack

@@ -1,0 +1,18 @@
+#include "run/reference.h"
+
+#include "eval/evaluate.h"
+#include "support/progress.h"
+
+namespace hardtack {
+
+NamedTensors evaluate_model(const Model& model, const NamedTensors& inputs, std::uint64_t seed) {
+  const Progress progress("running the reference evaluator");
+  const std::vector<Tensor> results = evaluate(model.graph, without_names(inputs), seed);
+  NamedTensors outputs;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    outputs.push_back({model.outputs[i].name, results[i]});
+  }
+  return outputs;
+}
+
+}  // namespace hardtack

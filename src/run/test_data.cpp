@@ -1,0 +1,57 @@
+#include "run/test_data.h"
+
+#include <algorithm>
+
+#include "support/error.h"
+#include "support/files.h"
+
+namespace hardtack {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::error_code error;
+  std::vector<fs::path> entries(fs::directory_iterator(folder, error), fs::directory_iterator{});
+  if (error) throw_file_error("list", folder, error.value());
+  std::sort(entries.begin(), entries.end());
+  return entries;
+}
+
+std::vector<std::string> numbered(const std::vector<fs::path>& entries, std::string_view prefix) {
+  std::vector<std::string> files;
+  while (true) {
+    const std::string stem = fmt::format("{}_{}", prefix, files.size());
+    const auto next = std::find_if(entries.begin(), entries.end(),
+                                   [&](const fs::path& entry) { return entry.stem() == stem; });
+    if (next == entries.end()) return files;
+    files.push_back(next->string());
+  }
+}
+
+TestData data_in(const fs::path& folder) {
+  const std::vector<fs::path> entries = entries_of(folder);
+  return {folder.string(), numbered(entries, "input"), numbered(entries, "output")};
+}
+
+}  // namespace
+
+std::vector<TestData> find_test_data(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_directory(path, ignored))
+    return {{.title = path.string(), .outputs = {path.string()}}};
+  if (TestData data = data_in(path); !data.outputs.empty()) return {data};
+
+  std::vector<TestData> sets;
+  for (const fs::path& entry : entries_of(path)) {
+    if (!fs::is_directory(entry, ignored)) continue;
+    if (TestData data = data_in(entry); !data.outputs.empty()) sets.push_back(std::move(data));
+  }
+  if (sets.empty()) {
+    throw UserError("{} holds no expected outputs", path.string())
+        .with_hint("name them output_0.pb, output_1.pb... or give an .npz keyed by output name");
+  }
+  return sets;
+}
+
+}  // namespace hardtack

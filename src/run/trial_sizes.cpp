@@ -1,0 +1,137 @@
+#include "run/trial_sizes.h"
+
+#include <algorithm>
+#include <map>
+
+#include "eval/evaluate.h"
+
+namespace hardtack {
+namespace {
+
+constexpr std::int64_t search_limit = 1024;
+
+/// Dynamic axes that get one size.
+struct Group {
+  std::string label;
+  std::vector<Dim> symbols;
+};
+
+/// One for each group.
+using Sizes = std::vector<std::int64_t>;
+
+class SizeSearch {
+ public:
+  explicit SizeSearch(const Model& model) : graph_(model.graph) {
+    for (std::size_t input = 0; input < model.inputs.size(); ++input) {
+      const Shape& shape = graph_.inputs()[input].shape();
+      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        if (!shape[axis].is_constant()) add_axis(model.inputs[input].labels[axis], shape[axis]);
+      }
+    }
+  }
+
+  Sizes typical() const {
+    Sizes sizes;
+    for (const Group& group : groups_) sizes.push_back(group.symbols.front().typical());
+    if (works(sizes)) return sizes;
+    // Grow all sizes together, first sparing those of 1, such as a batch.
+    for (const bool spare_ones : {true, false}) {
+      for (std::int64_t floor = 2; floor <= search_limit; ++floor) {
+        Sizes grown = sizes;
+        for (std::int64_t& size : grown) size = spare_ones && size == 1 ? 1 : std::max(size, floor);
+        if (works(grown)) return grown;
+      }
+    }
+    for (std::int64_t ceiling = search_limit; ceiling >= 1; --ceiling) {
+      if (works(capped(sizes, ceiling))) return capped(sizes, ceiling);
+    }
+    return sizes;  // Running it will say what is wrong.
+  }
+
+  Sizes smallest() const {
+    Sizes sizes = typical();
+    // Unlabelled axes may have to be equal, so they shrink together before each shrinks alone.
+    for (std::int64_t ceiling = 1; ceiling <= search_limit; ++ceiling) {
+      if (!works(capped(sizes, ceiling))) continue;
+      sizes = capped(sizes, ceiling);
+      break;
+    }
+    for (std::size_t group = 0; group < sizes.size(); ++group) {
+      Sizes trial = sizes;
+      for (trial[group] = 1; trial[group] < std::min(sizes[group], search_limit); ++trial[group]) {
+        if (works(trial)) sizes = trial;
+      }
+    }
+    return sizes;
+  }
+
+  InputShapes shapes_at(const Sizes& sizes) const {
+    const std::map<Dim, std::int64_t> values = symbol_values(sizes);
+    InputShapes shapes;
+    for (const Value& input : graph_.inputs()) {
+      Extents& extents = shapes.emplace_back();
+      for (const Dim& dim : input.shape()) {
+        extents.push_back(dim.is_constant() ? dim.value() : values.at(dim));
+      }
+    }
+    return shapes;
+  }
+
+ private:
+  void add_axis(const std::string& label, const Dim& symbol) {
+    auto group = std::find_if(groups_.begin(), groups_.end(),
+                              [&](const Group& other) { return other.label == label; });
+    if (label.empty() || group == groups_.end()) group = groups_.insert(groups_.end(), {label, {}});
+    group->symbols.push_back(symbol);
+  }
+
+  static Sizes capped(Sizes sizes, std::int64_t ceiling) {
+    for (std::int64_t& size : sizes) size = std::min(size, ceiling);
+    return sizes;
+  }
+
+  std::map<Dim, std::int64_t> symbol_values(const Sizes& sizes) const {
+    std::map<Dim, std::int64_t> values;
+    for (std::size_t group = 0; group < groups_.size(); ++group) {
+      for (const Dim& symbol : groups_[group].symbols) {
+        values[symbol] = std::clamp(sizes[group], symbol.range().min, symbol.range().max);
+      }
+    }
+    return values;
+  }
+
+  bool empties_an_output(const Sizes& sizes) const {
+    const std::map<Dim, std::int64_t> values = symbol_values(sizes);
+    const auto value_of = [&](const Dim& symbol) {
+      return values.contains(symbol) ? values.at(symbol)
+                                     : std::max<std::int64_t>(symbol.typical(), 1);
+    };
+    for (const Value& output : graph_.outputs()) {
+      for (const Dim& dim : output.shape()) {
+        if (!dim.is_constant() && dim.evaluate(value_of) <= 0) return true;
+      }
+    }
+    return false;
+  }
+
+  bool works(const Sizes& sizes) const {
+    return accepts_shapes(graph_, shapes_at(sizes)) && !empties_an_output(sizes);
+  }
+
+  const Graph& graph_;
+  std::vector<Group> groups_;
+};
+
+}  // namespace
+
+InputShapes typical_shapes(const Model& model) {
+  const SizeSearch search(model);
+  return search.shapes_at(search.typical());
+}
+
+InputShapes smallest_shapes(const Model& model) {
+  const SizeSearch search(model);
+  return search.shapes_at(search.smallest());
+}
+
+}  // namespace hardtack

@@ -1,0 +1,19 @@
+// The sizes at which a model with dynamic axes is tried. Axes with one label get one size, because
+// that is what their author meant, even where no operator demands it.
+#pragma once
+
+#include <vector>
+
+#include "ir/model.h"
+
+namespace hardtack {
+
+using InputShapes = std::vector<Extents>;
+
+/// The typical sizes or, if the model's guards refuse those, the nearest that they accept.
+InputShapes typical_shapes(const Model& model);
+
+/// The smallest sizes that the guards accept and that leave no input or output empty.
+InputShapes smallest_shapes(const Model& model);
+
+}  // namespace hardtack

@@ -1,0 +1,161 @@
+#include "run/verify.h"
+
+#include <algorithm>
+
+#include "run/data/input_files.h"
+#include "run/reference.h"
+#include "run/seeded_inputs.h"
+#include "run/signature.h"
+#include "run/statistics.h"
+#include "run/test_data.h"
+
+namespace hardtack {
+namespace {
+
+/// Inputs, and the outputs that they must give.
+struct Trial {
+  std::string title;
+  NamedTensors inputs;
+  NamedTensors reference;
+  bool evaluated = true;
+};
+
+/// The trials for one way to import the model.
+struct Plan {
+  ModelSource source;
+  std::vector<Trial> trials;
+};
+
+bool all_finite(const NamedTensors& tensors) {
+  return std::all_of(tensors.begin(), tensors.end(), [](const NamedTensor& named) {
+    return statistics_of(named.tensor).finite == named.tensor.size();
+  });
+}
+
+/// Takes the most varied data that the model accepts, and if it can, data that gives no NaN.
+Trial seeded_trial(const Model& model, const std::string& title, const InputShapes& shapes,
+                   std::uint64_t seed) {
+  std::optional<Trial> first_accepted;
+  std::string refusal;
+  for (const Variety variety : {Variety::wide, Variety::modest, Variety::plain}) {
+    Trial trial{title, seeded_inputs(model, shapes, variety, seed)};
+    try {
+      trial.reference = evaluate_model(model, trial.inputs, seed);
+    } catch (const UserError& error) {
+      refusal = error.what();
+      continue;
+    }
+    if (all_finite(trial.reference)) return trial;
+    if (!first_accepted) first_accepted = std::move(trial);
+  }
+  if (first_accepted) return *first_accepted;
+  throw UserError("the model refuses seeded inputs at the {}: {}", title, refusal)
+      .with_hint("give real data with -i, or other sizes with --dim or --shape");
+}
+
+Plan seeded_plan(const ModelSource& source, std::uint64_t seed) {
+  const Model model = import_model(source.path, source.import);
+  const InputShapes smallest = smallest_shapes(model);
+  const InputShapes typical = typical_shapes(model);
+  if (smallest == typical) {
+    const bool is_fixed = input_symbols(model.graph).empty();
+    return {source,
+            {seeded_trial(model, is_fixed ? "fixed sizes" : "typical sizes", typical, seed)}};
+  }
+  return {source,
+          {seeded_trial(model, "smallest sizes", smallest, seed),
+           seeded_trial(model, "typical sizes", typical, seed)}};
+}
+
+Plan given_plan(const ModelSource& source, const VerifyOptions& options) {
+  const NamedTensors inputs = read_inputs(options.inputs, inputs_of(source));
+  const ModelSource ranked = with_ranks_from(inputs, source);
+  const Model model = import_model(ranked.path, ranked.import);
+  return {ranked, {{"given inputs", inputs, evaluate_model(model, inputs, options.run.seed)}}};
+}
+
+std::vector<DeclaredInput> outputs_of(const Model& model) {
+  std::vector<DeclaredInput> outputs;
+  for (std::size_t i = 0; i < model.outputs.size(); ++i) {
+    const Value& value = model.graph.outputs()[i];
+    Extents extents;
+    for (const Dim& dim : value.shape()) extents.push_back(dim.as_constant().value_or(-1));
+    outputs.push_back({model.outputs[i].name, value.dtype(), extents});
+  }
+  return outputs;
+}
+
+std::vector<Plan> expected_plans(const ModelSource& source, const VerifyOptions& options) {
+  std::vector<Plan> plans;
+  for (const TestData& data : find_test_data(options.expect)) {
+    const NamedTensors inputs =
+        read_inputs(options.inputs.empty() ? data.inputs : options.inputs, inputs_of(source));
+    const ModelSource ranked = with_ranks_from(inputs, source);
+    const Model model = import_model(ranked.path, ranked.import);
+    const NamedTensors expected = read_expected_outputs(data.outputs, outputs_of(model));
+    plans.push_back({ranked, {{data.title, inputs, expected, false}}});
+  }
+  return plans;
+}
+
+std::vector<Plan> make_plans(const ModelSource& source, const VerifyOptions& options) {
+  if (!options.expect.empty()) return expected_plans(source, options);
+  if (!options.inputs.empty()) return {given_plan(source, options)};
+  return {seeded_plan(source, options.run.seed)};
+}
+
+Check run_trial(Runner& runner, const std::string& target, const Trial& trial,
+                const VerifyOptions& options) {
+  Check check{.target = target, .title = trial.title, .inputs = trial.inputs};
+  NamedTensors outputs;
+  try {
+    outputs = runner.run(trial.inputs, options.run);
+  } catch (const UserError& error) {
+    // To refuse what the evaluator took is a difference, and no fault of the user's.
+    if (!trial.evaluated) throw;
+    check.failure = error.what();
+  }
+  for (const NamedTensor& output : outputs) {
+    const auto reference =
+        std::find_if(trial.reference.begin(), trial.reference.end(),
+                     [&](const NamedTensor& candidate) { return candidate.name == output.name; });
+    if (reference == trial.reference.end()) {
+      check.unchecked.push_back(output.name);
+      continue;
+    }
+    check.outputs.push_back(
+        compare(output.name, output.tensor, reference->tensor, options.tolerance));
+  }
+  return check;
+}
+
+}  // namespace
+
+bool Check::passed() const {
+  return failure.empty() && std::all_of(outputs.begin(), outputs.end(),
+                                        [](const Comparison& output) { return output.agrees(); });
+}
+
+bool all_passed(const std::vector<Check>& checks) {
+  return std::all_of(checks.begin(), checks.end(),
+                     [](const Check& check) { return check.passed(); });
+}
+
+std::vector<Check> verify(const ModelSource& source, const VerifyOptions& options) {
+  // A mistyped target is reported before the evaluator takes its time.
+  for (const std::string& target : options.targets) find_target(target);
+  const std::vector<Plan> plans = make_plans(source, options);
+  std::vector<Check> checks;
+  for (const std::string& target : options.targets) {
+    for (const Plan& plan : plans) {
+      const auto runner =
+          make_runner(build_in_cache(plan.source, {.target = target, .cc = options.cc}));
+      for (const Trial& trial : plan.trials) {
+        checks.push_back(run_trial(*runner, target, trial, options));
+      }
+    }
+  }
+  return checks;
+}
+
+}  // namespace hardtack

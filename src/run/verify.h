@@ -1,0 +1,39 @@
+// Checks a compiled model against the reference evaluator, or against known outputs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "driver/build.h"
+#include "run/compare.h"
+#include "run/data/named_tensor.h"
+#include "run/runner.h"
+
+namespace hardtack {
+
+struct VerifyOptions {
+  std::vector<std::string> targets = {"host"};
+  std::string cc;
+  std::vector<std::string> inputs;  ///< `[name=]FILE` arguments; none for seeded data.
+  std::string expect;               ///< A file or a folder; empty for the evaluator.
+  Tolerance tolerance;
+  RunOptions run;
+};
+
+/// One set of inputs, run on one target.
+struct Check {
+  std::string target;
+  std::string title;  ///< Where the inputs came from.
+  NamedTensors inputs;
+  std::vector<Comparison> outputs;
+  std::vector<std::string> unchecked;  ///< Outputs for which nothing was expected.
+  std::string failure;                 ///< Why the compiled model gave no outputs, if so.
+
+  bool passed() const;
+};
+
+std::vector<Check> verify(const ModelSource& source, const VerifyOptions& options);
+
+bool all_passed(const std::vector<Check>& checks);
+
+}  // namespace hardtack
