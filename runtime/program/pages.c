@@ -18,10 +18,6 @@
 #if defined(__linux__) && !defined(__SANITIZE_ADDRESS__) && !defined(HT_SANITIZED)
 
 #include <sys/mman.h>
-#include <unistd.h>
-
-/* From Linux 5.14. Older kernels refuse them, and the pages then come by faults. */
-enum { POPULATE_READ = 22, POPULATE_WRITE = 23 };
 
 #define HUGE_PAGE ((size_t)2 << 20)
 
@@ -45,20 +41,12 @@ void* ht_allocate_pages(size_t bytes) {
   /* The last huge page is taken only if half of it will be used. */
   const size_t huge = round_down(bytes + HUGE_PAGE / 2, HUGE_PAGE);
   madvise(memory, huge, MADV_HUGEPAGE);
-  if (huge < bytes) {
-    madvise(memory + huge, kept - huge, MADV_NOHUGEPAGE);
-    madvise(memory + huge, bytes - huge, POPULATE_WRITE);
-  }
+  madvise(memory + huge, kept - huge, MADV_NOHUGEPAGE);
   return memory;
 }
 
 void ht_free_pages(void* memory, size_t bytes) {
   if (memory != NULL) munmap(memory, round_up(bytes, HUGE_PAGE));
-}
-
-void ht_preload_pages(const void* memory, size_t bytes) {
-  const uintptr_t first = round_down((uintptr_t)memory, (uintptr_t)sysconf(_SC_PAGESIZE));
-  madvise((void*)first, (uintptr_t)memory + bytes - first, POPULATE_READ);
 }
 
 #else
@@ -71,11 +59,6 @@ void* ht_allocate_pages(size_t bytes) {
 void ht_free_pages(void* memory, size_t bytes) {
   (void)bytes;
   free(memory);
-}
-
-void ht_preload_pages(const void* memory, size_t bytes) {
-  (void)memory;
-  (void)bytes;
 }
 
 #endif

@@ -106,7 +106,6 @@ bool ht_open_session(ht_session* session, const hardtack_model* model, const ht_
   if (!ht_load_inputs(model, options->inputs, options->input_count, session->inputs, failure))
     return false;
   collect_dims(session);
-  ht_preload_pages(model->weights, model->weights_bytes);
   return replace_workspace(&session->context,
                            model->workspace_bytes(session->dims, options->threads), failure) &&
          allocate_outputs(session, failure) && start_threads(&session->context, failure);

@@ -96,7 +96,7 @@ void Toolchain::compile_program(const Path& source, const Path& object, const Wo
 void Toolchain::link_executable(std::span<const Path> objects, const Path& executable) const {
   Words arguments(objects.begin(), objects.end());
   append(arguments, {"-pthread", "-Wl,--gc-sections"});
-  link(arguments, executable);
+  link(arguments, executable, "executables");
 }
 
 void Toolchain::link_shared_library(const Path& object, std::string_view prefix,
@@ -117,7 +117,7 @@ void Toolchain::link_shared_library(const Path& object, std::string_view prefix,
     append(arguments, {"-nostdlib", "-Wl,-z,defs"});
     if (zig_.empty()) arguments.emplace_back("-lgcc");
   }
-  link(arguments, library);
+  link(arguments, library, "shared libraries");
 }
 
 void Toolchain::archive(const Path& object, const Path& library) const {
@@ -138,7 +138,7 @@ void Toolchain::compile(const Path& source, const Path& object, Words flags) con
   run(cc_, flags, source.parent_path());
 }
 
-void Toolchain::link(const Words& arguments, const Path& output) const {
+void Toolchain::link(const Words& arguments, const Path& output, std::string_view kind) const {
   Words all = arguments;
   append(all, {"-o", output});
   if (!user_passes("-g") && !user_passes("-fsanitize")) all.emplace_back("-s");
@@ -147,9 +147,11 @@ void Toolchain::link(const Words& arguments, const Path& output) const {
     return;
   }
   all.emplace_back("-O2");  // It decides how zig builds its own libraries.
-  const Path ready = zig_cache_ / fmt::format("hardtack-{}", sha256(identity()).substr(0, 16));
+  const Path ready =
+      zig_cache_ / fmt::format("hardtack-{}", sha256(identity() + std::string(kind)).substr(0, 16));
   const bool first_time = !fs::exists(ready);
-  if (first_time) note(fmt::format("Setting up zig for {}. This happens only once.", triple_));
+  if (first_time)
+    note(fmt::format("Setting up zig to link {} for {}. This happens only once.", kind, triple_));
   run(cc_, all);
   if (first_time) write_file(ready, triple_);
 }

@@ -44,7 +44,7 @@ class Toolchain {
 
   bool user_passes(std::string_view flag_prefix) const;
   void compile(const Path& source, const Path& object, Words flags) const;
-  void link(const Words& arguments, const Path& output) const;
+  void link(const Words& arguments, const Path& output, std::string_view kind) const;
   ProcessResult run(Words command, const Words& arguments, const Path& folder = {}) const;
 
   Cache cache_;
