@@ -33,6 +33,9 @@ HT_INLINE ht_index ht_mod(ht_index a, ht_index b) {
   return b == 0 ? 0 : a - b * ht_floor_div(a, b);
 }
 
+/* For sizes that are equal, or of which one is 1. */
+HT_INLINE ht_index ht_broadcast(ht_index a, ht_index b) { return a == 1 ? b : a; }
+
 /* For a >= 0 and b > 0. */
 HT_INLINE ht_index ht_ceil_div(ht_index a, ht_index b) { return (a + b - 1) / b; }
 

@@ -1,0 +1,215 @@
+/* A model's entry points: they check all that the caller gives before any kernel runs.
+ *
+ * The generated code above defines ht_frame, ht_plan(), ht_shape_outputs(), ht_forward() and the
+ * HT_..._COUNT macros; that below defines ht_model. */
+#ifndef HT_MODEL_ENTRY_H
+#define HT_MODEL_ENTRY_H
+
+#include "model/call.h"
+#include "vector.h"
+
+#define HT_EXPORT __attribute__((visibility("default")))
+
+/* The weights lie beside this file. Define HT_WEIGHTS_FILE if the compiler is told to rewrite
+ * __FILE__, or if its path holds a quote or a backslash. */
+#ifndef HT_WEIGHTS_FILE
+#define HT_WEIGHTS_FILE __FILE__ ".weights"
+#endif
+
+/* clang-format off */
+#define HT_EMBED_WEIGHTS(name)                                 \
+  __asm__(".pushsection .rodata." #name ",\"a\",%progbits\n"   \
+          ".balign 64\n"                                       \
+          ".globl " #name "\n"                                 \
+          ".hidden " #name "\n"                                \
+          #name ":\n"                                          \
+          ".incbin \"" HT_WEIGHTS_FILE "\"\n"                  \
+          ".byte 0\n"                                          \
+          ".popsection");                                      \
+  extern const unsigned char name[] __attribute__((visibility("hidden")))
+/* clang-format on */
+
+static const hardtack_model ht_model;
+
+/* Asking the CPU is slow, above all in a virtual machine or an enclave. */
+HT_FUNCTION int ht_cpu_is_enough(void) {
+  static int level; /* 0 until it is known */
+  int known = __atomic_load_n(&level, __ATOMIC_RELAXED);
+  if (known == 0) {
+    known = ht_cpu_has_isa() ? 1 : -1;
+    __atomic_store_n(&level, known, __ATOMIC_RELAXED);
+  }
+  return known > 0;
+}
+
+HT_FUNCTION ht_index ht_element_bytes(int32_t type) {
+  switch (type) {
+    case HARDTACK_BOOL:
+    case HARDTACK_INT8:
+    case HARDTACK_UINT8: return 1;
+    case HARDTACK_FLOAT32:
+    case HARDTACK_INT32:
+    case HARDTACK_UINT32: return 4;
+    case HARDTACK_FLOAT64:
+    case HARDTACK_INT64:
+    case HARDTACK_UINT64: return 8;
+    default: return 2;
+  }
+}
+
+HT_FUNCTION size_t ht_tensor_bytes(ht_call* call, const hardtack_port* port,
+                                   const hardtack_tensor* tensor) {
+  ht_index bytes = ht_element_bytes(port->type);
+  if (port->flags & HARDTACK_DATA_DEPENDENT) return 0;
+  for (int32_t axis = 0; axis < port->rank; ++axis)
+    bytes = ht_checked_mul(call, bytes, (ht_index)tensor->shape[axis]);
+  return (size_t)bytes;
+}
+
+HT_FUNCTION int ht_has_room(ht_call* call, const hardtack_port* port,
+                            const hardtack_tensor* tensor) {
+  const size_t bytes = ht_tensor_bytes(call, port, tensor);
+  const uintptr_t misalignment =
+      (uintptr_t)tensor->data & (uintptr_t)(ht_element_bytes(port->type) - 1);
+  return bytes == 0 || (tensor->data != NULL && misalignment == 0 && tensor->bytes >= bytes);
+}
+
+HT_FUNCTION void ht_begin_call(ht_call* call, int threads) {
+  call->threads = ht_max(threads, 1);
+  call->scratch_offset = call->scratch_bytes = call->needed = 0;
+  call->heap = NULL;
+  call->overflowed = 0;
+  call->message = "";
+}
+
+HT_FUNCTION int ht_plan_for(ht_frame* f, const int64_t* dims) {
+  if (HT_DIM_COUNT > 0 && dims == NULL) return HARDTACK_BAD_ARGUMENT;
+  for (int i = 0; i < HT_DIM_COUNT; ++i) {
+    if (dims[i] < ht_model.dims[i].min || dims[i] > ht_model.dims[i].max) {
+      return ht_fail(&f->call, HARDTACK_BAD_SHAPE,
+                     "a dimension is outside the bounds that the model was built for");
+    }
+  }
+  return ht_plan(f, dims);
+}
+
+HT_FUNCTION int ht_read_dims(ht_call* call, const hardtack_tensor* inputs, int64_t* dims) {
+  for (int i = 0; i < HT_INPUT_COUNT; ++i) {
+    const hardtack_port* port = ht_model.inputs[i];
+    if (inputs[i].rank != port->rank)
+      return ht_fail(call, HARDTACK_BAD_SHAPE, "an input has the wrong rank");
+    for (int32_t axis = 0; axis < port->rank; ++axis) {
+      const hardtack_axis* expected = &port->axes[axis];
+      if (expected->dim >= 0) {
+        dims[expected->dim] = inputs[i].shape[axis];
+      } else if (inputs[i].shape[axis] != expected->extent) {
+        return ht_fail(call, HARDTACK_BAD_SHAPE, "an input has the wrong shape");
+      }
+    }
+  }
+  return HARDTACK_OK;
+}
+
+HT_FUNCTION int ht_check_memory(ht_call* call) {
+  const hardtack_context* context = call->context;
+  for (int i = 0; i < HT_INPUT_COUNT; ++i) {
+    if (!ht_has_room(call, ht_model.inputs[i], &call->inputs[i])) {
+      return ht_fail(call, HARDTACK_BAD_ARGUMENT, "an input is null, misaligned or too small");
+    }
+  }
+  for (int i = 0; i < HT_OUTPUT_COUNT; ++i) {
+    call->outputs[i].rank = ht_model.outputs[i]->rank;
+    if (!ht_has_room(call, ht_model.outputs[i], &call->outputs[i])) {
+      return ht_fail(call, HARDTACK_BAD_ARGUMENT, "an output is null, misaligned or too small");
+    }
+  }
+  HT_TRY(ht_check_overflow(call));
+  if (context->workspace_bytes < (size_t)call->needed) {
+    return ht_fail(call, HARDTACK_WORKSPACE_TOO_SMALL, "the workspace is too small");
+  }
+  if (context->workspace == NULL ||
+      ((uintptr_t)context->workspace | (uintptr_t)call->weights) % HARDTACK_ALIGNMENT != 0) {
+    return ht_fail(call, HARDTACK_BAD_ARGUMENT,
+                   "the workspace is null, or it or the weights are not aligned to 64");
+  }
+  return HARDTACK_OK;
+}
+
+HT_FUNCTION int ht_check_and_run(ht_frame* f, const hardtack_context* context,
+                                 const hardtack_tensor* inputs, hardtack_tensor* outputs) {
+  ht_call* call = &f->call;
+  int64_t dims[HT_DIM_COUNT + 1];
+  if (context == NULL || context->size < sizeof *context) {
+    return ht_fail(call, HARDTACK_BAD_ARGUMENT, "the context is null, or its size is not set");
+  }
+  if ((HT_INPUT_COUNT > 0 && inputs == NULL) || outputs == NULL) {
+    return ht_fail(call, HARDTACK_BAD_ARGUMENT, "the inputs or the outputs are null");
+  }
+  if (!ht_cpu_is_enough()) {
+    return ht_fail(call, HARDTACK_UNSUPPORTED_CPU,
+                   "this CPU lacks instructions that the model uses");
+  }
+  call->context = context;
+  call->inputs = inputs;
+  call->outputs = outputs;
+  call->weights = context->weights != NULL ? context->weights : ht_model.weights;
+  call->seed = context->seed;
+  call->threads = ht_max(context->threads, 1);
+
+  dims[HT_DIM_COUNT] = 0;
+  HT_TRY(ht_read_dims(call, inputs, dims));
+  HT_TRY(ht_plan_for(f, dims));
+  ht_shape_outputs(f, outputs);
+  HT_TRY(ht_check_memory(call));
+  return ht_forward(f);
+}
+
+static int ht_invoke(const hardtack_context* context, const hardtack_tensor* inputs,
+                     hardtack_tensor* outputs, hardtack_result* result) {
+  ht_frame frame;
+  ht_begin_call(&frame.call, 1);
+  const int status = ht_check_and_run(&frame, context, inputs, outputs);
+  if (result != NULL && result->size >= sizeof *result) {
+    result->workspace_bytes = (size_t)frame.call.needed;
+    result->message = frame.call.message;
+  }
+  return status;
+}
+
+static int ht_output_shapes(const int64_t* dims, hardtack_tensor* outputs) {
+  ht_frame frame;
+  ht_begin_call(&frame.call, 1);
+  if (outputs == NULL) return HARDTACK_BAD_ARGUMENT;
+  HT_TRY(ht_plan_for(&frame, dims));
+  ht_shape_outputs(&frame, outputs);
+  for (int i = 0; i < HT_OUTPUT_COUNT; ++i) {
+    outputs[i].rank = ht_model.outputs[i]->rank;
+    outputs[i].bytes = ht_tensor_bytes(&frame.call, ht_model.outputs[i], &outputs[i]);
+  }
+  return ht_check_overflow(&frame.call);
+}
+
+static size_t ht_workspace_bytes(const int64_t* dims, int threads) {
+  ht_frame frame;
+  ht_begin_call(&frame.call, threads);
+  return ht_plan_for(&frame, dims) == HARDTACK_OK ? (size_t)frame.call.needed : 0;
+}
+
+/* The call for fixed shapes. `data` holds the inputs, then the outputs. */
+HT_FUNCTION int ht_run_fixed(void* workspace, size_t workspace_bytes, const void* const* data) {
+  const hardtack_context context = {
+      sizeof context, workspace, workspace_bytes, NULL, NULL, NULL, 1, 0};
+  hardtack_tensor tensors[HT_INPUT_COUNT + HT_OUTPUT_COUNT];
+  for (int i = 0; i < HT_INPUT_COUNT + HT_OUTPUT_COUNT; ++i) {
+    const hardtack_port* port =
+        i < HT_INPUT_COUNT ? ht_model.inputs[i] : ht_model.outputs[i - HT_INPUT_COUNT];
+    tensors[i].data = (void*)data[i];
+    tensors[i].bytes = SIZE_MAX;
+    tensors[i].rank = port->rank;
+    for (int32_t axis = 0; axis < port->rank; ++axis)
+      tensors[i].shape[axis] = port->axes[axis].extent;
+  }
+  return ht_invoke(&context, tensors, tensors + HT_INPUT_COUNT, NULL);
+}
+
+#endif

@@ -1,0 +1,25 @@
+/* What generated loops use beside vectors and scalar arithmetic. */
+#ifndef HT_MODEL_KERNEL_H
+#define HT_MODEL_KERNEL_H
+
+#include "vector.h"
+
+/* A model may compare an unsigned number with 0, or a number with itself. */
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wtautological-constant-out-of-range-compare"
+#endif
+
+/* A check before the kernel has refused bad indices. This keeps it within bounds regardless. */
+HT_INLINE ht_index ht_clamp_index(int64_t index, ht_index extent) {
+  return index < 0 ? 0 : index < extent ? (ht_index)index : extent - 1;
+}
+
+HT_TARGET_BEGIN
+
+HT_INLINE ht_ivec ht_vmask(int flag) { return (ht_ivec){0} - flag; }
+
+HT_TARGET_END
+
+#endif

@@ -1,0 +1,58 @@
+#include "backend/cpu/constants.h"
+
+#include <algorithm>
+
+#include "ir/polynomial.h"
+
+namespace hardtack::cpu {
+namespace {
+
+constexpr std::int64_t not_constant = -1;
+constexpr std::int64_t always_small_bytes = 4096;
+
+bool is_pure_and_static(const Node& node) {
+  const auto is_constant = [](const Dim& dim) { return dim.is_constant(); };
+  if (node.as<op::Input>() || node.as<op::Seed>() || node.as<op::If>() || node.as<op::Loop>())
+    return false;
+  if (node.results.size() != 1 || !is_static(node.results[0].shape)) return false;
+  const std::vector<Dim> dims = dims_of(node.op);
+  return std::all_of(dims.begin(), dims.end(), is_constant);
+}
+
+}  // namespace
+
+Constants::Constants(const Graph& graph) {
+  for (const auto& node : graph.nodes()) {
+    std::int64_t bytes = is_pure_and_static(*node) ? 0 : not_constant;
+    if (node->as<op::Constant>()) bytes = node->results[0].bytes().value();
+    for (const Value operand : node->operands) {
+      const std::int64_t more = source_bytes_[operand.node->id];
+      bytes = bytes == not_constant || more == not_constant ? not_constant
+                                                            : saturating_add(bytes, more);
+    }
+    source_bytes_.push_back(bytes);
+  }
+}
+
+bool Constants::is_baked(Value value) const {
+  // Twice is what 16-bit weights become.
+  return value.as<op::Broadcast>() == nullptr && grows_at_most(value, 2);
+}
+
+bool Constants::is_packable(Value value) const {
+  return grows_at_most(value, 16) && element_count(value.shape()) != 0;
+}
+
+Value Constants::under_views(Value value) const {
+  while (is_view(*value.node) && !is_baked(value)) value = value.operand(0);
+  return value;
+}
+
+bool Constants::grows_at_most(Value value, std::int64_t factor) const {
+  const std::int64_t source = source_bytes_[value.node->id];
+  return source != not_constant &&
+         value.type().bytes().value() <=
+             std::max(saturating_multiply(source, factor), always_small_bytes);
+}
+
+}  // namespace hardtack::cpu

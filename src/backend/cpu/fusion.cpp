@@ -1,0 +1,229 @@
+#include "backend/cpu/fusion.h"
+
+#include <algorithm>
+
+#include "backend/cpu/routine_calls.h"
+#include "kernel/index_map.h"
+#include "kernel/transforms.h"
+
+namespace hardtack::cpu {
+namespace {
+
+using kernel::Index;
+
+/// An epilogue is inlined many times, so it is kept shorter than other kernels.
+constexpr std::size_t longest_epilogue = 32;
+constexpr int largest_kernel = 200;
+/// Cheap arithmetic is repeated rather than stored: a normalisation passes over its row thrice.
+constexpr std::size_t most_repeats = 4;
+
+/// A dynamic size that is typically 1 must not make repeating along it look free.
+double estimate(const Dim& size) {
+  return static_cast<double>(size.is_constant() ? size.value()
+                                                : std::max<std::int64_t>(size.typical(), 8));
+}
+
+bool is_cheap(const Node& node) {
+  if (const auto* each = node.as<op::Elementwise>()) return !is_costly(each->function);
+  return node.as<op::Cast>() || node.as<op::Bitcast>() || node.as<op::Gather>();
+}
+
+class Fuser {
+ public:
+  Fuser(const Graph& graph, const Constants& constants)
+      : graph_(graph), constants_(constants), uses_(graph) {}
+
+  Fusion run() && {
+    for (const Value output : graph_.outputs()) store(output);
+    backwards([this](const Node& node) { store_what_must_be(node); });
+    for (const auto& node : graph_.nodes()) {
+      if (live_.contains(node.get()) && has_routine(*node, constants_)) grow_epilogue(*node);
+    }
+    backwards([this](const Node& node) { inline_or_store(node); });
+    backwards([this](const Node& node) { place_operands(node); });
+    return std::move(fusion_);
+  }
+
+ private:
+  /// An element that a kernel needs.
+  struct Request {
+    int kernel;
+    Index index;
+    auto operator<=>(const Request&) const = default;
+  };
+
+  /// Visits the nodes that run, last first.
+  template <typename Visitor>
+  void backwards(Visitor visit) {
+    for (auto node = graph_.nodes().rbegin(); node != graph_.nodes().rend(); ++node) {
+      if (live_.contains(node->get()) || has_effect(**node)) visit(**node);
+    }
+  }
+
+  bool is_given(Value value) const {
+    return value.as<op::Input>() || value.as<op::Seed>() || constants_.is_baked(value);
+  }
+
+  void need(Value value) {
+    if (!is_given(value)) live_.insert(value.node);
+  }
+
+  void store(Value value) {
+    need(value);
+    if (!is_given(value)) fusion_.stored.insert(value);
+  }
+
+  /// For a user that can follow index maps but not compute.
+  void store_under_views(Value value) {
+    const Value source = constants_.under_views(value);
+    if (!kernel::is_free(*source.node)) store(source);
+  }
+
+  void store_what_must_be(const Node& node) {
+    const bool is_routine = has_routine(node, constants_);
+    for (int position = 0; position < std::ssize(node.operands); ++position) {
+      const Value operand = node.operands[position];
+      if (is_routine && position == 1 && packed_weights(node, constants_)) continue;
+      need(operand);
+      if (is_routine) {
+        store(reads_in_place(node, operand, constants_) ? constants_.under_views(operand)
+                                                        : operand);
+      } else if (node.as<op::Scatter>() || node.as<op::PrefixScan>()) {
+        store_under_views(operand);
+      } else if (!kernel::has_index_map(node)) {
+        store(operand);
+      }
+    }
+  }
+
+  // Epilogues.
+
+  /// Follows users in graph order. The chain may end at any node that is then the only one with
+  /// users outside it, so no kernel ever waits for itself.
+  void grow_epilogue(const Node& routine) {
+    std::vector<const Node*> chain = {&routine};
+    std::size_t length = 1;
+    std::multiset<int> waiting;  // The ids of the users of the chain's values.
+    while (chain.size() < longest_epilogue && !uses_.is_output(chain.back()->result())) {
+      for (const Node* user : uses_.users(chain.back()->result())) waiting.insert(user->id);
+      if (waiting.empty()) break;
+      const Node& next = *graph_.nodes()[*waiting.begin()];
+      waiting.erase(next.id);
+      const bool moves = next.as<op::Reshape>() || next.as<op::Transpose>();
+      const bool may_join = moves ? waiting.empty() && next.operands[0].node == chain.back()
+                                  : kernel::has_vector_form(next);
+      if (!may_join || in_epilogue_.contains(&next)) break;
+      chain.push_back(&next);
+      // A view at the end is left to its users, for whom it is free, unless it must be stored.
+      if (waiting.empty() && (!moves || fusion_.stored.contains(next.result())))
+        length = chain.size();
+    }
+    chain.resize(length);
+
+    in_epilogue_.insert(chain.begin(), chain.end());
+    for (const Node* node : chain) {
+      fusion_.stored.erase(node->result());
+      if (node == &routine) continue;
+      for (const Value operand : node->operands) {
+        if (std::find(chain.begin(), chain.end(), operand.node) == chain.end())
+          store_under_views(operand);
+      }
+    }
+    store(chain.back()->result());
+    fusion_.chains[chain.back()->result()] = std::move(chain);
+  }
+
+  // All other kernels.
+
+  /// How often a kernel reaches the innermost loop that an index depends on.
+  double executions(const Index& index) const {
+    double count = 1;
+    for (const Dim& position : index) {
+      for (const Dim& symbol : position.symbols()) {
+        const auto found = turns_.find(symbol);
+        if (found != turns_.end()) count = std::max(count, found->second);
+      }
+    }
+    return count;
+  }
+
+  bool should_inline(const Node& node, const std::set<Request>& requests) const {
+    double work = 0;
+    for (const Request& request : requests) {
+      if (kernel_sizes_[request.kernel] >= largest_kernel) return false;
+      work += executions(request.index);
+    }
+    if (kernel::is_free(node)) return true;
+    if (requests.begin()->kernel != requests.rbegin()->kernel) return false;
+    double elements = 1;
+    for (const Dim& size : node.results[0].shape) elements *= estimate(size);
+    const std::size_t repeats = is_cheap(node) ? most_repeats : 1;
+    // Estimates of one count may differ a little from one side of a reshape to the other.
+    return requests.size() <= most_repeats && work <= 1.5 * static_cast<double>(repeats) * elements;
+  }
+
+  Request start_kernel(const Shape& shape) {
+    Request request{static_cast<int>(kernel_sizes_.size()), kernel::fresh_index(shape)};
+    kernel_sizes_.push_back(0);
+    double turns = 1;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (request.index[axis] != 0) turns_[request.index[axis]] = turns *= estimate(shape[axis]);
+    }
+    return request;
+  }
+
+  void request_operands(const Node& node, const Request& request) {
+    ++kernel_sizes_[request.kernel];
+    const kernel::Reads reads = kernel::reads_of(node, request.index);
+    double turns = executions(request.index);
+    for (const kernel::Range& loop : reads.loops) {
+      turns_[loop.index] = turns *= estimate(*loop.index.as_atom()->extent);
+    }
+    if (reads.chosen) turns_[*reads.chosen] = executions(reads.operands[1]);
+    for (std::size_t i = 0; i < node.operands.size(); ++i) {
+      requests_[node.operands[i]].insert({request.kernel, reads.operands[i]});
+    }
+  }
+
+  void inline_or_store(const Node& node) {
+    if (in_epilogue_.contains(&node)) return;
+    if (!kernel::has_index_map(node)) {
+      for (int i = 0; i < std::ssize(node.results); ++i) store(node.result(i));
+      return;
+    }
+    const Value value = node.result();
+    std::set<Request> requests = std::move(requests_[value]);
+    requests_.erase(value);
+    if (!requests.empty() && !should_inline(node, requests)) store(value);
+    if (fusion_.stored.contains(value)) requests = {start_kernel(value.shape())};
+    for (const Request& request : requests) request_operands(node, request);
+  }
+
+  void place_operands(const Node& node) {
+    const bool assembles = node.as<op::Concat>() || node.as<op::Pad>() || node.as<op::Reshape>();
+    if (!assembles || !fusion_.stored.contains(node.result())) return;
+    const int parts = node.as<op::Concat>() ? static_cast<int>(node.operands.size()) : 1;
+    for (int position = 0; position < parts; ++position) {
+      const Value part = node.operands[position];
+      if (fusion_.stored.contains(part)) fusion_.placements.try_emplace(part, Use{&node, position});
+    }
+  }
+
+  const Graph& graph_;
+  const Constants& constants_;
+  const Uses uses_;
+  Fusion fusion_;
+  std::set<const Node*> live_;
+  std::set<const Node*> in_epilogue_;
+  std::map<Value, std::set<Request>> requests_;
+  std::map<Dim, double> turns_;  ///< For each loop, how often its body runs in all.
+  std::vector<int> kernel_sizes_;
+};
+
+}  // namespace
+
+Fusion fuse(const Graph& graph, const Constants& constants) {
+  return Fuser(graph, constants).run();
+}
+
+}  // namespace hardtack::cpu

@@ -1,0 +1,246 @@
+#include "backend/cpu/lower.h"
+
+#include <algorithm>
+
+#include "backend/cpu/launcher.h"
+#include "ir/model.h"
+#include "plan/lifetimes.h"
+
+namespace hardtack::cpu {
+namespace {
+
+using Locations = std::vector<Location>;
+using Space = plan::Buffer::Space;
+
+bool has_any(const Shape& shape, const std::vector<Dim>& symbols) {
+  return std::find_first_of(shape.begin(), shape.end(), symbols.begin(), symbols.end()) !=
+         shape.end();
+}
+
+/// Gives each of `symbols` that is an axis of `types` the size that `values` have there.
+plan::SetSizes match_sizes(const std::vector<Dim>& symbols, const std::vector<TensorType>& types,
+                           std::span<const Value> values) {
+  std::map<Dim, Dim> sizes;
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    for (int axis = 0; axis < types[i].rank(); ++axis) {
+      const Dim& size = types[i].shape[axis];
+      if (has_any({size}, symbols)) sizes.try_emplace(size, values[i].dim(axis));
+    }
+  }
+  return {{sizes.begin(), sizes.end()}};
+}
+
+/// Lowers one graph: the model's, or a body.
+class Lowering {
+ public:
+  Lowering(Module& module, const Graph& graph, const Locations& inputs, bool is_body)
+      : module_(module),
+        graph_(graph),
+        is_body_(is_body),
+        constants_(graph),
+        fusion_(fuse(graph, constants_)),
+        storage_(module, constants_, fusion_),
+        launcher_(module, constants_, storage_) {
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      storage_.set_written(graph.inputs()[i], inputs[i]);
+  }
+
+  /// Computes the outputs, each at its destination if it has one.
+  void run(const std::vector<std::optional<Location>>& destinations) {
+    const Values& outputs = graph_.outputs();
+    for (std::size_t i = 0; i < destinations.size(); ++i) {
+      if (destinations[i]) storage_.ask_for(outputs[i], *destinations[i]);
+    }
+    for (const auto& node : graph_.nodes()) lower(*node);
+    for (std::size_t i = 0; i < destinations.size(); ++i) {
+      if (destinations[i]) launcher_.write(outputs[i], *destinations[i]);
+    }
+  }
+
+  Location locate(Value value) { return storage_.find(value).value(); }
+
+  Location fresh_copy(Value value) {
+    Location copy = module_.allocate(value.type());
+    launcher_.write(value, copy, value.node->origin);
+    return copy;
+  }
+
+ private:
+  template <typename Action>
+  void add_step(Action action, const Node& node) {
+    module_.program.steps.push_back({std::move(action), node.origin});
+  }
+
+  Locations locate(std::span<const Value> values) {
+    Locations locations;
+    for (const Value value : values) locations.push_back(locate(value));
+    return locations;
+  }
+
+  void lower(const Node& node) {
+    if (const auto* guard = node.as<op::Guard>()) return lower_guard(node, *guard);
+    if (const auto* bind = node.as<op::Bind>()) {
+      return add_step(plan::ReadSize{bind->symbol, locate(node.operands[0]).start}, node);
+    }
+    const bool runs =
+        has_effect(node) || (!node.results.empty() && fusion_.stored.contains(node.result()));
+    if (!runs) return;
+    if (const auto* branch = node.as<op::If>()) return lower_if(node, *branch);
+    if (const auto* loop = node.as<op::Loop>()) return lower_loop(node, *loop);
+
+    const Location to = storage_.destination(node.result());
+    write(node, to);
+    storage_.set_written(node.result(), to);
+  }
+
+  void write(const Node& node, const Location& to) {
+    if (const auto chain = fusion_.chains.find(node.result()); chain != fusion_.chains.end()) {
+      launcher_.write_chain(chain->second, to);
+    } else if (node.as<op::Concat>()) {
+      for (int i = 0; i < std::ssize(node.operands); ++i) {
+        launcher_.write(node.operands[i], storage_.part_for({&node, i}), node.origin);
+      }
+    } else if (node.as<op::Pad>()) {
+      launcher_.write(node.operands[0], storage_.part_for({&node, 0}), node.origin);
+      launcher_.write_borders(node, to);
+    } else if (node.as<op::PrefixScan>()) {
+      launcher_.write_prefix_scan(node, to);
+    } else if (node.as<op::Scatter>()) {
+      launcher_.write_scatter(node, to);
+    } else if (node.as<op::Sort>()) {
+      launcher_.write_sort(node, to);
+    } else {
+      launcher_.write(node.result(), to);
+    }
+  }
+
+  void lower_guard(const Node& node, const op::Guard& guard) {
+    if (!guard.condition)
+      return add_step(plan::Check{locate(node.operands[0]).start, guard.message}, node);
+    plan::Program& program = module_.program;
+    const bool at_entry = !is_body_ && program.is_known_at_entry(
+                                           Shape{guard.condition->left, guard.condition->right});
+    (at_entry ? program.preconditions : program.steps)
+        .push_back({plan::Check{*guard.condition, guard.message}, node.origin});
+  }
+
+  void lower_if(const Node& node, const op::If& branch) {
+    const Locations arguments = locate(std::span(node.operands).subspan(1));
+    // A result whose size the branch decides can only be copied once the branch has run.
+    Locations results;
+    std::vector<std::optional<Location>> destinations;
+    for (int i = 0; i < std::ssize(node.results); ++i) {
+      const bool varies = has_any(node.results[i].shape, branch.symbols);
+      results.push_back(varies ? module_.declare(node.results[i])
+                               : storage_.destination(node.result(i)));
+      destinations.push_back(varies ? std::nullopt : std::optional(results.back()));
+      storage_.set_written(node.result(i), results.back());
+    }
+    const auto lower_body = [&](const Graph& body) {
+      Lowering inner(module_, body, arguments, true);
+      inner.run(destinations);
+      add_step(match_sizes(branch.symbols, node.results, body.outputs()), node);
+      for (std::size_t i = 0; i < results.size(); ++i) {
+        if (destinations[i]) continue;
+        module_.reserve(results[i]);
+        inner.launcher_.write(body.outputs()[i], results[i], node.origin);
+      }
+    };
+    add_step(plan::If{locate(node.operands[0]).start}, node);
+    lower_body(*branch.then_body);
+    add_step(plan::Else{}, node);
+    lower_body(*branch.else_body);
+    add_step(plan::End{}, node);
+  }
+
+  void lower_loop(const Node& node, const op::Loop& loop) {
+    const std::span<const Value> arguments = std::span(node.operands).subspan(1);
+    const std::size_t count = node.results.size();
+    add_step(match_sizes(loop.symbols, node.results, arguments), node);
+    Locations state;
+    for (std::size_t i = 0; i < count; ++i) {
+      state.push_back(module_.allocate(node.results[i]));
+      launcher_.write(arguments[i], state.back(), node.origin);
+      storage_.set_written(node.result(static_cast<int>(i)), state.back());
+    }
+    const Location flag = fresh_copy(node.operands[0]);
+    Locations inputs = state;
+    for (const Location& invariant : locate(arguments.subspan(count))) inputs.push_back(invariant);
+
+    add_step(plan::While{flag.start}, node);
+    Lowering body(module_, *loop.body, inputs, true);
+    body.run({flag});
+    body.carry(node, loop, state);
+    add_step(plan::End{}, node);
+  }
+
+  /// Makes this body's outputs the state of the next turn.
+  void carry(const Node& node, const op::Loop& loop, const Locations& state) {
+    const std::span<const Value> next = std::span(graph_.outputs()).subspan(1);
+    // The state and the loop's symbols are about to change, so no source may depend on either.
+    std::vector<std::optional<plan::Pointer>> sources(next.size());
+    for (std::size_t i = 0; i < next.size(); ++i) {
+      const Location source = locate(next[i]);
+      if (source == state[i]) continue;
+      const bool is_state = std::any_of(state.begin(), state.end(), [&](const Location& location) {
+        return location.start.buffer == source.start.buffer;
+      });
+      const bool is_safe =
+          !is_state && source.start.offset.is_constant() && is_dense(source, next[i].shape());
+      sources[i] = is_safe ? source.start : fresh_copy(next[i]).start;
+    }
+    add_step(match_sizes(loop.symbols, node.results, next), node);
+    for (std::size_t i = 0; i < next.size(); ++i) {
+      if (!sources[i]) continue;
+      if (has_any(node.results[i].shape, loop.symbols)) module_.reserve(state[i]);
+      module_.copy(node.results[i], {*sources[i], state[i].strides}, state[i], node.origin);
+    }
+  }
+
+  Module& module_;
+  const Graph& graph_;
+  const bool is_body_;
+  const Constants constants_;
+  const Fusion fusion_;
+  Storage storage_;
+  Launcher launcher_;
+};
+
+Location port_location(Module& module, Space space, std::size_t position, const TensorType& type) {
+  return {{module.add_buffer({space, type.bytes(), static_cast<std::int64_t>(position)}), 0},
+          row_major_strides(type.shape)};
+}
+
+}  // namespace
+
+Module lower(const Graph& graph, const Target& target) {
+  Module module(target);
+  plan::Program& program = module.program;
+  program.dims = input_symbols(graph);
+
+  Locations inputs;
+  for (const Value input : graph.inputs()) {
+    inputs.push_back(port_location(module, Space::input, inputs.size(), input.type()));
+  }
+  std::vector<std::optional<Location>> outputs(graph.outputs().size());
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const TensorType& type = graph.outputs()[i].type();
+    if (program.is_known_at_entry(type.shape))
+      outputs[i] = port_location(module, Space::output, i, type);
+  }
+
+  Lowering lowering(module, graph, inputs, false);
+  lowering.run(outputs);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i]) continue;
+    // It is on the heap, in a buffer of its own: nothing of unknown size is placed in another.
+    const plan::BufferId buffer = lowering.locate(graph.outputs()[i]).start.buffer;
+    HT_ASSERT(program.buffers[buffer].space == Space::heap);
+    program.steps.push_back(
+        {plan::Publish{static_cast<int>(i), buffer, graph.outputs()[i].shape()}});
+  }
+  plan::release_heap_buffers(program);
+  return module;
+}
+
+}  // namespace hardtack::cpu

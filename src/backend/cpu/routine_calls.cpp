@@ -1,0 +1,239 @@
+#include "backend/cpu/routine_calls.h"
+
+#include <algorithm>
+
+#include "kernel/index_map.h"
+#include "ops/composites.h"
+
+namespace hardtack::cpu {
+namespace {
+
+using kernel::Index;
+
+bool is_all_f32(const Node& node) {
+  return node.results[0].dtype == DType::f32 &&
+         std::all_of(node.operands.begin(), node.operands.end(),
+                     [](Value operand) { return operand.dtype() == DType::f32; });
+}
+
+bool is_attention(const Node& node) {
+  const auto* composite = node.as<op::Composite>();
+  return composite != nullptr && composite->name == composite_name::attention && is_all_f32(node);
+}
+
+Shape all_but_last(const Shape& shape, int count) { return {shape.begin(), shape.end() - count}; }
+
+Index joined(Index outer, const Index& inner) {
+  outer.insert(outer.end(), inner.begin(), inner.end());
+  return outer;
+}
+
+class CallPlanner {
+ public:
+  CallPlanner(const Node& node, const Constants& constants, const Target& target,
+              RoutineMemory& memory)
+      : node_(node),
+        shape_(node.results[0].shape),
+        constants_(constants),
+        target_(target),
+        memory_(memory) {}
+
+  RoutineCall plan_matmul() && {
+    const Value a = node_.operands[0];
+    const std::optional<Value> weights = packed_weights(node_, constants_);
+    // With one matrix of weights the batch is just more rows, if they are evenly spaced.
+    int row_axes = weights ? a.rank() - 1 : 1;
+    if (row_axes > 1 && !find_matrix(a, {}, row_axes)) row_axes = 1;
+    const Index batch = start(row_axes);
+
+    MatMulProblem problem{.rows = *call_.row.as_atom()->extent,
+                          .columns = shape_.back(),
+                          .depth = a.dim(-1),
+                          .a = add_matrix(a, batch, row_axes)};
+    if (!weights) problem.b = add_matrix(node_.operands[1], batch, 1);
+    call_.routine = choose_matmul(problem, target_);
+    if (weights) {
+      std::optional<Packing> packing = call_.routine.packing;
+      if (packing) {
+        packing->pack = [pack = packing->pack, problem](const Tensor& tensor) {
+          return pack(tensor.reshaped({problem.depth.value(), problem.columns.value()}));
+        };
+      }
+      call_.operands.push_back({memory_.pack(*weights, packing), 0});
+    }
+    call_.operations = 2 * element_count(shape_) * problem.depth;
+    return std::move(call_);
+  }
+
+  RoutineCall plan_conv() && {
+    const Value x = node_.operands[0];
+    const Value weights = node_.operands[1];
+    start(x.rank() - 1);
+    if (!try_conv()) {
+      memory_.make_dense(x);
+      const bool chosen = try_conv();
+      HT_ASSERT(chosen);
+    }
+    std::optional<Packing> packing = call_.routine.packing;
+    if (packing && x.rank() == 3) {
+      packing->pack = [pack = packing->pack](const Tensor& tensor) {
+        const Extents& extents = tensor.extents();
+        return pack(tensor.reshaped({extents[0], extents[1], 1, extents[2]}));
+      };
+    }
+    call_.operands.push_back({memory_.pack(weights, packing), 0});
+    call_.operations = 2 * element_count(all_but_last(shape_, 1)) * element_count(weights.shape());
+    return std::move(call_);
+  }
+
+  RoutineCall plan_attention() && {
+    const Values& operands = node_.operands;
+    const Index batch = start(1);
+    const double scale = std::get<double>(node_.as<op::Composite>()->attributes.at("scale"));
+    AttentionProblem problem{.queries = operands[0].dim(-2),
+                             .keys = operands[1].dim(-2),
+                             .depth = operands[0].dim(-1),
+                             .width = shape_.back(),
+                             .scale = static_cast<float>(scale),
+                             .q = add_matrix(operands[0], batch, 1),
+                             .k = add_matrix(operands[1], batch, 1),
+                             .v = add_matrix(operands[2], batch, 1)};
+    if (operands.size() > 3) problem.bias = add_matrix(operands[3], batch, 1);
+    call_.routine = choose_attention(problem, target_);
+    call_.operations =
+        2 * call_.batches * problem.queries * problem.keys * (problem.depth + problem.width);
+    return std::move(call_);
+  }
+
+ private:
+  struct Strided {
+    Address start;
+    Shape strides;
+  };
+
+  /// Takes the result's last axis for columns, `row_axes` before it for rows and the rest for the
+  /// batch. Gives the index of the batch.
+  Index start(int row_axes) {
+    const Shape batch_shape = all_but_last(shape_, row_axes + 1);
+    const Shape row_shape(shape_.end() - row_axes - 1, shape_.end() - 1);
+    call_.batches = element_count(batch_shape);
+    call_.batch = Dim::index("batch", call_.batches);
+    call_.row = Dim::index("row", element_count(row_shape));
+    call_.column = Dim::index("column", shape_.back());
+    Index batch = kernel::unflatten(call_.batch, batch_shape);
+    call_.index = joined(joined(batch, kernel::unflatten(call_.row, row_shape)), {call_.column});
+    return batch;
+  }
+
+  std::optional<Strided> find_strides(Value value, const Index& index, const Index& symbols) {
+    const Address address = memory_.address_of(value, index);
+    const auto affine = kernel::as_affine(address.offset, symbols);
+    if (!affine) return std::nullopt;
+    return Strided{{address.base, affine->offset}, affine->strides};
+  }
+
+  std::optional<Strided> find_matrix(Value value, const Index& batch, int row_axes) {
+    const Shape rows(value.shape().end() - row_axes - 1, value.shape().end() - 1);
+    const Index symbols = kernel::fresh_index({element_count(rows), value.dim(-1)});
+    return find_strides(
+        value, joined(joined(batch, kernel::unflatten(symbols[0], rows)), {symbols[1]}), symbols);
+  }
+
+  MatrixStrides add_matrix(Value value, const Index& batch, int row_axes) {
+    if (!find_matrix(value, batch, row_axes)) memory_.make_dense(value);
+    Strided matrix = find_matrix(value, batch, row_axes).value();
+    call_.operands.push_back(matrix.start);
+    return {matrix.strides[0], value.dim(-1) == 1 ? 1 : matrix.strides[1]};
+  }
+
+  bool try_conv() {
+    const Value x = node_.operands[0];
+    const Index index = kernel::fresh_index(x.shape());
+    std::optional<Strided> input = find_strides(x, index, index);
+    if (!input) return false;
+
+    // One axis of space is a height of 1.
+    Shape from = x.shape();
+    Shape to = shape_;
+    std::vector<Window> windows = node_.as<op::Conv>()->windows;
+    if (windows.size() == 1) {
+      for (Shape* shape : {&from, &to, &input->strides}) shape->insert(shape->begin() + 1, 1);
+      windows.insert(windows.begin(), Window{});
+    }
+    // Any stride serves an axis of size 1, so give it the one that looks dense.
+    for (int axis = 3; axis >= 0; --axis) {
+      if (from[axis] == 1)
+        input->strides[axis] = axis == 3 ? 1 : input->strides[axis + 1] * from[axis + 1];
+    }
+    std::optional<Routine> routine = choose_conv({.batch = from[0],
+                                                  .height = from[1],
+                                                  .width = from[2],
+                                                  .channels = from[3].value(),
+                                                  .out_height = to[1],
+                                                  .out_width = to[2],
+                                                  .filters = to[3].value(),
+                                                  .groups = node_.as<op::Conv>()->groups,
+                                                  .vertical = windows[0],
+                                                  .horizontal = windows[1],
+                                                  .input_strides = input->strides},
+                                                 target_);
+    if (!routine) return false;
+    call_.routine = std::move(*routine);
+    call_.operands.push_back(input->start);
+    return true;
+  }
+
+  const Node& node_;
+  const Shape& shape_;
+  const Constants& constants_;
+  const Target& target_;
+  RoutineMemory& memory_;
+  RoutineCall call_;
+};
+
+}  // namespace
+
+bool keeps_composite(const Node& node) { return is_attention(node) || kernel::is_exact_gelu(node); }
+
+bool has_routine(const Node& node, const Constants& constants) {
+  if (const auto* conv = node.as<op::Conv>()) {
+    const bool is_planar = conv->windows.size() == 1 || conv->windows.size() == 2;
+    return is_planar && is_all_f32(node) && constants.is_packable(node.operands[1]);
+  }
+  return (node.as<op::MatMul>() && is_all_f32(node)) || is_attention(node);
+}
+
+std::optional<Value> packed_weights(const Node& node, const Constants& constants) {
+  const Value operand = node.operands[1];
+  if (node.as<op::Conv>()) return operand;
+  if (!node.as<op::MatMul>()) return std::nullopt;
+  const Value matrix = operand.as<op::Broadcast>() ? operand.operand(0) : operand;
+  const bool is_one_matrix = element_count(all_but_last(matrix.shape(), 2)) == 1 &&
+                             matrix.dim(-2) == operand.dim(-2) && matrix.dim(-1) == operand.dim(-1);
+  return is_one_matrix && constants.is_packable(matrix) ? std::optional(matrix) : std::nullopt;
+}
+
+bool reads_in_place(const Node& node, Value operand, const Constants& constants) {
+  const Value source = constants.under_views(operand);
+  const Index index = kernel::fresh_index(operand.shape());
+  Index inner = index;
+  for (Value view = operand; view != source; view = view.operand(0)) {
+    inner = kernel::reads_of(*view.node, inner).operands[0];
+  }
+  const Dim address = kernel::address_of(inner, row_major_strides(source.shape()));
+  if (!node.as<op::Conv>())
+    return kernel::as_affine(address, {index.end() - 2, index.end()}).has_value();
+  // A kernel that is needed anyway may as well write channels last.
+  const auto affine = kernel::as_affine(address, index);
+  return affine && (source.as<op::Input>() || index.back() == 0 || affine->strides.back() == 1);
+}
+
+RoutineCall plan_call(const Node& node, const Constants& constants, const Target& target,
+                      RoutineMemory& memory) {
+  CallPlanner planner(node, constants, target, memory);
+  if (node.as<op::MatMul>()) return std::move(planner).plan_matmul();
+  if (node.as<op::Conv>()) return std::move(planner).plan_conv();
+  return std::move(planner).plan_attention();
+}
+
+}  // namespace hardtack::cpu

@@ -1,0 +1,54 @@
+// Which nodes the routines of runtime/kernels/ compute, and how a node becomes a call of one.
+#pragma once
+
+#include "backend/cpu/constants.h"
+#include "backend/cpu/routines/routine.h"
+#include "kernel/index.h"
+#include "plan/program.h"
+
+namespace hardtack::cpu {
+
+/// Whether the back end wants this composite whole.
+bool keeps_composite(const Node& node);
+
+bool has_routine(const Node& node, const Constants& constants);
+
+/// The constant behind the second operand of a node that has a routine, if that will pack it.
+std::optional<Value> packed_weights(const Node& node, const Constants& constants);
+
+/// Whether the node's routine can reach an operand through its views, by strides alone.
+bool reads_in_place(const Node& node, Value operand, const Constants& constants);
+
+/// An element in memory.
+struct Address {
+  plan::Pointer base;
+  Dim offset;  ///< In elements.
+};
+
+/// How routines get at their operands.
+class RoutineMemory {
+ public:
+  virtual ~RoutineMemory() = default;
+
+  virtual Address address_of(Value value, const kernel::Index& index) = 0;
+  /// Copies a value so that from now on it is dense.
+  virtual void make_dense(Value value) = 0;
+  virtual plan::Pointer pack(Value weights, const std::optional<Packing>& packing) = 0;
+};
+
+/// A routine, called once for each matrix of a batch.
+struct RoutineCall {
+  Routine routine;
+  std::vector<Address> operands;  ///< Their offsets may depend on `batch`.
+  Dim batches = 1;
+  Dim batch;
+  Dim row;
+  Dim column;
+  kernel::Index index;  ///< Into the node's result, in terms of the three above.
+  Dim operations;
+};
+
+RoutineCall plan_call(const Node& node, const Constants& constants, const Target& target,
+                      RoutineMemory& memory);
+
+}  // namespace hardtack::cpu

@@ -1,0 +1,253 @@
+#include "backend/interface.h"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "kernel/c_syntax.h"
+#include "support/runtime_files.h"
+#include "support/text.h"
+
+namespace hardtack {
+namespace {
+
+using kernel::CWriter;
+
+std::string upper_case(std::string_view text) {
+  std::string result;
+  for (const char c : text) result += static_cast<char>(std::toupper(c));
+  return result;
+}
+
+/// An input or an output, with all that the interface says of it.
+struct PortView {
+  const Port& port;
+  const TensorType& type;
+  bool is_input;
+  bool is_data_dependent;
+  std::size_t position;
+  std::string parameter;
+};
+
+std::vector<PortView> ports_of(const Interface& interface) {
+  const Model& model = interface.model;
+  std::vector<PortView> ports;
+  for (std::size_t i = 0; i < model.inputs.size(); ++i) {
+    ports.push_back({model.inputs[i], model.graph.inputs()[i].type(), true, false, i});
+  }
+  for (std::size_t i = 0; i < model.outputs.size(); ++i) {
+    ports.push_back(
+        {model.outputs[i], interface.output_types[i], false, interface.data_dependent[i], i});
+  }
+  // The prefix keeps a model's names apart from every macro and function.
+  std::set<std::string> taken;
+  for (PortView& view : ports) {
+    view.parameter = (view.is_input ? "in_" : "out_") + c_identifier(view.port.name.substr(0, 40));
+    while (!taken.insert(view.parameter).second)
+      view.parameter += fmt::format("_{}", view.position);
+  }
+  return ports;
+}
+
+std::string run_signature(const Interface& interface) {
+  std::vector<std::string> parameters = {"void* workspace"};
+  for (const PortView& view : ports_of(interface)) {
+    parameters.push_back(fmt::format("{}{}* {}", view.is_input ? "const " : "",
+                                     kernel::c_type(view.type.dtype), view.parameter));
+  }
+  std::string line = fmt::format("int {}_run({})", interface.name, fmt::join(parameters, ", "));
+  if (line.size() < 98) return line;
+  return fmt::format("int {}_run(\n    {})", interface.name, fmt::join(parameters, ",\n    "));
+}
+
+std::string invoke_signature(const std::string& name) {
+  return fmt::format(
+      "int {}_invoke(const hardtack_context* context, const hardtack_tensor* inputs,\n"
+      "    hardtack_tensor* outputs, hardtack_result* result)",
+      name);
+}
+
+void describe_ports(const Interface& interface, CWriter& out) {
+  for (const PortView& view : ports_of(interface)) {
+    out.line(" * {}[{}]  {}  {} {}{}", view.is_input ? "inputs" : "outputs", view.position,
+             c_comment_text('"' + view.port.name + '"'), view.type.dtype,
+             c_comment_text(to_string(view.type.shape)),
+             view.is_data_dependent ? ", comes back in the workspace" : "");
+  }
+  int dims = 0;
+  for (const PortView& view : ports_of(interface)) {
+    for (int axis = 0; view.is_input && axis < view.type.rank(); ++axis) {
+      const Dim& size = view.type.shape[axis];
+      if (size.is_constant()) continue;
+      if (dims == 0) out.line(" *");
+      out.line(" * dims[{}]  {}: axis {} of inputs[{}], from {} to {}", dims++,
+               c_comment_text(to_string(size)), axis, view.position, size.range().min,
+               size.range().max);
+    }
+  }
+}
+
+void declare_functions(const Interface& interface, CWriter& out) {
+  const std::string& name = interface.name;
+  if (interface.workspace_bytes) {
+    out.comment("A workspace of this size, aligned to 64, serves any run on one thread.");
+    out.line("#define {}_WORKSPACE_BYTES {}", upper_case(name), *interface.workspace_bytes);
+    if (name != upper_case(name))
+      out.line("#define {}_WORKSPACE_BYTES {}_WORKSPACE_BYTES", name, upper_case(name));
+    out.blank();
+  }
+  if (interface.is_fixed()) {
+    out.comment("Runs the model on the calling thread, and returns a hardtack_status.");
+    out.line("{};", run_signature(interface));
+    out.blank();
+  }
+  out.comment("The general call. It returns a hardtack_status; `result` may be null.");
+  out.line("{};", invoke_signature(name));
+  out.blank();
+  out.comment(
+      "Sets the rank, shape and bytes of each output, for these sizes of the dynamic axes.");
+  out.line("int {}_output_shapes(const int64_t* dims, hardtack_tensor* outputs);", name);
+  out.blank();
+  out.comment("The workspace for these sizes, or 0 if the model cannot run at them.");
+  out.line("size_t {}_workspace_bytes(const int64_t* dims, int threads);", name);
+  out.blank();
+  out.comment("All of the above as one table.");
+  out.line("const hardtack_model* {}_describe(void);", name);
+}
+
+/// Defines an array and gives its name, or gives NULL: C has no empty arrays.
+std::string define_array(std::string_view type, const std::string& name,
+                         const std::vector<std::string>& rows, CWriter& out) {
+  if (rows.empty()) return "NULL";
+  out.open("static {} {}[] =", type, name);
+  for (const std::string& row : rows) out.line("{},", row);
+  out.close(";");
+  return name;
+}
+
+/// Gives a pointer to it.
+std::string define_port(const PortView& view, int& dims, CWriter& out) {
+  const std::string name =
+      fmt::format("ht_{}{}", view.is_input ? "input" : "output", view.position);
+  std::vector<std::string> rows;
+  for (int axis = 0; axis < view.type.rank(); ++axis) {
+    const Dim& size = view.type.shape[axis];
+    rows.push_back(size.is_constant()
+                       ? fmt::format("{{{}, -1, \"\"}}", size)
+                       : fmt::format("{{HARDTACK_DYNAMIC, {}, {}}}", view.is_input ? dims++ : -1,
+                                     c_string_literal(view.port.labels.at(axis))));
+  }
+  const std::string axes = define_array("const hardtack_axis", name + "_axes", rows, out);
+  out.open("static const hardtack_port {} =", name);
+  out.line("sizeof(hardtack_port), {}, HARDTACK_{}, {}, {}, {},", c_string_literal(view.port.name),
+           upper_case(to_string(view.type.dtype)), view.type.rank(), axes,
+           view.is_data_dependent ? "HARDTACK_DATA_DEPENDENT" : "0");
+  out.close(";");
+  return "&" + name;
+}
+
+std::string define_metadata(const std::string& name, const Metadata& metadata, CWriter& out) {
+  std::vector<std::string> rows;
+  for (const auto& [key, value] : metadata) {
+    rows.push_back(fmt::format("{{{}, {}}}", c_string_literal(key), c_string_literal(value)));
+  }
+  return define_array("const hardtack_metadata", name, rows, out);
+}
+
+void define_table(const Interface& interface, const std::string& weights,
+                  const std::string& weights_sha256, CWriter& out) {
+  const Model& model = interface.model;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  int dim_count = 0;
+  for (const PortView& view : ports_of(interface)) {
+    (view.is_input ? inputs : outputs).push_back(define_port(view, dim_count, out));
+  }
+  std::vector<std::string> dims;
+  for (const Dim& dim : input_symbols(model.graph)) {
+    dims.push_back(fmt::format("{{{}, {}, {}}}", dim.range().min, dim.typical(), dim.range().max));
+  }
+  const std::pair<std::string_view, std::string> fields[] = {
+      {"size", "sizeof(hardtack_model)"},
+      {"name", c_string_literal(interface.name)},
+      {"model_sha256", c_string_literal(model.sha256)},
+      {"cpu", c_string_literal(interface.cpu)},
+      {"input_count", std::to_string(inputs.size())},
+      {"output_count", std::to_string(outputs.size())},
+      {"dim_count", std::to_string(dims.size())},
+      {"step_count", std::to_string(interface.steps)},
+      {"property_count", std::to_string(model.properties.size())},
+      {"metadata_count", std::to_string(model.metadata.size())},
+      {"inputs", define_array("const hardtack_port* const", "ht_inputs", inputs, out)},
+      {"outputs", define_array("const hardtack_port* const", "ht_outputs", outputs, out)},
+      {"dims", define_array("const hardtack_dim", "ht_dims", dims, out)},
+      {"properties", define_metadata("ht_properties", model.properties, out)},
+      {"metadata", define_metadata("ht_metadata", model.metadata, out)},
+      {"weights", weights},
+      {"weights_bytes", std::to_string(interface.weights_bytes)},
+      {"weights_sha256", c_string_literal(weights_sha256)},
+      {"invoke", "ht_invoke"},
+      {"output_shapes", "ht_output_shapes"},
+      {"workspace_bytes", "ht_workspace_bytes"},
+  };
+  out.blank();
+  out.open("static const hardtack_model ht_model =");
+  for (const auto& [field, value] : fields) out.line(".{} = {},", field, value);
+  out.close(";");
+}
+
+}  // namespace
+
+bool Interface::is_fixed() const {
+  return workspace_bytes && input_symbols(model.graph).empty() &&
+         std::count(data_dependent.begin(), data_dependent.end(), true) == 0;
+}
+
+std::string print_header(const Interface& interface) {
+  CWriter out;
+  out.line("/* {}: a model compiled by hardtack, for {}.", interface.name, interface.cpu);
+  out.line(" *");
+  describe_ports(interface, out);
+  out.line(" *");
+  out.line(
+      " * Tensors are dense and row-major. Outputs overlap neither inputs nor the workspace. Runs");
+  out.line(" * with different workspaces may go on at once. */");
+  out.line("#ifndef HARDTACK_MODEL_{}_H", interface.name);
+  out.line("#define HARDTACK_MODEL_{}_H", interface.name);
+  out.blank();
+  out.append(runtime_file("hardtack.h"));
+  out.append("\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n");
+  declare_functions(interface, out);
+  out.append("\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
+  return out.text();
+}
+
+std::string print_exports(const Interface& interface, const std::string& weights,
+                          const std::string& weights_sha256) {
+  const std::string& name = interface.name;
+  CWriter out;
+  define_table(interface, weights, weights_sha256, out);
+  const auto define = [&out](const std::string& signature, const std::vector<std::string>& lines) {
+    out.blank();
+    out.open("HT_EXPORT {}", signature);
+    for (const std::string& line : lines) out.line("{}", line);
+    out.close();
+  };
+  define(invoke_signature(name), {"return ht_invoke(context, inputs, outputs, result);"});
+  define(fmt::format("int {}_output_shapes(const int64_t* dims, hardtack_tensor* outputs)", name),
+         {"return ht_output_shapes(dims, outputs);"});
+  define(fmt::format("size_t {}_workspace_bytes(const int64_t* dims, int threads)", name),
+         {"return ht_workspace_bytes(dims, threads);"});
+  define(fmt::format("const hardtack_model* {}_describe(void)", name), {"return &ht_model;"});
+  if (interface.is_fixed()) {
+    std::vector<std::string> pointers;
+    for (const PortView& view : ports_of(interface)) pointers.push_back(view.parameter);
+    define(run_signature(interface),
+           {fmt::format("const void* const data[] = {{{}}};", fmt::join(pointers, ", ")),
+            fmt::format("return ht_run_fixed(workspace, {}_WORKSPACE_BYTES, data);",
+                        upper_case(name))});
+  }
+  return out.text();
+}
+
+}  // namespace hardtack

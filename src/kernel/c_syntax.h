@@ -1,0 +1,75 @@
+// How the pieces of the IR are spelled in C.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/scalar_op.h"
+
+namespace hardtack::kernel {
+
+/// Indented lines of C.
+class CWriter {
+ public:
+  explicit CWriter(int depth = 0) : depth_(depth) {}
+
+  template <typename... Args>
+  void line(fmt::format_string<Args...> format, Args&&... args) {
+    add_line(fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  /// Writes the line and " {", and indents until close().
+  template <typename... Args>
+  void open(fmt::format_string<Args...> format, Args&&... args) {
+    const std::string head = fmt::format(format, std::forward<Args>(args)...);
+    add_line(head.empty() ? "{" : head + " {");
+    ++depth_;
+  }
+  void close(std::string_view after = "");
+  /// Closes a block and opens the next on one line: "} else {".
+  void reopen(std::string_view between);
+
+  /// A comment of any text, wrapped to the page.
+  void comment(std::string_view untrusted_text);
+  void blank() { text_ += '\n'; }
+  void append(std::string_view lines) { text_ += lines; }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  void add_line(std::string_view line);
+
+  std::string text_;
+  int depth_;
+};
+
+/// A bool is a uint8_t, and a 16-bit float a uint16_t.
+std::string_view c_type(DType dtype);
+
+std::string c_literal(const Tensor& scalar);
+std::string c_literal(float value);
+
+/// Prints dimensions as expressions of type ht_index.
+struct DimPrinter {
+  /// The name of an atom, if it has one. Every symbol must.
+  std::function<std::optional<std::string>(const Dim& atom)> name_of;
+  /// If not empty, the ht_call* that is told when the arithmetic overflows.
+  std::string checked_by;
+
+  std::string operator()(const Dim& dim) const;
+  /// What an atom is in terms of its operands, even if it has a name.
+  std::string definition(const Atom& atom) const;
+};
+
+/// Operands are names or literals. `dtype` is that of the last.
+std::string scalar_expression(ScalarOp function, DType dtype, const std::vector<std::string>& x);
+std::string vector_expression(ScalarOp function, const std::vector<std::string>& x);
+std::string convert_expression(DType from, DType to, const std::string& x);
+std::string reinterpret_expression(DType from, DType to, const std::string& x);
+
+/// The file of runtime/ that the function's expression needs, or "" if it needs none.
+std::string_view header_for(ScalarOp function, DType dtype, bool vector);
+
+}  // namespace hardtack::kernel

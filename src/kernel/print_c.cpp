@@ -1,0 +1,344 @@
+#include "kernel/print_c.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace hardtack::kernel {
+namespace {
+
+/// The vector loop that is being printed.
+struct Lanes {
+  Dim index;
+  int lanes = 1;
+  int copies = 1;
+  bool partial = false;  ///< Whether only `count` lanes are real.
+};
+
+class BodyPrinter {
+ public:
+  BodyPrinter(const Kernel& kernel, const std::vector<std::string>& arrays, FunctionScope& scope,
+              CWriter& out)
+      : kernel_(kernel), arrays_(arrays), scope_(scope), out_(out) {}
+
+  void print_block(const Block& block, Lanes lanes) {
+    std::swap(lanes_, lanes);
+    for (const Ref ref : block) {
+      const int copies = kernel_[ref].varying ? lanes_.copies : 1;
+      for (int copy = 0; copy < copies; ++copy) {
+        copy_ = copy;
+        std::visit([&](const auto& op) { print(op, kernel_[ref], ref); }, kernel_[ref].op);
+      }
+    }
+    lanes_ = lanes;
+  }
+
+ private:
+  // Names and operands.
+
+  std::string number(Ref ref) {
+    return std::to_string(numbers_.try_emplace(ref, numbers_.size()).first->second);
+  }
+
+  std::string name(Ref ref) {
+    const Statement& statement = kernel_[ref];
+    if (const auto* literal = statement.as<Literal>()) return c_literal(literal->value);
+    if (statement.as<Incoming>()) return "value";
+    const bool copied = statement.varying && lanes_.copies > 1;
+    return "v" + number(ref) + (copied ? fmt::format("_{}", copy_) : "");
+  }
+
+  std::string vector(Ref ref) {
+    if (kernel_[ref].varying) return name(ref);
+    const bool is_mask = kernel_[ref].dtype == DType::boolean;
+    return fmt::format("{}({})", is_mask ? "ht_vmask" : "ht_vsplat", name(ref));
+  }
+
+  /// One of the vectors in which a reduction along the lanes gathers.
+  std::string partial_result(Ref accumulator, int copy) {
+    return fmt::format("part{}_{}", number(accumulator), copy);
+  }
+
+  std::string declare_index(const Dim& symbol) {
+    const std::string& label = symbol.as_atom()->label;
+    std::string text = label == "i" ? fmt::format("i{}", indices_++) : label;
+    scope_.name_local(symbol, text);
+    return text;
+  }
+
+  static std::string_view type_of(const Statement& statement) {
+    if (!statement.varying) return c_type(statement.dtype);
+    return statement.dtype == DType::boolean ? "ht_ivec" : "ht_vec";
+  }
+
+  void define(Ref ref, const std::string& expression) {
+    out_.line("const {} {} = {};", type_of(kernel_[ref]), name(ref), expression);
+  }
+
+  std::string apply(ScalarOp function, DType dtype, const std::vector<std::string>& operands,
+                    bool on_vectors) {
+    scope_.include(header_for(function, dtype, on_vectors));
+    return on_vectors ? vector_expression(function, operands)
+                      : scalar_expression(function, dtype, operands);
+  }
+
+  // Memory.
+
+  std::string count() const { return lanes_.partial ? "count" : "HT_LANES"; }
+
+  std::string element(const Access& access, const Dim& lane = 0) {
+    const Dim shift = lane + copy_ * lanes_.lanes;
+    const Dim address =
+        shift == 0 ? access.address : access.address.substitute(lanes_.index, lanes_.index + shift);
+    return fmt::format("{}[{}]", arrays_[access.array], scope_.print(address));
+  }
+
+  static bool is_regular(const Access& access, DType dtype) {
+    return access.lane_stride && dtype == DType::f32;
+  }
+
+  std::string load_vector(const Access& from) {
+    if (from.lane_stride != 1) {
+      return fmt::format("ht_vload_strided(&{}, {}, {})", element(from),
+                         scope_.print(*from.lane_stride), count());
+    }
+    if (lanes_.partial) return fmt::format("ht_vload_n(&{}, count)", element(from));
+    return fmt::format("ht_vload(&{})", element(from));
+  }
+
+  void store_vector(const Access& to, const std::string& value) {
+    if (to.lane_stride != 1) {
+      out_.line("ht_vstore_strided(&{}, {}, {}, {});", element(to), scope_.print(*to.lane_stride),
+                value, count());
+    } else if (lanes_.partial) {
+      out_.line("ht_vstore_n(&{}, {}, count);", element(to), value);
+    } else {
+      out_.line("ht_vstore(&{}, {});", element(to), value);
+    }
+  }
+
+  /// Opens a loop over the lanes, and gives the element of the current one.
+  std::string open_lane_loop(const Access& access) {
+    const Dim lane = Dim::index("lane", *lanes_.index.as_atom()->extent);
+    out_.open("for (ht_index {0} = 0; {0} < {1}; ++{0})", declare_index(lane), count());
+    return element(access, lane);
+  }
+
+  void store_scalar(const Store& store, DType dtype, const std::string& place,
+                    const std::string& value) {
+    out_.line("{} = {};", place,
+              store.combine ? apply(*store.combine, dtype, {place, value}, false) : value);
+  }
+
+  // Statements.
+
+  void print(const Literal&, const Statement&, Ref) {}
+  void print(const Incoming&, const Statement&, Ref) {}
+
+  void print(const IndexValue& op, const Statement&, Ref ref) {
+    define(ref, scope_.print(op.value));
+  }
+
+  void print(const Load& op, const Statement& statement, Ref ref) {
+    // The caller's bools may be any byte.
+    const bool is_bool = statement.dtype == DType::boolean;
+    if (!statement.varying) return define(ref, element(op.from) + (is_bool ? " != 0" : ""));
+    if (is_regular(op.from, statement.dtype)) return define(ref, load_vector(op.from));
+    out_.line("{} {} = {{0}};", type_of(statement), name(ref));
+    const std::string place = open_lane_loop(op.from);
+    out_.line("{}[lane] = {};", name(ref), is_bool ? "-(" + place + " != 0)" : place);
+    out_.close();
+  }
+
+  void print(const Store& op, const Statement& statement, Ref) {
+    const Ref value = statement.operands[0];
+    if (!statement.varying) return store_scalar(op, statement.dtype, element(op.to), name(value));
+    if (is_regular(op.to, statement.dtype)) {
+      if (!op.combine) return store_vector(op.to, vector(value));
+      return store_vector(
+          op.to, apply(*op.combine, DType::f32, {load_vector(op.to), vector(value)}, true));
+    }
+    std::string lane = name(value);
+    if (kernel_[value].varying)
+      lane += statement.dtype == DType::boolean ? "[lane] != 0" : "[lane]";
+    store_scalar(op, statement.dtype, open_lane_loop(op.to), lane);
+    out_.close();
+  }
+
+  void print(const Apply& op, const Statement& statement, Ref ref) {
+    std::vector<std::string> operands;
+    for (const Ref operand : statement.operands) {
+      operands.push_back(statement.varying ? vector(operand) : name(operand));
+    }
+    // Against a number that is not NaN, one instruction passes NaN on.
+    if (statement.varying && (op.function == ScalarOp::min || op.function == ScalarOp::max)) {
+      for (const int side : {1, 0}) {
+        const auto* bound = kernel_[statement.operands[side]].as<Literal>();
+        if (bound == nullptr || std::isnan(bound->value.double_at(0))) continue;
+        return define(
+            ref, fmt::format("ht_vat_{}({}, {})", op.function == ScalarOp::min ? "most" : "least",
+                             operands[1 - side], operands[side]));
+      }
+    }
+    define(ref, apply(op.function, kernel_[statement.operands.back()].dtype, operands,
+                      statement.varying));
+  }
+
+  void print(const Gelu&, const Statement& statement, Ref ref) {
+    scope_.include("math/vector.h");
+    define(ref, fmt::format("ht_vgelu({}){}", vector(statement.operands[0]),
+                            statement.varying ? "" : "[0]"));
+  }
+
+  void print(const Convert&, const Statement& statement, Ref ref) {
+    const Ref x = statement.operands[0];
+    if (!statement.varying) {
+      scope_.include("scalar.h");
+      define(ref, convert_expression(kernel_[x].dtype, statement.dtype, name(x)));
+    } else if (statement.dtype == DType::boolean) {
+      define(ref, name(x) + " != ht_vsplat(0.0f)");
+    } else {
+      define(ref, fmt::format("ht_vselect({}, ht_vsplat(1.0f), ht_vsplat(0.0f))", name(x)));
+    }
+  }
+
+  void print(const Reinterpret&, const Statement& statement, Ref ref) {
+    scope_.include("scalar.h");
+    const Ref x = statement.operands[0];
+    define(ref, reinterpret_expression(kernel_[x].dtype, statement.dtype, name(x)));
+  }
+
+  void print(const Let& op, const Statement&, Ref) {
+    const std::string value = scope_.print(op.value);
+    out_.line("const ht_index {} = {};", declare_index(op.symbol), value);
+  }
+
+  void print(const Choose& op, const Statement& statement, Ref) {
+    const std::string extent = scope_.print(*op.symbol.as_atom()->extent);
+    out_.line("const ht_index {} = ht_clamp_index({}, {});", declare_index(op.symbol),
+              name(statement.operands[0]), extent);
+  }
+
+  std::string identity(Ref accumulator, bool as_vector) const {
+    const Statement& statement = kernel_[accumulator];
+    std::string text =
+        c_literal(identity_of(statement.as<Accumulator>()->combine, statement.dtype));
+    return as_vector ? "ht_vsplat(" + text + ")" : text;
+  }
+
+  void accumulate(Ref accumulator, const std::string& total, const std::string& value,
+                  bool on_vectors) {
+    const Statement& statement = kernel_[accumulator];
+    out_.line(
+        "{} = {};", total,
+        apply(statement.as<Accumulator>()->combine, statement.dtype, {total, value}, on_vectors));
+  }
+
+  void print(const Accumulator&, const Statement& statement, Ref ref) {
+    out_.line("{} {} = {};", type_of(statement), name(ref), identity(ref, statement.varying));
+  }
+
+  void print(const Accumulate&, const Statement& statement, Ref) {
+    const Ref total = statement.operands[0];
+    const Ref next = statement.operands[1];
+    if (!statement.varying) return accumulate(total, name(total), name(next), false);
+    if (kernel_[total].varying) return accumulate(total, name(total), vector(next), true);
+    const std::string real_lanes = lanes_.partial
+                                       ? fmt::format("ht_vselect(ht_vfirst(count), {}, {})",
+                                                     vector(next), identity(total, true))
+                                       : vector(next);
+    accumulate(total, partial_result(total, copy_), real_lanes, true);
+  }
+
+  void print(const Sort& op, const Statement&, Ref) {
+    scope_.include("model/sort.h");
+    const std::string arguments[] = {"&" + element(op.keys), scope_.print(op.key_stride),
+                                     "&" + element(op.positions), scope_.print(op.position_stride),
+                                     scope_.print(op.count)};
+    out_.line("ht_sort({});", fmt::join(arguments, ", "));
+  }
+
+  void print(const Loop& loop, const Statement&, Ref) {
+    if (loop.lanes > 1) return print_vector_loop(loop);
+    const std::string begin = scope_.print(loop.begin);
+    const std::string end = scope_.print(loop.end);
+    out_.open("for (ht_index {0} = {1}; {0} < {2}; ++{0})", declare_index(loop.index), begin, end);
+    print_block(loop.body, lanes_);
+    out_.close();
+  }
+
+  void print_vector_loop(const Loop& loop) {
+    // A loop that is not parallel reduces along its lanes.
+    const Ref total = loop.parallel ? -1 : kernel_[loop.body.back()].operands[0];
+    for (int copy = 0; !loop.parallel && copy < loop.copies; ++copy) {
+      out_.line("ht_vec {} = {};", partial_result(total, copy), identity(total, true));
+    }
+    print_turns(loop);
+    if (loop.parallel) return;
+    for (int copy = 1; copy < loop.copies; ++copy) {
+      accumulate(total, partial_result(total, 0), partial_result(total, copy), true);
+    }
+    const std::string_view combine = to_string(kernel_[total].as<Accumulator>()->combine);
+    accumulate(total, name(total),
+               fmt::format("ht_vreduce_{}({})", combine, partial_result(total, 0)), false);
+  }
+
+  void print_turns(const Loop& loop) {
+    const std::string begin = scope_.print(loop.begin);
+    const std::string end = scope_.print(loop.end);
+    const std::string index = declare_index(loop.index);
+    const int step = loop.lanes * loop.copies;
+    out_.line("ht_index {} = {};", index, begin);
+    if (loop.end.range().max >= step) {
+      out_.open("for (; {0} + {1} <= {2}; {0} += {1})", index, step, end);
+      print_block(loop.body, {loop.index, loop.lanes, loop.copies, false});
+      out_.close();
+    }
+    if (loop.remainder) {
+      out_.open("for (; {0} < {1}; {0} += HT_LANES)", index, end);
+      out_.line("const ht_index count = ht_min({} - {}, HT_LANES);", end, index);
+      print_block(loop.body, {loop.index, loop.lanes, 1, true});
+      out_.close();
+    }
+  }
+
+  const Kernel& kernel_;
+  const std::vector<std::string>& arrays_;
+  FunctionScope& scope_;
+  CWriter& out_;
+  Lanes lanes_;
+  int copy_ = 0;
+  int indices_ = 0;
+  std::map<Ref, std::size_t> numbers_;
+};
+
+}  // namespace
+
+std::string FunctionScope::print(const Dim& dim) {
+  const auto name_of = [this](const Dim& atom) -> std::optional<std::string> {
+    if (const auto found = locals_.find(atom); found != locals_.end()) return found->second;
+    for (const Dim& symbol : atom.symbols()) {
+      if (locals_.contains(symbol)) return std::nullopt;
+    }
+    const auto position = std::find(sizes_.begin(), sizes_.end(), atom) - sizes_.begin();
+    if (position == std::ssize(sizes_)) sizes_.push_back(atom);
+    return size_name(position);
+  };
+  return DimPrinter{name_of}(dim);
+}
+
+void FunctionScope::include(std::string_view runtime_header) {
+  if (!runtime_header.empty()) headers_.emplace(runtime_header);
+}
+
+void print_body(const Kernel& kernel, const std::vector<std::string>& arrays, FunctionScope& scope,
+                CWriter& out) {
+  BodyPrinter(kernel, arrays, scope, out).print_block(kernel.body, {});
+}
+
+void print_epilogue(const Kernel& kernel, const Dim& column, const std::vector<std::string>& arrays,
+                    FunctionScope& scope, CWriter& out) {
+  BodyPrinter(kernel, arrays, scope, out)
+      .print_block(kernel.body, {.index = column, .partial = true});
+}
+
+}  // namespace hardtack::kernel

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "kernel/c_syntax.h"
+#include "kernel/kernel.h"
+
+namespace hardtack::kernel {
+
+/// What the printed parts of one function have in common.
+class FunctionScope {
+ public:
+  /// Gives a symbol that the function itself defines its name.
+  void name_local(const Dim& symbol, std::string name) { locals_[symbol] = std::move(name); }
+
+  /// Whatever in it depends on no local becomes one of sizes().
+  std::string print(const Dim& dim);
+
+  /// What the caller passes, as n0, n1 and so on.
+  const std::vector<Dim>& sizes() const { return sizes_; }
+  static std::string size_name(std::size_t position) { return fmt::format("n{}", position); }
+
+  void include(std::string_view runtime_header);
+  const std::set<std::string>& headers() const { return headers_; }
+
+ private:
+  std::map<Dim, std::string> locals_;
+  std::vector<Dim> sizes_;
+  std::set<std::string> headers_;
+};
+
+/// Writes a kernel's statements. `arrays` names its arrays.
+void print_body(const Kernel& kernel, const std::vector<std::string>& arrays, FunctionScope& scope,
+                CWriter& out);
+
+/// The same for an epilogue, whose lanes run along `column`. It uses `value` and `count`.
+void print_epilogue(const Kernel& kernel, const Dim& column, const std::vector<std::string>& arrays,
+                    FunctionScope& scope, CWriter& out);
+
+}  // namespace hardtack::kernel

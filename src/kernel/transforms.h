@@ -1,0 +1,36 @@
+// Transforms of kernels, in the order in which they are applied.
+#pragma once
+
+#include "ir/graph.h"
+#include "kernel/kernel.h"
+
+namespace hardtack::kernel {
+
+/// Drops the statements that no store needs.
+void remove_unused(Kernel& kernel);
+
+/// Joins nested loops into one wherever no address gets a division by it.
+void collapse_loops(Kernel& kernel);
+
+/// Has one loop of each nest run `lanes` turns at once: across results if that reads memory in
+/// order, and otherwise along the reduction. A loop that cannot stays scalar.
+void vectorize(Kernel& kernel, int lanes);
+
+/// Makes a kernel with no loops work on `lanes` values of `index` at once, starting at a multiple
+/// of that. Its nodes must all have a vector form.
+void vectorize_epilogue(Kernel& kernel, const Dim& index, int lanes);
+
+/// Whether an element-by-element node can be computed on vectors.
+bool has_vector_form(const Node& node);
+
+struct Tiling {
+  Dim count;
+  /// The symbols for the range of tiles that one call computes.
+  Dim begin;
+  Dim end;
+};
+
+/// Turns the outer parallel loops into one range of independent tiles.
+Tiling tile(Kernel& kernel);
+
+}  // namespace hardtack::kernel
