@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/polynomial.h"
+#include "ops/op_dims.h"
 
 namespace hardtack::cpu {
 namespace {
@@ -10,20 +11,11 @@ namespace {
 constexpr std::int64_t not_constant = -1;
 constexpr std::int64_t always_small_bytes = 4096;
 
-bool is_pure_and_static(const Node& node) {
-  const auto is_constant = [](const Dim& dim) { return dim.is_constant(); };
-  if (node.as<op::Input>() || node.as<op::Seed>() || node.as<op::If>() || node.as<op::Loop>())
-    return false;
-  if (node.results.size() != 1 || !is_static(node.results[0].shape)) return false;
-  const std::vector<Dim> dims = dims_of(node.op);
-  return std::all_of(dims.begin(), dims.end(), is_constant);
-}
-
 }  // namespace
 
 Constants::Constants(const Graph& graph) {
   for (const auto& node : graph.nodes()) {
-    std::int64_t bytes = is_pure_and_static(*node) ? 0 : not_constant;
+    std::int64_t bytes = is_closed(*node) && node->results.size() == 1 ? 0 : not_constant;
     if (node->as<op::Constant>()) bytes = node->results[0].bytes().value();
     for (const Value operand : node->operands) {
       const std::int64_t more = source_bytes_[operand.node->id];
