@@ -38,6 +38,8 @@ struct DeclaredInput {
   DType dtype = DType::f32;
   /// Absent if the file gives no rank. An axis that is not fixed is -1.
   std::optional<Extents> extents;
+  /// For each axis of `extents`, the name of a dynamic one, or "".
+  std::vector<std::string> labels;
 };
 
 std::vector<DeclaredInput> declared_inputs(const std::filesystem::path& path);

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string_view>
+
+namespace hardtack {
+
+/// Throws UserError, saying how to get a model that we can read, if the bytes are those of a file
+/// that people mistake for one.
+void refuse_foreign_format(std::string_view bytes);
+
+}  // namespace hardtack

@@ -1,0 +1,58 @@
+#include "import/import.h"
+
+#include "import/foreign_formats.h"
+#include "import/onnx/model_file.h"
+#include "import/onnx/tensors.h"
+#include "support/files.h"
+
+namespace hardtack {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Gives what `read` makes of the file, and names the file in any error.
+template <typename Read>
+auto with_file(const fs::path& path, const Read& read) {
+  const MappedFile file(path);
+  try {
+    return read(file);
+  } catch (Error& error) {
+    error.add_context(path.string());
+    throw;
+  }
+}
+
+template <typename Read>
+auto with_model(const fs::path& path, const Read& read) {
+  if (std::error_code ignored; fs::is_directory(path, ignored)) {
+    throw UserError("{}: this is a folder, not an ONNX model", path.string())
+        .with_hint("give the .onnx file itself; convert a TensorFlow SavedModel with tf2onnx");
+  }
+  return with_file(path, [&](const MappedFile& file) {
+    refuse_foreign_format(file.text());
+    return read(onnx::ModelFile(path, file));
+  });
+}
+
+}  // namespace
+
+Model import_model(const fs::path& path, const ImportOptions& options) {
+  return with_model(path, [&](const onnx::ModelFile& model) { return model.import(options); });
+}
+
+std::vector<fs::path> model_files(const fs::path& path) {
+  return with_model(path, [](const onnx::ModelFile& model) { return model.files(); });
+}
+
+std::vector<DeclaredInput> declared_inputs(const fs::path& path) {
+  return with_model(path, [](const onnx::ModelFile& model) { return model.inputs(); });
+}
+
+std::pair<std::string, Tensor> read_onnx_tensor(const fs::path& path) {
+  return with_file(path, [&](const MappedFile& file) {
+    const onnx::TensorProto proto = onnx::parse_tensor(file.text());
+    return std::pair(std::string(proto.name), onnx::TensorReader(path, file).read(proto));
+  });
+}
+
+}  // namespace hardtack

@@ -1,0 +1,126 @@
+#include "import/input_shapes.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "ops/shapes.h"
+
+namespace hardtack {
+namespace {
+
+/// The last entry wins, as it does on a command line.
+template <typename T>
+const T* find_option(const std::vector<std::pair<std::string, T>>& entries,
+                     const std::string& name) {
+  const auto found = std::find_if(entries.rbegin(), entries.rend(),
+                                  [&](const auto& entry) { return entry.first == name; });
+  return found == entries.rend() ? nullptr : &found->second;
+}
+
+/// "x [batch, 3, ?, ?]"
+std::string describe(const DeclaredInput& input) {
+  if (!input.extents) return input.name;
+  std::vector<std::string> axes;
+  for (std::size_t axis = 0; axis < input.extents->size(); ++axis) {
+    const std::int64_t size = (*input.extents)[axis];
+    const std::string& label = input.labels[axis];
+    axes.push_back(size >= 0 ? std::to_string(size) : label.empty() ? "?" : label);
+  }
+  return fmt::format("{} [{}]", input.name, fmt::join(axes, ", "));
+}
+
+void check_names(const std::vector<DeclaredInput>& inputs, const ImportOptions& options) {
+  std::set<std::string> names;
+  std::set<std::string> labels;
+  std::vector<std::string> descriptions;
+  for (const DeclaredInput& input : inputs) {
+    names.insert(input.name);
+    labels.insert(input.labels.begin(), input.labels.end());
+    descriptions.push_back(describe(input));
+  }
+  labels.erase("");
+  const std::string listing =
+      inputs.empty() ? "the model has no inputs"
+                     : fmt::format("the model's inputs are {}", fmt::join(descriptions, ", "));
+
+  for (const auto& [name, sizes] : options.shapes) {
+    if (names.contains(name)) continue;
+    throw UserError("--shape names '{}', which is not an input", name).with_hint("{}", listing);
+  }
+  for (const auto& [label, sizes] : options.dims) {
+    if (labels.contains(label)) continue;
+    UserError error("--dim names '{}', which is not a dimension of any input", label);
+    if (labels.empty()) {
+      throw std::move(error).with_hint("no axis has a name, so use --shape; {}", listing);
+    }
+    throw std::move(error).with_hint("the named dimensions are {}; {}", fmt::join(labels, ", "),
+                                     listing);
+  }
+}
+
+/// A guess at what is usual: one item in a batch, an ImageNet picture, a short sequence.
+std::int64_t usual_size(int axis, int rank) {
+  if (axis == 0) return 1;
+  return rank == 4 && axis >= 2 ? 224 : 128;
+}
+
+Dim dynamic_axis(std::string label, const SizeRange& range, std::int64_t usual) {
+  if (range.min < 0 || range.min > range.max) {
+    throw UserError("{}:{} is not a range of sizes for '{}'", range.min, range.max, label)
+        .with_hint("write the smallest size first, as in 1:512");
+  }
+  if (range.min == range.max) return range.min;
+  const std::int64_t typical = std::clamp(range.typical.value_or(usual), range.min, range.max);
+  return Dim::symbol(std::move(label), {range.min, range.max}, typical);
+}
+
+Shape input_shape(const DeclaredInput& input, const ImportOptions& options) {
+  const std::vector<SizeRange>* given = find_option(options.shapes, input.name);
+  if (!given && !input.extents) {
+    throw UserError("the model does not give the rank of its input '{}'", input.name)
+        .with_hint("give its shape, as in --shape {}=1x3x224x224", input.name);
+  }
+  const Extents declared = input.extents ? *input.extents : Extents(given->size(), -1);
+  const int rank = static_cast<int>(declared.size());
+  if (given && std::ssize(*given) != rank) {
+    throw UserError("--shape gives '{}' {} axes, but it has {}", input.name, given->size(), rank)
+        .with_hint("the model declares {}", describe(input));
+  }
+  if (rank > max_rank) {
+    throw UserError("the input '{}' has rank {}, and the limit is {}", input.name, rank, max_rank)
+        .with_hint("join some of its axes");
+  }
+
+  Shape shape;
+  for (int axis = 0; axis < rank; ++axis) {
+    std::string label = input.extents ? input.labels[axis] : "";
+    const SizeRange* range = given ? &(*given)[axis] : find_option(options.dims, label);
+    if (declared[axis] < 0) {
+      if (label.empty()) label = fmt::format("{}_{}", input.name, axis);
+      shape.push_back(dynamic_axis(std::move(label), range ? *range : SizeRange{0, max_axis_size},
+                                   usual_size(axis, rank)));
+    } else if (range && (range->min != declared[axis] || range->max != declared[axis])) {
+      throw UserError("--shape cannot change axis {} of '{}', which the model fixes at {}", axis,
+                      input.name, declared[axis])
+          .with_hint("the model declares {}; export it with that axis dynamic", describe(input));
+    } else {
+      shape.emplace_back(declared[axis]);
+    }
+  }
+  return shape;
+}
+
+}  // namespace
+
+std::vector<Shape> input_shapes(const std::vector<DeclaredInput>& inputs,
+                                const ImportOptions& options) {
+  check_names(inputs, options);
+  std::vector<Shape> shapes;
+  shapes.reserve(inputs.size());
+  for (const DeclaredInput& input : inputs) shapes.push_back(input_shape(input, options));
+  return shapes;
+}
+
+}  // namespace hardtack

@@ -1,0 +1,115 @@
+// Operators that make a tensor, or hand one on.
+#include <algorithm>
+
+#include "import/onnx/operators.h"
+#include "ops/indexing.h"
+#include "ops/shapes.h"
+
+namespace hardtack::onnx {
+namespace {
+
+Tensor constant_value(NodeView& node) {
+  if (node.has("value_float")) {
+    return Tensor::from_doubles(DType::f32, {}, std::vector{node.real("value_float")});
+  }
+  if (node.has("value_floats")) {
+    const std::vector<double> values = node.reals("value_floats");
+    return Tensor::from_doubles(DType::f32, {std::ssize(values)}, values);
+  }
+  if (node.has("value_int")) {
+    return Tensor::from_integers(DType::i64, {}, Integers{node.integer("value_int")});
+  }
+  if (node.has("value_ints")) {
+    const Integers values = node.integers("value_ints");
+    return Tensor::from_integers(DType::i64, {std::ssize(values)}, values);
+  }
+  if (node.has("value_string") || node.has("value_strings")) {
+    throw UserError("the type string is not supported").with_hint("handle text outside the model");
+  }
+  return node.tensor(node.has("sparse_value") ? "sparse_value" : "value");
+}
+
+Values lower_constant(Builder& b, NodeView& node) { return {b.constant(constant_value(node))}; }
+
+Values lower_constant_of_shape(Builder& b, NodeView& node) {
+  const Value fill =
+      node.has("value") ? to_scalar(b, b.constant(node.tensor("value"))) : b.scalar(DType::f32, 0);
+  return {b.broadcast_to(fill, to_sizes(b, node.input(0), "size"))};
+}
+
+Values lower_eye_like(Builder& b, NodeView& node) {
+  const Value x = expect_rank(node.input(0), 2, "the input");
+  const Value diagonal = b.symbolic(std::clamp(node.integer("k", 0), -max_offset, max_offset));
+  const Value is_on_diagonal = b.equal(diagonal_numbers(b, x.dim(0), x.dim(1)), diagonal);
+  return {b.cast(is_on_diagonal, node.dtype("dtype", x.dtype()))};
+}
+
+Dim range_length(Builder& b, Value start, Value limit, Value delta) {
+  b.require_all(b.apply(ScalarOp::bit_not, {b.equal(delta, b.like(delta, 0))}), "the step is 0");
+  if (is_float(start.dtype())) {
+    const Value distance = b.cast(b.sub(limit, start), DType::f64);
+    const Value steps = b.apply(ScalarOp::ceil, {b.div(distance, b.cast(delta, DType::f64))});
+    return to_size(b, b.max(b.cast(steps, DType::i64), b.symbolic(0)), "length");
+  }
+  const Value distance = b.sub(b.cast(limit, DType::i64), b.cast(start, DType::i64));
+  const Value step = b.cast(delta, DType::i64);
+  const Value direction = b.select(b.less(step, b.symbolic(0)), b.symbolic(-1), b.symbolic(1));
+  const Value forward = b.max(b.mul(distance, direction), b.symbolic(0));
+  const Value stride = b.mul(step, direction);
+  return to_size(b, b.div(b.add(forward, b.sub(stride, b.symbolic(1))), stride), "length");
+}
+
+Values lower_range(Builder& b, NodeView& node) {
+  node.ignore({"stash_type"});  // The 16-bit floats are always widened.
+  const Value start = to_scalar(b, node.input(0));
+  const Value limit = to_scalar(b, node.input(1));
+  const Value delta = to_scalar(b, node.input(2));
+  const Value steps = b.cast(b.iota(range_length(b, start, limit, delta)), start.dtype());
+  return {b.add(start, b.mul(steps, delta))};
+}
+
+Values lower_shape(Builder& b, NodeView& node) {
+  const Value x = node.input(0);
+  const auto position = [&](std::string_view name, std::int64_t fallback) {
+    const std::int64_t axis = node.integer(name, fallback);
+    return static_cast<int>(std::clamp<std::int64_t>(axis + (axis < 0) * x.rank(), 0, x.rank()));
+  };
+  const int start = position("start", 0);
+  const int end = std::max(start, position("end", x.rank()));
+  return {b.symbolic(sub_shape(x.shape(), start, end), {end - start})};
+}
+
+Values lower_size(Builder& b, NodeView& node) {
+  return {b.symbolic(element_count(node.input(0).shape()))};
+}
+
+Values lower_identity(Builder& /*b*/, NodeView& node) { return {node.input(0)}; }
+
+Values lower_dropout(Builder& b, NodeView& node) {
+  node.ignore({"ratio", "seed"});
+  const Value x = node.input(0);
+  if (const Value is_training = node.optional_input(2)) {
+    const Value given = node.optional_input(1);
+    const Value ratio = given ? b.cast(given, DType::f64) : b.scalar(DType::f64, 0.5);
+    b.require_all(b.select(is_training, b.equal(ratio, b.like(ratio, 0)), b.like(is_training, 1)),
+                  "Dropout is in training mode; export the model for inference");
+  }
+  return {x, b.full(node.opset() < 10 ? x.dtype() : DType::boolean, x.shape(), 1)};
+}
+
+}  // namespace
+
+OperatorTable constant_operators() {
+  return {
+      {"Constant", lower_constant, Halves::kept},
+      {"ConstantOfShape", lower_constant_of_shape, Halves::kept},
+      {"Dropout", lower_dropout, Halves::kept},
+      {"EyeLike", lower_eye_like, Halves::kept},
+      {"Identity", lower_identity, Halves::kept},
+      {"Range", lower_range},
+      {"Shape", lower_shape, Halves::kept},
+      {"Size", lower_size, Halves::kept},
+  };
+}
+
+}  // namespace hardtack::onnx

@@ -1,0 +1,340 @@
+#include "import/onnx/proto.h"
+
+#include <protozero/pbf_reader.hpp>
+
+#include "support/error.h"
+
+namespace hardtack::onnx {
+namespace {
+
+using protozero::pbf_wire_type;
+
+/// Walks the fields of one message. Unlike a bare pbf_reader, it checks each field's wire type.
+class Fields {
+ public:
+  explicit Fields(std::string_view message) : reader_(message.data(), message.size()) {}
+
+  bool next() { return reader_.next(); }
+  std::uint32_t number() const { return reader_.tag(); }
+  void skip() { reader_.skip(); }
+
+  std::int64_t integer() { return expect(pbf_wire_type::varint).get_int64(); }
+  float real() { return expect(pbf_wire_type::fixed32).get_float(); }
+  std::string_view bytes() {
+    const auto view = expect(pbf_wire_type::length_delimited).get_view();
+    return {view.data(), view.size()};
+  }
+
+  // A repeated number may be packed or not.
+  void append_to(std::vector<std::int64_t>& values) {
+    if (!is_packed()) return values.push_back(integer());
+    const std::string_view packed = bytes();
+    const char* const end = packed.data() + packed.size();
+    for (const char* at = packed.data(); at != end;) {
+      values.push_back(static_cast<std::int64_t>(protozero::decode_varint(&at, end)));
+    }
+  }
+  void append_to(std::vector<float>& values) {
+    if (!is_packed()) return values.push_back(real());
+    for (const float value : reader_.get_packed_float()) values.push_back(value);
+  }
+  void append_to(std::vector<double>& values) {
+    if (!is_packed()) return values.push_back(expect(pbf_wire_type::fixed64).get_double());
+    for (const double value : reader_.get_packed_double()) values.push_back(value);
+  }
+
+ private:
+  bool is_packed() const { return reader_.wire_type() == pbf_wire_type::length_delimited; }
+
+  protozero::pbf_reader& expect(pbf_wire_type type) {
+    if (reader_.wire_type() != type) throw protozero::unknown_pbf_wire_type_exception();
+    return reader_;
+  }
+
+  protozero::pbf_reader reader_;
+};
+
+std::string_view canonical_domain(std::string_view domain) {
+  return domain == "ai.onnx" ? "" : domain;
+}
+
+TextPairs::value_type read_text_pair(std::string_view message) {
+  TextPairs::value_type pair;
+  for (Fields field(message); field.next();) {
+    switch (field.number()) {
+      case 1: pair.first = field.bytes(); break;
+      case 2: pair.second = field.bytes(); break;
+      default: field.skip();
+    }
+  }
+  return pair;
+}
+
+/// Sets `standard` if the OperatorSetIdProto is that of the standard operators.
+void read_opset(std::string_view message, std::optional<std::int64_t>& standard) {
+  std::string_view domain;
+  std::int64_t version = 0;
+  for (Fields field(message); field.next();) {
+    switch (field.number()) {
+      case 1: domain = canonical_domain(field.bytes()); break;
+      case 2: version = field.integer(); break;
+      default: field.skip();
+    }
+  }
+  if (domain.empty()) standard = version;
+}
+
+TensorProto read_tensor(std::string_view message) {
+  TensorProto tensor;
+  for (Fields field(message); field.next();) {
+    switch (field.number()) {
+      case 1: field.append_to(tensor.dims); break;
+      case 2: tensor.data_type = static_cast<int>(field.integer()); break;
+      case 4: field.append_to(tensor.floats); break;
+      case 5:
+      case 7:
+      case 11: field.append_to(tensor.integers); break;
+      case 8: tensor.name = field.bytes(); break;
+      case 9: tensor.raw_data = field.bytes(); break;
+      case 10: field.append_to(tensor.doubles); break;
+      case 13: tensor.external_data.push_back(read_text_pair(field.bytes())); break;
+      case 14: tensor.is_external = field.integer() == 1; break;
+      default: field.skip();
+    }
+  }
+  return tensor;
+}
+
+TensorProto read_sparse_tensor(std::string_view message) {
+  TensorProto tensor;
+  TensorProto::Sparse sparse;
+  for (Fields field(message); field.next();) {
+    switch (field.number()) {
+      case 1: sparse.values = read_tensor(field.bytes()); break;
+      case 2: sparse.indices = read_tensor(field.bytes()); break;
+      case 3: field.append_to(tensor.dims); break;
+      default: field.skip();
+    }
+  }
+  tensor.name = sparse.values.name;
+  tensor.data_type = sparse.values.data_type;
+  tensor.sparse = std::make_shared<const TensorProto::Sparse>(std::move(sparse));
+  return tensor;
+}
+
+ValueInfoProto::Axis read_axis(std::string_view message) {
+  ValueInfoProto::Axis axis;
+  for (Fields field(message); field.next();) {
+    switch (field.number()) {
+      case 1: axis.size = field.integer(); break;
+      case 2: axis.label = field.bytes(); break;
+      default: field.skip();
+    }
+  }
+  return axis;
+}
+
+std::vector<ValueInfoProto::Axis> read_shape(std::string_view message) {
+  std::vector<ValueInfoProto::Axis> shape;
+  for (Fields field(message); field.next();) {
+    if (field.number() == 1) {
+      shape.push_back(read_axis(field.bytes()));
+    } else {
+      field.skip();
+    }
+  }
+  return shape;
+}
+
+void read_tensor_type(std::string_view message, ValueInfoProto& value) {
+  value.kind = "tensor";
+  for (Fields field(message); field.next();) {
+    switch (field.number()) {
+      case 1: value.data_type = static_cast<int>(field.integer()); break;
+      case 2: value.shape = read_shape(field.bytes()); break;
+      default: field.skip();
+    }
+  }
+}
+
+void read_type(std::string_view message, ValueInfoProto& value) {
+  for (Fields field(message); field.next();) {
+    const std::string_view content = field.bytes();
+    switch (field.number()) {
+      case 1: read_tensor_type(content, value); break;
+      case 4: value.kind = "sequence"; break;
+      case 5: value.kind = "map"; break;
+      case 8: value.kind = "sparse tensor"; break;
+      case 9: value.kind = "optional"; break;
+      default: break;
+    }
+  }
+}
+
+ValueInfoProto read_value_info(std::string_view message) {
+  ValueInfoProto value;
+  for (Fields field(message); field.next();) {
+    switch (field.number()) {
+      case 1: value.name = field.bytes(); break;
+      case 2: read_type(field.bytes(), value); break;
+      default: field.skip();
+    }
+  }
+  return value;
+}
+
+GraphProto read_graph(std::string_view message, int depth);
+
+AttributeProto::Type attribute_type(std::int64_t number) {
+  using Type = AttributeProto::Type;
+  constexpr std::int64_t sparse_tensor = 11;
+  if (number == sparse_tensor) return Type::tensor;
+  const bool is_known = number > 0 && number <= static_cast<int>(Type::texts);
+  return is_known ? static_cast<Type>(number) : Type::other;
+}
+
+AttributeProto read_attribute(std::string_view message, int depth) {
+  AttributeProto attribute;
+  for (Fields field(message); field.next();) {
+    switch (field.number()) {
+      case 1: attribute.name = field.bytes(); break;
+      case 2: attribute.real = field.real(); break;
+      case 3: attribute.integer = field.integer(); break;
+      case 4: attribute.text = field.bytes(); break;
+      case 5: attribute.tensor = std::make_shared<TensorProto>(read_tensor(field.bytes())); break;
+      case 6:
+        attribute.graph = std::make_shared<GraphProto>(read_graph(field.bytes(), depth + 1));
+        break;
+      case 7: field.append_to(attribute.reals); break;
+      case 8: field.append_to(attribute.integers); break;
+      case 9: attribute.texts.push_back(field.bytes()); break;
+      case 20: attribute.type = attribute_type(field.integer()); break;
+      case 21: attribute.reference = field.bytes(); break;
+      case 22:
+        attribute.tensor = std::make_shared<TensorProto>(read_sparse_tensor(field.bytes()));
+        break;
+      default: field.skip();
+    }
+  }
+  return attribute;
+}
+
+NodeProto read_node(std::string_view message, int depth) {
+  NodeProto node;
+  for (Fields field(message); field.next();) {
+    switch (field.number()) {
+      case 1: node.inputs.push_back(field.bytes()); break;
+      case 2: node.outputs.push_back(field.bytes()); break;
+      case 3: node.name = field.bytes(); break;
+      case 4: node.op_type = field.bytes(); break;
+      case 5: node.attributes.push_back(read_attribute(field.bytes(), depth)); break;
+      case 7: node.domain = canonical_domain(field.bytes()); break;
+      case 8: node.overload = field.bytes(); break;
+      default: field.skip();
+    }
+  }
+  for (const std::string_view output : node.outputs) {
+    if (node.name.empty()) node.name = output;
+  }
+  return node;
+}
+
+GraphProto read_graph(std::string_view message, int depth) {
+  if (depth > max_depth) {
+    throw UserError("subgraphs are nested more than {} deep", max_depth)
+        .with_hint("flatten the model's control flow");
+  }
+  GraphProto graph;
+  for (Fields field(message); field.next();) {
+    switch (field.number()) {
+      case 1: graph.nodes.push_back(read_node(field.bytes(), depth)); break;
+      case 2: graph.name = field.bytes(); break;
+      case 5: graph.initializers.push_back(read_tensor(field.bytes())); break;
+      case 11: graph.inputs.push_back(read_value_info(field.bytes())); break;
+      case 12: graph.outputs.push_back(read_value_info(field.bytes())); break;
+      case 15: graph.initializers.push_back(read_sparse_tensor(field.bytes())); break;
+      default: field.skip();
+    }
+  }
+  return graph;
+}
+
+FunctionProto read_function(std::string_view message) {
+  FunctionProto function;
+  for (Fields field(message); field.next();) {
+    switch (field.number()) {
+      case 1: function.name = field.bytes(); break;
+      case 4: function.body.inputs.push_back({.name = field.bytes()}); break;
+      case 5: function.body.outputs.push_back({.name = field.bytes()}); break;
+      case 7: function.body.nodes.push_back(read_node(field.bytes(), 1)); break;
+      case 9: read_opset(field.bytes(), function.opset); break;
+      case 10: function.domain = canonical_domain(field.bytes()); break;
+      case 11: function.defaults.push_back(read_attribute(field.bytes(), 1)); break;
+      case 13: function.overload = field.bytes(); break;
+      default: field.skip();
+    }
+  }
+  return function;
+}
+
+std::optional<ModelProto> read_model(std::string_view message) {
+  ModelProto model;
+  bool has_graph = false;
+  for (Fields field(message); field.next();) {
+    switch (field.number()) {
+      case 1: model.ir_version = field.integer(); break;
+      case 2: model.producer_name = field.bytes(); break;
+      case 3: model.producer_version = field.bytes(); break;
+      case 4: model.domain = field.bytes(); break;
+      case 5: model.model_version = field.integer(); break;
+      case 6: model.doc_string = field.bytes(); break;
+      case 7:
+        model.graph = read_graph(field.bytes(), 0);
+        has_graph = true;
+        break;
+      case 8:
+        read_opset(field.bytes(), model.opset);
+        model.imports_opsets = true;
+        break;
+      case 14: model.metadata.push_back(read_text_pair(field.bytes())); break;
+      case 25: model.functions.push_back(read_function(field.bytes())); break;
+      default: field.skip();
+    }
+  }
+  if (!has_graph || !model.imports_opsets) return std::nullopt;
+  return model;
+}
+
+/// Every writer puts ir_version first: field 1, a small number.
+bool starts_like_model(std::string_view bytes) {
+  return bytes.starts_with('\x08') && (bytes.size() == 1 || (bytes[1] > 0 && bytes[1] < 64));
+}
+
+UserError not_a_model() {
+  return UserError("this is not an ONNX model")
+      .with_hint("give the .onnx file that an exporter such as torch.onnx.export() wrote");
+}
+
+}  // namespace
+
+ModelProto parse_model(std::string_view bytes) {
+  try {
+    if (std::optional<ModelProto> model = read_model(bytes)) return std::move(*model);
+    if (!starts_like_model(bytes)) throw not_a_model();
+  } catch (const protozero::exception&) {
+    if (!starts_like_model(bytes)) throw not_a_model();
+  }
+  throw UserError("the ONNX model is truncated or damaged (the file has {} bytes)", bytes.size())
+      .with_hint("download, copy or export it again, and compare its size with the original's");
+}
+
+TensorProto parse_tensor(std::string_view bytes) {
+  try {
+    return read_tensor(bytes);
+  } catch (const protozero::exception&) {
+    throw UserError("this is not an ONNX TensorProto, or it is truncated")
+        .with_hint("write it with onnx.save_tensor(), or give a .npy file");
+  }
+}
+
+}  // namespace hardtack::onnx

@@ -1,0 +1,175 @@
+#include "import/onnx/scope.h"
+
+#include "import/onnx/operators.h"
+
+namespace hardtack::onnx {
+namespace {
+
+/// Bodies are imported more than once while their types settle, which multiplies as they nest.
+constexpr std::int64_t max_nodes_imported = 4 * max_nodes;
+
+/// The first float type among the values.
+std::optional<DType> float_type(const Values& values) {
+  for (const Value value : values) {
+    if (value && is_float(value.dtype())) return value.dtype();
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Scope::Scope(Importer& importer, const Frame& frame, const GraphProto& graph, Builder& builder)
+    : importer_(importer), frame_(frame), graph_(graph), builder_(builder) {
+  for (const TensorProto& initializer : graph.initializers) {
+    initializers_[initializer.name] = &initializer;
+  }
+}
+
+Value Scope::lookup(std::string_view name) {
+  if (const auto found = values_.find(name); found != values_.end()) return found->second;
+  const auto initializer = initializers_.find(name);
+  if (initializer == initializers_.end()) {
+    throw UserError("the tensor '{}' is not defined by any input, initializer or node", name)
+        .with_hint("the model is incomplete: export it again, or undo the edit that removed it");
+  }
+  return values_[name] = builder_.constant(importer_.tensors.read(*initializer->second));
+}
+
+Values Scope::import_nodes() {
+  const Origin outer_origin = builder_.origin();
+  for (const NodeProto* node : importer_.schedules.of(graph_).nodes) {
+    try {
+      import_node(*node);
+    } catch (Error& error) {
+      error.add_context(fmt::format("node '{}' ({})", node->name, node->op_type));
+      throw;
+    }
+  }
+  builder_.set_origin(outer_origin);
+
+  Values outputs;
+  for (const ValueInfoProto& output : graph_.outputs) {
+    outputs.push_back(lookup(output.name));
+    if (!outputs.back()) throw UserError("the output '{}' was left out", output.name);
+  }
+  return outputs;
+}
+
+void Scope::import_node(const NodeProto& node) {
+  if (++importer_.nodes_imported > max_nodes_imported) {
+    throw UserError("the model's control flow is nested too deeply to work out its shapes")
+        .with_hint("flatten its loops and branches");
+  }
+  builder_.set_origin({std::make_shared<const SourceNode>(
+      SourceNode{std::string(node.name), std::string(node.op_type)})});
+  Values inputs;
+  for (const std::string_view name : node.inputs) {
+    inputs.push_back(name.empty() ? Value{} : lookup(name));
+  }
+  const FunctionProto* function = importer_.functions.find(node);
+  const Values results = function ? call_function(*function, inputs, attributes_of(node))
+                                  : call_operator(node, std::move(inputs), attributes_of(node));
+  for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+    if (node.outputs[i].empty()) continue;
+    if (i >= results.size()) {
+      throw UserError("it lists {} outputs, but gives {}", node.outputs.size(), results.size());
+    }
+    define(node.outputs[i], results[i]);
+  }
+}
+
+Attributes Scope::attributes_of(const NodeProto& node) const {
+  Attributes attributes;
+  for (const AttributeProto& listed : node.attributes) {
+    const AttributeProto* attribute = &listed;
+    if (!listed.reference.empty()) {
+      const auto found = frame_.attributes.find(listed.reference);
+      if (found == frame_.attributes.end()) continue;
+      attribute = found->second;
+      if (attribute->graph) {
+        throw UserError("a graph cannot be passed to a function, as '{}' is", listed.reference)
+            .with_hint("inline the model's functions with onnx.inliner");
+      }
+    }
+    if (!attributes.emplace(listed.name, attribute).second) {
+      throw UserError("the attribute '{}' is given twice", listed.name);
+    }
+  }
+  return attributes;
+}
+
+Values Scope::call_function(const FunctionProto& function, const Values& inputs,
+                            Attributes attributes) {
+  const std::vector<ValueInfoProto>& parameters = function.body.inputs;
+  if (inputs.size() > parameters.size()) {
+    throw UserError("it has {} inputs, but the function takes {}", inputs.size(),
+                    parameters.size());
+  }
+  for (const AttributeProto& fallback : function.defaults) {
+    attributes.emplace(fallback.name, &fallback);
+  }
+  const Frame frame{function.opset ? function.opset : frame_.opset, std::move(attributes)};
+  Scope body(importer_, frame, function.body, builder_);
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    body.define(parameters[i].name, i < inputs.size() ? inputs[i] : Value{});
+  }
+  return body.import_nodes();
+}
+
+Values Scope::call_operator(const NodeProto& node, Values inputs, Attributes attributes) {
+  if (!frame_.opset) {
+    throw UserError("the model does not say which opset its standard operators are from")
+        .with_hint("add the domain \"\" to its opset_import");
+  }
+  const Operator& row = *find_operator(node);
+  DType stored = DType::f32;
+  if (row.halves == Halves::widened) {
+    if (const auto type = float_type(inputs); type && is_storage_only(*type)) stored = *type;
+    for (Value& input : inputs) {
+      if (input && is_storage_only(input.dtype())) input = builder_.cast(input, DType::f32);
+    }
+  }
+
+  NodeView view(node, static_cast<int>(*frame_.opset), std::move(inputs), std::move(attributes),
+                *this);
+  Values results = row.lower(builder_, view);
+  view.check_all_was_read();
+
+  for (int i = 0; i < std::ssize(results); ++i) {
+    Value& result = results[i];
+    if (!view.has_output(i)) continue;
+    if (result.rank() > max_rank) {
+      throw UserError("its result has rank {}, and the limit is {}", result.rank(), max_rank);
+    }
+    const DType narrowed = result.dtype() == DType::f32 ? stored : result.dtype();
+    result = builder_.cast(result, view.output_type(i).value_or(narrowed));
+  }
+  return results;
+}
+
+Subgraph::Subgraph(NodeView& node, std::string_view attribute)
+    : outer_(node.scope()), graph_(node.graph(attribute)) {
+  for (const std::string_view name : outer_.importer().schedules.of(graph_).captures) {
+    if (const Value value = outer_.lookup(name)) {
+      capture_names_.push_back(name);
+      captures_.push_back(value);
+    } else {
+      absent_.push_back(name);
+    }
+  }
+}
+
+Values Subgraph::import_into(Builder& builder, const Values& inputs, const Values& captures) const {
+  // Inputs that have initializers come last, and need no value.
+  const std::size_t declared = graph_.inputs.size();
+  if (inputs.size() > declared || inputs.size() + graph_.initializers.size() < declared) {
+    throw UserError("its subgraph takes {} inputs, but is given {}", declared, inputs.size());
+  }
+  Scope scope(outer_.importer(), outer_.frame(), graph_, builder);
+  for (std::size_t i = 0; i < inputs.size(); ++i) scope.define(graph_.inputs[i].name, inputs[i]);
+  for (std::size_t i = 0; i < captures.size(); ++i) scope.define(capture_names_[i], captures[i]);
+  for (const std::string_view name : absent_) scope.define(name, {});
+  return scope.import_nodes();
+}
+
+}  // namespace hardtack::onnx

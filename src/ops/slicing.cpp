@@ -1,0 +1,95 @@
+#include "ops/slicing.h"
+
+#include <algorithm>
+
+#include "ops/arithmetic.h"
+#include "ops/shapes.h"
+
+namespace hardtack {
+namespace {
+
+/// Counts a negative position from the end, and clamps it to [low, high].
+Dim clamp_position(const Dim& position, const Dim& size, const Dim& low, const Dim& high) {
+  // Exporters write "to the end" as a huge number.
+  if (provably_le(max_offset, position) || provably_le(size, position)) return high;
+  if (provably_le(position, -max_offset)) return min(low, high);
+  return min(max(position + is_negative(position) * size, low), high);
+}
+
+/// For each position of the padded axis, the position of the input that it repeats.
+Value source_positions(Builder& b, const Dim& size, const Dim& before, const Dim& padded,
+                       PadMode mode) {
+  const Value position = b.sub(b.iota(padded), b.symbolic(before));
+  if (mode == PadMode::wrap) return floor_mod(b, position, b.symbolic(size));
+  if (mode == PadMode::edge) return clip(b, position, b.symbolic(0), b.symbolic(size - 1));
+  const Value period = b.symbolic(2 * (size - 1));
+  const Value phase = b.apply(ScalarOp::rem, {b.apply(ScalarOp::abs, {position}), period});
+  return b.min(phase, b.sub(period, phase));
+}
+
+}  // namespace
+
+Value slice_range(Builder& b, Value x, int axis, const Dim& start, const Dim& end,
+                  std::int64_t step) {
+  if (step == 0) throw UserError("the step of a slice must not be 0");
+  const Dim& size = x.dim(axis);
+  const bool is_forward = step > 0;
+  const Dim last = is_forward ? size : size - 1;
+  const Dim from = clamp_position(start, size, 0, last);
+  const Dim to = clamp_position(end, size, is_forward ? 0 : -1, last);
+  const Dim distance = max(is_forward ? to - from : from - to, 0);
+  if (distance == Dim(0)) return b.slice(x, axis, 0, 0);
+
+  // A step beyond the axis takes one element, and would overflow a stride.
+  const std::int64_t longest = std::min(size.range().max, max_offset);
+  if (step > longest || step < -longest) return b.slice(x, axis, from, min(distance, 1));
+  return b.slice(x, axis, from, ceil_div(distance, std::abs(step)), step);
+}
+
+Value take(Builder& b, Value x, int axis, const Dim& index) {
+  return b.squeeze(b.slice(x, axis, index, 1), {axis});
+}
+
+Value reverse(Builder& b, Value x, int axis) {
+  return slice_range(b, x, axis, max_offset, -max_offset, -1);
+}
+
+Values split(Builder& b, Value x, int axis, const Shape& sizes) {
+  Dim total = 0;
+  for (const Dim& size : sizes) {
+    b.require_at_most(0, size, "a part has a negative size");
+    total += size;
+  }
+  b.require_equal(total, x.dim(axis), "the parts do not add up to the axis that is split");
+  Values parts;
+  Dim start = 0;
+  for (const Dim& size : sizes) {
+    parts.push_back(b.slice(x, axis, start, size));
+    start += size;
+  }
+  return parts;
+}
+
+Value pad(Builder& b, Value x, std::vector<Dim> before, std::vector<Dim> after, PadMode mode,
+          Value fill) {
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const Dim cut_before = max(-before[axis], 0);
+    const Dim cut = cut_before + max(-after[axis], 0);
+    b.require_at_most(cut, x.dim(axis), "negative padding removes more than the axis has");
+    x = b.slice(x, axis, cut_before, x.dim(axis) - cut);
+    before[axis] = max(before[axis], 0);
+    after[axis] = max(after[axis], 0);
+  }
+  if (mode == PadMode::constant) return b.pad(x, std::move(before), std::move(after), fill);
+
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const Dim& size = x.dim(axis);
+    const Dim padded = before[axis] + size + after[axis];
+    if (padded == size) continue;
+    b.require_at_most(min(padded, 1), size, "an empty axis has nothing to be padded with");
+    x = b.gather(x, source_positions(b, size, before[axis], padded, mode), axis);
+  }
+  return x;
+}
+
+}  // namespace hardtack

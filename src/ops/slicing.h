@@ -1,0 +1,30 @@
+// Cutting and lengthening axes.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ops/builder.h"
+
+namespace hardtack {
+
+/// x[start:end:step] along an axis: a negative position counts from the end, and both are clamped.
+Value slice_range(Builder& b, Value x, int axis, const Dim& start, const Dim& end,
+                  std::int64_t step);
+
+/// Position `index` of an axis, which is dropped. The caller sees to it that it is in range.
+Value take(Builder& b, Value x, int axis, const Dim& index);
+
+Value reverse(Builder& b, Value x, int axis);
+
+/// Parts of these sizes, which must add up to the axis.
+Values split(Builder& b, Value x, int axis, const Shape& sizes);
+
+enum class PadMode : std::uint8_t { constant, edge, reflect, wrap };
+
+/// A negative amount cuts the axis, before the other end is padded. `fill` is for
+/// PadMode::constant.
+Value pad(Builder& b, Value x, std::vector<Dim> before, std::vector<Dim> after, PadMode mode,
+          Value fill);
+
+}  // namespace hardtack

@@ -1,0 +1,196 @@
+#include "ops/windows.h"
+
+#include "ops/arithmetic.h"
+#include "ops/composites.h"
+#include "ops/shapes.h"
+
+namespace hardtack {
+namespace {
+
+/// A Sliding, worked out for one input.
+struct Placement {
+  std::vector<Window> windows;
+  std::vector<Dim> after;
+  Shape space;  ///< Of the result.
+};
+
+void check_sliding(Value x, const Sliding& sliding) {
+  expect_rank(x, static_cast<int>(sliding.axes.size()) + 2, "the input");
+  const auto check = [](std::string_view name, std::int64_t value, std::int64_t least) {
+    if (value >= least && value <= max_axis_size) return;
+    throw UserError("a {} is {}, but must be from {} to {}", name, value, least, max_axis_size);
+  };
+  for (const SlidingAxis& axis : sliding.axes) {
+    check("window's size", axis.size, 1);
+    check("stride", axis.stride, 1);
+    check("dilation", axis.dilation, 1);
+    check("padding", axis.before, 0);
+    check("padding", axis.after, 0);
+  }
+}
+
+std::int64_t span_of(const SlidingAxis& axis) { return (axis.size - 1) * axis.dilation + 1; }
+
+/// The part of the padding that goes first.
+Dim leading_share(const Dim& total, Padding padding) {
+  return padding == Padding::same_upper ? floor_div(total, 2) : ceil_div(total, 2);
+}
+
+Placement place(Builder& b, Value x, const Sliding& sliding) {
+  check_sliding(x, sliding);
+  Placement placement;
+  for (int i = 0; i < std::ssize(sliding.axes); ++i) {
+    const SlidingAxis& axis = sliding.axes[i];
+    const Dim& size = x.dim(i + 2);
+    Dim before = axis.before;
+    Dim after = axis.after;
+    Dim count;
+    if (sliding.padding == Padding::given) {
+      const Dim room = before + size + after - span_of(axis);
+      count = (sliding.rounds_up ? ceil_div(room, axis.stride) : floor_div(room, axis.stride)) + 1;
+      // No window starts in the padding at the end.
+      if (sliding.rounds_up) count = min(count, ceil_div(before + size, axis.stride));
+      b.require_at_most(1, count, "the input is smaller than the window");
+    } else {
+      count = ceil_div(size, axis.stride);
+      const Dim total = max((count - 1) * axis.stride + span_of(axis) - size, 0);
+      before = leading_share(total, sliding.padding);
+      after = total - before;
+    }
+    placement.windows.push_back({axis.size, axis.stride, axis.dilation, before});
+    placement.after.push_back(after);
+    placement.space.push_back(count);
+  }
+  return placement;
+}
+
+Value to_channels_last(Builder& b, Value x) { return b.move_axis(x, 1, x.rank() - 1); }
+
+Value to_channels_first(Builder& b, Value x) { return b.move_axis(x, x.rank() - 1, 1); }
+
+/// `x` is channels-last.
+Value add_bias(Builder& b, Value x, Value bias) {
+  if (!bias) return x;
+  expect_rank(bias, 1, "the bias");
+  return b.add(x, b.expect_shape(bias, {x.dim(-1)}, "the bias does not fit the weights"));
+}
+
+/// `x` and the result are channels-last.
+Value pool(Builder& b, ScalarOp combine, Value x, const Placement& placement) {
+  std::vector<Window> windows = placement.windows;
+  windows.insert(windows.begin(), Window{});
+  windows.emplace_back();
+  const Shape result = joined(joined({x.dim(0)}, placement.space), {x.dim(-1)});
+  return b.window_reduce(combine, x, std::move(windows), result);
+}
+
+/// For each window along an axis, how many of its cells are in an input of that size.
+Value cells_inside(Builder& b, DType dtype, const Window& window, const Dim& size,
+                   const Dim& count) {
+  const Dim last_cell = (count - 1) * window.stride + (window.size - 1) * window.dilation;
+  if (window.padding == Dim(0) && provably_lt(last_cell, size)) {
+    return dim_as(b, window.size, dtype);
+  }
+  return b.window_reduce(ScalarOp::add, b.full(dtype, {size}, 1), {window}, {count});
+}
+
+void check_groups(std::int64_t groups) {
+  if (groups < 1) throw UserError("there are {} groups, but there must be at least one", groups);
+}
+
+}  // namespace
+
+Value convolve(Builder& b, Value x, Value weights, Value bias, const Sliding& sliding,
+               std::int64_t groups) {
+  check_groups(groups);
+  const Placement placement = place(b, x, sliding);
+  const Value sums =
+      b.conv(to_channels_last(b, x), weights, placement.windows, groups, placement.space);
+  return to_channels_first(b, add_bias(b, sums, bias));
+}
+
+Value convolve_transposed(Builder& b, Value x, Value weights, Value bias, const Sliding& sliding,
+                          std::int64_t groups, const Extents& extra,
+                          const std::optional<Shape>& result_space) {
+  check_groups(groups);
+  check_sliding(x, sliding);
+  std::vector<Window> windows;
+  Shape space;
+  for (int i = 0; i < std::ssize(sliding.axes); ++i) {
+    const SlidingAxis& axis = sliding.axes[i];
+    const Dim& size = x.dim(i + 2);
+    if (extra[i] < 0) throw UserError("the output's padding must not be negative");
+    const Dim full = (size - 1) * axis.stride + span_of(axis) + extra[i];
+    Dim before = axis.before;
+    Dim count = full - axis.before - axis.after;
+    if (result_space || sliding.padding != Padding::given) {
+      count = result_space ? (*result_space)[i] : size * axis.stride;
+      // Cells that no input reaches are added at the end.
+      before = leading_share(max(full - count, 0), sliding.padding);
+    }
+    b.require_at_most(0, count, "the padding is larger than the output");
+    windows.push_back({axis.size, axis.stride, axis.dilation, before});
+    space.push_back(count);
+  }
+  const Value sums = conv_transpose(b, to_channels_last(b, x), weights, windows, groups, space);
+  return to_channels_first(b, add_bias(b, sums, bias));
+}
+
+Value max_pool(Builder& b, Value x, const Sliding& sliding) {
+  const Placement placement = place(b, x, sliding);
+  return to_channels_first(b, pool(b, ScalarOp::max, to_channels_last(b, x), placement));
+}
+
+Value max_pool_positions(Builder& b, Value x, const Sliding& sliding) {
+  const Placement placement = place(b, x, sliding);
+  const Dim none = element_count(x.shape());
+  const int rank = 2 * x.rank() - 2;
+
+  // Each axis of space becomes two: the window, and the cell in it.
+  Value cells = x;
+  Value positions = b.reshape(b.iota(none), x.shape());
+  Value is_inside = b.scalar(DType::boolean, 1);
+  Axes cell_axes;
+  for (int i = 0; i < std::ssize(placement.windows); ++i) {
+    const Window& window = placement.windows[i];
+    const int axis = 2 + 2 * i;
+    const Shape grid = {placement.space[i], window.size};
+    const Value start = b.mul(b.iota(grid, 0), b.symbolic(window.stride));
+    const Value offset = b.mul(b.iota(grid, 1), b.symbolic(window.dilation));
+    const Value place = b.sub(b.add(start, offset), b.symbolic(window.padding));
+    const Value fits =
+        logical_and(b, b.less_equal(b.symbolic(0), place), b.less(place, b.symbolic(x.dim(i + 2))));
+    cells = b.gather(cells, place, axis);
+    positions = b.gather(positions, place, axis);
+    is_inside = logical_and(b, is_inside, b.reshape(fits, joined(grid, Shape(rank - axis - 2, 1))));
+    cell_axes.push_back(axis + 1);
+  }
+  const Value largest = b.unsqueeze(max_pool(b, x, sliding), cell_axes);
+  const Value is_largest = b.apply(ScalarOp::bit_or, {b.equal(cells, largest), is_nan(b, cells)});
+  const Value found = b.select(logical_and(b, is_inside, is_largest), positions, b.symbolic(none));
+  return b.squeeze(b.reduce(ScalarOp::min, found, cell_axes), cell_axes);
+}
+
+Value sum_pool(Builder& b, Value x, const Sliding& sliding) {
+  const Placement placement = place(b, x, sliding);
+  return to_channels_first(b, pool(b, ScalarOp::add, to_channels_last(b, x), placement));
+}
+
+Value average_pool(Builder& b, Value x, const Sliding& sliding, bool counts_padding) {
+  const Placement placement = place(b, expect_float(x), sliding);
+  Value divisor = b.like(x, 1);
+  for (int i = 0; i < std::ssize(placement.windows); ++i) {
+    Window window = placement.windows[i];
+    Dim size = x.dim(i + 2);
+    if (counts_padding) {
+      size += window.padding + placement.after[i];
+      window.padding = 0;
+    }
+    const Value cells = cells_inside(b, x.dtype(), window, size, placement.space[i]);
+    divisor = b.mul(divisor, along_axis(b, cells, i + 1, x.rank()));
+  }
+  const Value sums = pool(b, ScalarOp::add, to_channels_last(b, x), placement);
+  return to_channels_first(b, b.div(sums, divisor));
+}
+
+}  // namespace hardtack
