@@ -159,8 +159,9 @@ void read_tensor_type(std::string_view message, ValueInfoProto& value) {
 
 void read_type(std::string_view message, ValueInfoProto& value) {
   for (Fields field(message); field.next();) {
+    const auto number = field.number();
     const std::string_view content = field.bytes();
-    switch (field.number()) {
+    switch (number) {
       case 1: read_tensor_type(content, value); break;
       case 4: value.kind = "sequence"; break;
       case 5: value.kind = "map"; break;
