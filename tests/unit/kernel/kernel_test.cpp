@@ -1,0 +1,98 @@
+// The structure of kernels. What they compute is tested by the table of cases.
+#include <gtest/gtest.h>
+
+#include "kernel/from_graph.h"
+#include "kernel/transforms.h"
+#include "ops/builder.h"
+
+namespace hardtack::kernel {
+namespace {
+
+/// Only inputs are in memory.
+class Inputs : public Memory {
+  std::optional<Tensor> scalar(Value) override { return std::nullopt; }
+  std::optional<View> find(Value value, KernelBuilder& builder) override {
+    if (value.as<op::Input>() == nullptr) return std::nullopt;
+    return View{builder.add_array({value.dtype()}), row_major_strides(value.shape())};
+  }
+};
+
+Kernel scheduled(Value value) {
+  KernelBuilder builder;
+  Inputs memory;
+  GraphLowering(builder, memory)
+      .write_elements(value,
+                      {builder.add_array({value.dtype(), true}), row_major_strides(value.shape())});
+  Kernel kernel = std::move(builder).finish();
+  collapse_loops(kernel);
+  vectorize(kernel, 8);
+  return kernel;
+}
+
+/// Each loop as its extent, a "v" if it is vectorised, and the loops inside it.
+std::string outline(const Kernel& kernel, const Block& block) {
+  std::vector<std::string> parts;
+  for (const Ref ref : loops_in(kernel, block)) {
+    const Loop& loop = *kernel[ref].as<Loop>();
+    const std::string inner = outline(kernel, loop.body);
+    parts.push_back(fmt::format("{}{}{}", loop.end, loop.lanes > 1 ? "v" : "",
+                                inner.empty() ? "" : "(" + inner + ")"));
+  }
+  return fmt::format("{}", fmt::join(parts, " "));
+}
+
+std::string outline(Value value) {
+  const Kernel kernel = scheduled(value);
+  return outline(kernel, kernel.body);
+}
+
+TEST(Kernel, DenseLoopsCollapseThroughReshapes) {
+  Builder b;
+  const Dim n = Dim::symbol("n", {0, 100}, 4);
+  const Value x = b.reshape(b.input({DType::f32, {n, 6, 10}}), {n, 4, 15});
+  EXPECT_EQ(outline(b.add(x, b.input({DType::f32, {n, 4, 15}}))), "60*nv");
+}
+
+TEST(Kernel, ABroadcastKeepsItsOwnLoop) {
+  Builder b;
+  EXPECT_EQ(outline(b.add(b.input({DType::f32, {2, 5, 16}}), b.input({DType::f32, {16}}))),
+            "10(16v)");
+}
+
+TEST(Kernel, AReductionOfARowIsHoistedOutOfItsUser) {
+  Builder b;
+  const Value x = b.input({DType::f32, {3, 5, 40}});
+  EXPECT_EQ(outline(b.sub(x, b.reduce(ScalarOp::max, x, {2}))), "15(40v 40v)");
+}
+
+TEST(Kernel, LanesRunAlongMemory) {
+  Builder b;
+  const Value x = b.input({DType::f32, {24, 40}});
+  EXPECT_EQ(outline(b.reduce(ScalarOp::add, x, {0})), "40v(24)");
+  EXPECT_EQ(outline(b.reduce(ScalarOp::add, x, {1})), "24(40v)");
+}
+
+TEST(Kernel, WhatHasNoVectorFormStaysScalar) {
+  Builder b;
+  const Value x = b.input({DType::i64, {64}});
+  EXPECT_EQ(outline(b.add(x, x)), "64");
+}
+
+TEST(Kernel, TilesAreRowsOrRunsOfElements) {
+  Builder b;
+  const Value x = b.input({DType::f32, {7, 300, 16}});
+  Kernel flat = scheduled(b.add(x, x));
+  EXPECT_EQ(tile(flat).count.value(), 33);
+  Kernel rows = scheduled(b.transpose(x, {1, 0, 2}));
+  EXPECT_EQ(tile(rows).count.value(), 2100);
+}
+
+TEST(Index, UnflatteningAndFlatteningCancel) {
+  const Dim h = Dim::symbol("h", {0, 1000}, 32);
+  const Shape shape = {Dim::symbol("n", {0, 9}, 1), h - 2, floor_div(h + 1, 2), 24};
+  const Dim position = Dim::index("i", element_count(shape));
+  EXPECT_EQ(to_string(address_of(unflatten(position, shape), row_major_strides(shape))), "i");
+}
+
+}  // namespace
+}  // namespace hardtack::kernel
