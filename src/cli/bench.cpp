@@ -2,6 +2,8 @@
 
 #include "cli/model_flags.h"
 #include "cli/report/report.h"
+#include "run/data/input_files.h"
+#include "run/signature.h"
 
 namespace hardtack::cli {
 namespace {
@@ -20,9 +22,17 @@ struct Arguments {
   bool json = false;
 };
 
-int execute(const Arguments& arguments) {
+Built open_or_build(const Arguments& arguments) {
   const ProgramFlags& program = arguments.program;
-  const Built built = program.names_built() ? program.open() : program.build(program.source());
+  if (program.names_built()) return program.open();
+  const ModelSource source = program.source();
+  if (arguments.inputs.empty()) return program.build(source);
+  return program.build(with_ranks_from(read_inputs(arguments.inputs, inputs_of(source)), source));
+}
+
+int execute(const Arguments& arguments) {
+  if (arguments.seconds == 0) throw UserError("--time takes a number above 0");
+  const Built built = open_or_build(arguments);
   TimingOptions timing{.layers = arguments.layers};
   if (arguments.seconds) timing.seconds = *arguments.seconds;
   print_report(bench(built, arguments.inputs, arguments.run, timing), arguments.json);

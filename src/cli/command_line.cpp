@@ -87,9 +87,11 @@ void declare(CLI::App& app, const Flag& flag) {
 void check_verb(std::span<const Verb> verbs, std::string_view word) {
   std::vector<std::string_view> names;
   for (const Verb& verb : verbs) names.push_back(verb.name);
-  if (word.starts_with('-') || std::find(names.begin(), names.end(), word) != names.end()) return;
-  UserError error = word.empty() ? UserError("a verb is required")
-                                 : UserError("there is no verb named \"{}\"", word);
+  if (word == "-h" || word == "--help" || word == "--version") return;
+  if (std::find(names.begin(), names.end(), word) != names.end()) return;
+  UserError error = word.empty() || word.starts_with('-')
+                        ? UserError("a verb must come first")
+                        : UserError("there is no verb named \"{}\"", word);
   throw std::move(error).with_hint("the verbs are {}; `hardtack --help` has examples",
                                    fmt::join(names, ", "));
 }

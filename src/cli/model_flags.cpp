@@ -73,15 +73,16 @@ ModelSource parse_model(const std::string& argument) {
   return {.path = argument.substr(equals + 1), .name = argument.substr(0, equals)};
 }
 
-/// "det:x" picks the model det, unless that is the whole name of an input, as "input:0" may be.
-bool picks(const std::string& name, const ModelSource& source) {
-  if (!name.starts_with(model_name(source) + ":")) return false;
+/// Whether an input, or an axis of one, has this name.
+bool has_name(const ModelSource& source, const std::string& name) {
   const std::vector<DeclaredInput> inputs = declared_inputs(source.path);
-  return std::none_of(inputs.begin(), inputs.end(),
-                      [&](const DeclaredInput& input) { return input.name == name; });
+  return std::any_of(inputs.begin(), inputs.end(), [&](const DeclaredInput& input) {
+    return input.name == name || std::count(input.labels.begin(), input.labels.end(), name) > 0;
+  });
 }
 
-/// Gives a setting to the model that its name picks, or else to all. The last for a name wins.
+/// Gives a setting to the models that have its name, or else to the one that "det:x" picks. That
+/// order lets an input be called "input:0".
 template <typename Setting>
 void assign(std::vector<ModelSource>& sources,
             std::vector<std::pair<std::string, Setting>> ImportOptions::*list,
@@ -90,10 +91,18 @@ void assign(std::vector<ModelSource>& sources,
     std::erase_if(source.import.*list, [&](const auto& entry) { return entry.first == key; });
     (source.import.*list).emplace_back(key, setting);
   };
+  bool taken = false;
   for (ModelSource& source : sources) {
-    if (picks(name, source)) return set(source, name.substr(name.find(':') + 1));
+    if (!has_name(source, name)) continue;
+    set(source, name);
+    taken = true;
   }
-  for (ModelSource& source : sources) set(source, name);
+  if (taken) return;
+  for (ModelSource& source : sources) {
+    const std::string prefix = model_name(source) + ":";
+    if (name.starts_with(prefix)) return set(source, name.substr(prefix.size()));
+  }
+  set(sources.front(), name);  // The importer refuses it, and lists the names that there are.
 }
 
 }  // namespace

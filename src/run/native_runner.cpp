@@ -46,7 +46,7 @@ class NativeRunner : public Runner {
       : built_(built), executable_(std::filesystem::absolute(built.executable())) {}
 
   NamedTensors run(const NamedTensors& inputs, const RunOptions& options) override {
-    const Progress progress("running " + built_.model.name);
+    const Progress progress("Running " + built_.model.name);
     const TempFolder folder;
     execute(folder, inputs, options, {"-o", std::string(outputs_file)});
     const NamedTensors saved = read_npz(folder.path() / outputs_file);
@@ -61,7 +61,7 @@ class NativeRunner : public Runner {
 
   Timing time(const NamedTensors& inputs, const RunOptions& options,
               const TimingOptions& timing) override {
-    const Progress progress("timing " + built_.model.name);
+    const Progress progress("Timing " + built_.model.name);
     const TempFolder folder;
     std::vector<std::string> arguments = {"--time", fmt::format("{}", timing.seconds)};
     if (timing.layers) arguments.emplace_back("--layers");

@@ -6,7 +6,7 @@
 namespace hardtack {
 
 NamedTensors evaluate_model(const Model& model, const NamedTensors& inputs, std::uint64_t seed) {
-  const Progress progress("running the reference evaluator");
+  const Progress progress("Running the reference evaluator");
   const std::vector<Tensor> results = evaluate(model.graph, without_names(inputs), seed);
   NamedTensors outputs;
   for (std::size_t i = 0; i < results.size(); ++i) {

@@ -1,18 +1,31 @@
 #include "run/signature.h"
 
 namespace hardtack {
+namespace {
+
+std::int64_t fixed_or_dynamic(const SizeRange& size) {
+  return size.min == size.max ? size.min : -1;
+}
+
+void apply_options(DeclaredInput& input, const ImportOptions& options) {
+  for (const auto& [label, size] : options.dims) {
+    for (std::size_t axis = 0; axis < input.labels.size(); ++axis) {
+      if (input.extents && input.labels[axis] == label)
+        (*input.extents)[axis] = fixed_or_dynamic(size);
+    }
+  }
+  for (const auto& [name, sizes] : options.shapes) {
+    if (name != input.name) continue;
+    input.extents.emplace();
+    for (const SizeRange& size : sizes) input.extents->push_back(fixed_or_dynamic(size));
+  }
+}
+
+}  // namespace
 
 std::vector<DeclaredInput> inputs_of(const ModelSource& source) {
   std::vector<DeclaredInput> inputs = declared_inputs(source.path);
-  for (DeclaredInput& input : inputs) {
-    for (const auto& [name, sizes] : source.import.shapes) {
-      if (name != input.name) continue;
-      input.extents.emplace();
-      for (const SizeRange& size : sizes) {
-        input.extents->push_back(size.min == size.max ? size.min : -1);
-      }
-    }
-  }
+  for (DeclaredInput& input : inputs) apply_options(input, source.import);
   return inputs;
 }
 
@@ -20,8 +33,12 @@ std::vector<DeclaredInput> inputs_of(const ManifestModel& model) {
   std::vector<DeclaredInput> inputs;
   for (const ManifestPort& port : model.inputs) {
     Extents extents;
-    for (const ManifestAxis& axis : port.axes) extents.push_back(axis.extent.value_or(-1));
-    inputs.push_back({port.name, port.dtype, extents});
+    std::vector<std::string> labels;
+    for (const ManifestAxis& axis : port.axes) {
+      extents.push_back(axis.extent.value_or(-1));
+      labels.push_back(axis.label);
+    }
+    inputs.push_back({port.name, port.dtype, extents, labels});
   }
   return inputs;
 }

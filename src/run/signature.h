@@ -9,7 +9,7 @@
 
 namespace hardtack {
 
-/// As the file declares them, with the shapes that --shape gives.
+/// As the file declares them, with the sizes that --shape and --dim fix.
 std::vector<DeclaredInput> inputs_of(const ModelSource& source);
 
 std::vector<DeclaredInput> inputs_of(const ManifestModel& model);

@@ -4,6 +4,7 @@
 
 #include "cli/report/report.h"
 #include "cli/report/table.h"
+#include "ops/shapes.h"
 #include "run/data/numbers.h"
 #include "run/statistics.h"
 #include "support/text.h"
@@ -136,8 +137,8 @@ std::string describe_dimensions(const std::vector<PortSummary>& inputs) {
       if (dim.is_constant()) continue;
       const Interval range = dim.range();
       const std::vector<std::string> row = {to_string(dim),
-                                            range.max == Interval::highest
-                                                ? fmt::format("from {}", range.min)
+                                            range.max >= max_axis_size
+                                                ? fmt::format("{} or more", range.min)
                                                 : fmt::format("{} to {}", range.min, range.max),
                                             fmt::format("typically {}", dim.typical())};
       if (std::find(rows.begin(), rows.end(), row) == rows.end()) rows.push_back(row);
@@ -237,7 +238,8 @@ std::string as_text(const std::vector<TargetSummary>& targets) {
   Table table("<<<<");
   table.add({"target", "CPU", "packages", "runs here"});
   for (const TargetSummary& summary : targets) {
-    table.add({summary.target.name, summary.target.cpu,
+    table.add({summary.target.name,
+               fmt::format("{} ({})", summary.target.cpu, summary.target.isa.description),
                fmt::format("{}", fmt::join(summary.kinds, ", ")),
                summary.runs_here ? "yes" : "no"});
   }

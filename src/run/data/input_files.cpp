@@ -56,7 +56,7 @@ std::string shape_advice(const Tensor& tensor, const DeclaredInput& input) {
   if (given.size() == 4 && takes_shape(input, {given[0], given[2], given[3], given[1]})) {
     return "put the channels last: x.transpose(0, 2, 3, 1) in NumPy";
   }
-  return "save the data in that shape; where it shows ?, the size is free";
+  return "save the data in that shape, or export the model with those axes dynamic";
 }
 
 Tensor fit(const Tensor& tensor, const DeclaredInput& input) {

@@ -45,8 +45,12 @@ std::optional<Extents> empty_input(Extents extents, const DeclaredInput& input) 
 std::string describe_type(const DeclaredInput& input) {
   if (!input.extents) return fmt::format("{} of any shape", input.dtype);
   std::vector<std::string> axes;
-  for (const std::int64_t extent : *input.extents) {
-    axes.push_back(is_dynamic(extent) ? "?" : std::to_string(extent));
+  for (std::size_t axis = 0; axis < input.extents->size(); ++axis) {
+    const std::int64_t extent = (*input.extents)[axis];
+    const bool has_label = axis < input.labels.size() && !input.labels[axis].empty();
+    axes.push_back(!is_dynamic(extent) ? std::to_string(extent)
+                   : has_label         ? input.labels[axis]
+                                       : "?");
   }
   return fmt::format("{}[{}]", input.dtype, fmt::join(axes, ", "));
 }

@@ -8,7 +8,7 @@
 
 namespace hardtack {
 
-/// "float32[?, 3, 224, 224]"
+/// "float32[batch, 3, 224, 224]"
 std::string describe_type(const DeclaredInput& input);
 
 /// Whether the input has this rank, and these sizes on its fixed axes.
