@@ -1,0 +1,349 @@
+"""Data files, in and out. The evaluator runs identity models, so that nothing is compiled."""
+
+import json
+import struct
+import wave
+
+import numpy as np
+import onnx
+import pytest
+from PIL import Image
+
+import tiny_models
+
+TABLE = np.array([[1.5, -2, 3], [4, 5.25, 600]], np.float32)
+PIXELS = np.random.default_rng(0).integers(0, 256, (5, 6, 3), dtype=np.uint8)
+
+
+@pytest.fixture(autouse=True)
+def _in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def seen(hardtack, tmp_path):
+    """What an input of type `port` receives from a file."""
+
+    def run(port, *arguments):
+        model = tiny_models.identity(tmp_path, port)
+        hardtack("run", model, "--evaluator", "-o", "out.npy", "-i", *arguments)
+        return np.load("out.npy")
+
+    return run
+
+
+@pytest.fixture
+def refusal(hardtack, tmp_path):
+    def run(port, *arguments):
+        model = tiny_models.identity(tmp_path, port)
+        done = hardtack("run", model, "--evaluator", "-i", *arguments, status=2)
+        assert done.stdout == ""
+        assert done.stderr.startswith("error: ")
+        return done.stderr
+
+    return run
+
+
+def written(name, content):
+    with open(name, "wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+def assert_same(actual, expected):
+    np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    "array",
+    [TABLE.astype(np.float64), TABLE.astype(">f4"), np.asfortranarray(TABLE)],
+    ids=["float64", "big-endian", "Fortran order"],
+)
+def test_arrays_as_numpy_saves_them(seen, array):
+    np.save("x.npy", array)
+    np.savez_compressed("x.npz", x=array)
+    assert_same(seen("float[2, 3]", "x.npy"), TABLE)
+    assert_same(seen("float[2, 3]", "x.npz"), TABLE)
+
+
+def test_integers_convert_only_if_they_keep_their_value(seen, refusal):
+    np.save("x.npy", np.array([1, 300], np.int32))
+    assert_same(seen("int64[2]", "x.npy"), np.array([1, 300]))
+    message = refusal("uint8[2]", "x.npy")
+    assert "x.npy" in message and '"x"' in message and "300" in message
+    assert "0.5" in refusal("int64[2]", written("x.csv", "1,0.5"))
+
+
+def test_onnx_tensor(seen):
+    onnx.save_tensor(onnx.numpy_helper.from_array(TABLE, "any name"), "x.pb")
+    assert_same(seen("float[2, 3]", "x.pb"), TABLE)
+
+
+def test_odd_file_names(seen):
+    name = written("é a=b.CSV", "7")
+    assert seen("float[1]", name) == [7]
+    assert seen("float[1]", f"x={name}") == [7]
+
+
+def test_unknown_rank_comes_from_the_file(seen):
+    np.save("x.npy", TABLE)
+    assert_same(seen("float[]", "x.npy"), TABLE)
+
+
+class TestSeveralInputs:
+    @pytest.fixture
+    def run(self, hardtack, tmp_path):
+        model = tiny_models.pair(tmp_path)
+        np.save("a.npy", TABLE)
+        np.save("b.npy", np.array([7, 8]))
+        np.savez("b.npz", b=np.array([7, 8]))
+        np.savez("wrong.npz", TABLE)
+        written("both.json", json.dumps({"b": [7, 8], "a": TABLE.tolist()}))
+        return lambda line, status=0: hardtack(
+            "run", model, "--evaluator", *line.split(), status=status
+        )
+
+    @pytest.mark.parametrize(
+        "inputs",
+        [
+            "-i a.npy b.npy",
+            "-i a.npy -i b.npy",
+            "-i b=b.npy a=a.npy",
+            "-i b.npy a=a.npy",
+            "-i b.npz a.npy",
+            "-i both.json",
+        ],
+    )
+    def test_by_name_or_order(self, run, inputs):
+        run(f"{inputs} -o out.npz")
+        assert_same(np.load("out.npz")["c"], TABLE)
+        assert_same(np.load("out.npz")["d"], np.array([7, 8]))
+
+    @pytest.mark.parametrize(
+        ("inputs", "cause"),
+        [
+            ("-i a.npy", 'missing input "b"'),
+            ("", 'missing inputs "a", "b"'),
+            ("-i z=a.npy", 'no input named "z"'),
+            ("-i wrong.npz", 'no input named "arr_0"'),
+            ("-i a.npy b.npy b.npy", "no input is left"),
+        ],
+    )
+    def test_a_mistake_lists_the_inputs(self, run, inputs, cause):
+        message = run(inputs, status=2).stderr
+        assert cause in message
+        assert '"a" (float32[m, n]), "b" (int64[k])' in message
+
+    def test_given_twice(self, run):
+        assert "already given by b.npz" in run("-i b.npz b=b.npy", status=2).stderr
+
+    def test_npy_holds_only_one_output(self, run):
+        assert "2 outputs" in run("-i both.json -o out.npy", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("shape", "cure"),
+    [((3, 5, 6), "x[None]"), ((1, 5, 6, 3), "transpose(0, 3, 1, 2)"), ((2,), "that shape")],
+)
+def test_wrong_shape(refusal, shape, cure):
+    np.save("x.npy", np.zeros(shape))
+    message = refusal("float[n, 3, 5, 6]", "x.npy")
+    assert "float32[n, 3, 5, 6]" in message and str(list(shape)) in message and cure in message
+
+
+@pytest.mark.parametrize("extension", ["npy", "npz", "pb", "json", "csv", "png", "wav", "xlsx"])
+def test_unreadable_file_is_named(refusal, extension):
+    assert f"absent.{extension}" in refusal("float[2]", f"absent.{extension}")
+    for content in (b"", b"\xff\x00rubbish" * 4):
+        assert f"bad.{extension}" in refusal("float[2]", written(f"bad.{extension}", content))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1.5,-2,3\n4,5.25,6e2\n",
+        "\ufeffa,b,c\r\n1.5, -2, +3\r\n\r\n4,5.25,600\r\n,,\r\n",
+        "Results, 2nd run\n\na;b;c\n1,5;-2;3;\n4;5,25;600;",
+        '"1,5","-2","3"\n"4","5,25","600"',
+        "# saved by NumPy\n1.5 -2  3\n 4 5.25 600\n",
+        "a\tb\tc\n1.5\t-2\t3\n4\t5.25\t600\n".encode("utf-16"),
+    ],
+    ids=["clean", "Windows", "German", "quoted", "spaces", "UTF-16"],
+)
+def test_csv_as_people_save_it(seen, content):
+    assert_same(seen("float[n, 3]", written("x.csv", content)), TABLE)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("1,2,3\n4,5", "line 2 has a length of 2"),
+        ("1,,3", "line 1: column 2 is empty"),
+        ("1,N/A,3\n4,5,6", 'line 1: column 2 holds "N/A"'),
+        ("1,2,3\ntotal,5,6", 'line 2: column 1 holds "total"'),
+        ('"1,234",2,3', "decimals or thousands"),
+        ("1.234;2,5;3", "decimals or thousands"),
+        ("1,2,3,4,5,6", "shape [1, 6]"),
+    ],
+)
+def test_doubtful_csv_is_refused(refusal, content, cause):
+    assert cause in refusal("float[n, 3]", written("x.csv", content))
+
+
+@pytest.mark.parametrize(
+    ("port", "content", "shape"),
+    [
+        ("float[4]", "1\n2\n3\n4", (4,)),
+        ("float[1, n]", "1\n2\n3\n4", (1, 4)),
+        ("float[n, 1]", "1,2,3,4", (4, 1)),
+        ("float[1, 1, 2, 2]", "1,2\n3,4", (1, 1, 2, 2)),
+        ("float[n, 1, 2, 2]", "1,2,3,4\n5,6,7,8", (2, 1, 2, 2)),
+        ("float", "1", ()),
+    ],
+)
+def test_csv_takes_the_layout_of_the_input(seen, port, content, shape):
+    expected = np.arange(1, np.prod(shape) + 1, dtype=np.float32).reshape(shape)
+    assert_same(seen(port, written("x.csv", content)), expected)
+
+
+@pytest.mark.parametrize("name", ["x.csv", "x.json"])
+def test_text_keeps_large_integers(seen, name):
+    numbers = "9007199254740993, -1"
+    written(name, numbers if name == "x.csv" else f"[{numbers}]")
+    assert_same(seen("int64[2]", name), np.array([2**53 + 1, -1]))
+
+
+def test_json_round_trip(hardtack, seen, tmp_path):
+    values = np.array([[0.1, np.nan], [np.inf, -np.inf]], np.float32)
+    written("x.json", json.dumps({"x": values.tolist()}))
+    model = tiny_models.identity(tmp_path, "float[2, 2]")
+    hardtack("run", model, "--evaluator", "-i", "x.json", "-o", "y.JSON")
+    document = json.loads((tmp_path / "y.JSON").read_text())
+    assert document == {"y": [[0.1, "NaN"], ["Infinity", "-Infinity"]]}
+    assert_same(seen("float[2, 2]", written("x.json", json.dumps(document["y"]))), values)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("[[1, 2], [3]]", "ragged"),
+        ("[[1, 2], [3, null]]", "found null"),
+        ("[[1, 2],\n [3, 4]", "line 2"),
+        ('{"x": [1], "x": [2]}', "twice"),
+        ("[" * 100_000 + "]" * 100_000, "16 deep"),
+    ],
+    ids=["ragged", "null", "cut short", "repeated key", "deep"],
+)
+def test_bad_json(refusal, content, cause):
+    assert cause in refusal("float[2, 2]", written("x.json", content))
+
+
+class TestImages:
+    def test_layouts(self, seen):
+        Image.fromarray(PIXELS).save("x.PNG")
+        scaled = (PIXELS / 255).astype(np.float32)
+        assert_same(seen("float[n, 3, h, w]", "x.PNG"), scaled.transpose(2, 0, 1)[None])
+        assert_same(seen("float[1, 5, 6, 3]", "x.PNG"), scaled[None])
+        assert_same(seen("uint8[h, w, 3]", "x.PNG"), PIXELS)
+
+    @pytest.mark.parametrize("port", ["[5, 6]", "[n, 5, 6]", "[1, 1, 5, 6]", "[n, 30]"])
+    def test_colour_to_grey(self, seen, port):
+        image = Image.fromarray(PIXELS)
+        image.save("x.png")
+        assert_same(seen(f"uint8{port}", "x.png").reshape(5, 6), np.array(image.convert("L")))
+
+    @pytest.mark.parametrize("mode", ["L", "P", "RGBA", "1"])
+    def test_other_modes_to_colour(self, seen, mode):
+        image = Image.fromarray(PIXELS).convert(mode)
+        image.save("x.png")
+        assert_same(seen("uint8[5, 6, 3]", "x.png"), np.array(image.convert("RGB")))
+
+    def test_16_bits(self, seen):
+        depths = np.array([[0, 1], [40000, 65535]], np.uint16)
+        Image.fromarray(depths).save("x.png")
+        assert_same(seen("uint16[2, 2]", "x.png"), depths)
+        assert_same(seen("float[2, 2]", "x.png"), (depths / 65535).astype(np.float32))
+
+    def test_jpeg(self, seen):
+        Image.fromarray(PIXELS).save("x.jpg", subsampling=0)
+        difference = seen("int32[5, 6, 3]", "x.jpg") - np.array(Image.open("x.jpg"))
+        assert np.abs(difference).max() <= 2  # The standard lets decoders round differently.
+
+    def test_refusals(self, seen, refusal):
+        Image.fromarray(PIXELS).save("x.png")
+        assert "6 wide and 5 high" in refusal("float[1, 3, 8, 8]", "x.png")
+        assert "first or last" in refusal("float[n, c, h, w]", "x.png")
+        assert seen("float[n, c, h, w]", "x.png", "--shape", "x=1x3x5x6").shape == (1, 3, 5, 6)
+
+
+class TestSound:
+    STEREO = np.array([[0, 16384], [-32768, 0], [8192, 8192]], np.int16)
+
+    def save(self, data, width):
+        with wave.open("x.wav", "wb") as file:
+            file.setparams((2, width, 16000, 0, "NONE", ""))
+            file.writeframes(data)
+        return "x.wav"
+
+    def test_layouts(self, seen):
+        name = self.save(self.STEREO.tobytes(), 2)
+        scaled = self.STEREO.astype(np.float32) / 32768
+        assert_same(seen("float[n, t]", name), scaled.mean(axis=1)[None])
+        assert_same(seen("float[1, 2, t]", name), scaled.T[None])
+        assert_same(seen("int16[t, 2]", name), self.STEREO)
+
+    def test_encodings(self, seen, tmp_path):
+        samples = self.STEREO.ravel().tolist()
+        wide = b"".join((s * 256).to_bytes(3, "little", signed=True) for s in samples)
+        assert_same(seen("int16[t, 2]", self.save(wide, 3)), self.STEREO)
+        narrow = bytes(s // 256 + 128 for s in samples)
+        assert_same(seen("int16[t, 2]", self.save(narrow, 1)), self.STEREO)
+        floats = (
+            tmp_path / self.save((self.STEREO / 32768).astype("<f4").tobytes(), 4)
+        ).read_bytes()
+        written("x.wav", floats[:20] + struct.pack("<H", 3) + floats[22:])
+        assert_same(seen("int16[t, 2]", "x.wav"), self.STEREO)
+
+    def test_cut_short(self, refusal, tmp_path):
+        whole = (tmp_path / self.save(self.STEREO.tobytes(), 2)).read_bytes()
+        assert "cut short" in refusal("float[t]", written("x.wav", whole[:-3]))
+
+
+class TestPictures:
+    @pytest.fixture
+    def draw(self, hardtack, tmp_path):
+        def run(array, status=0):
+            np.save("x.npy", array)
+            model = tiny_models.identity(tmp_path, "float[]")
+            done = hardtack(
+                "run", model, "--evaluator", "-i", "x.npy", "-o", "y.png", status=status
+            )
+            return np.array(Image.open("y.png")) if status == 0 else done.stderr
+
+        return run
+
+    def test_layouts(self, draw):
+        assert_same(draw(PIXELS[..., 0] / 255), PIXELS[..., 0])
+        assert_same(draw(PIXELS[None] / 255), PIXELS)
+        assert_same(draw(PIXELS.transpose(2, 0, 1) / 255), PIXELS)
+
+    def test_a_batch_is_a_grid(self, draw):
+        a, b, c = batch = PIXELS.transpose(2, 0, 1)
+        assert_same(draw(batch[:, None] / 255), np.block([[a, b], [c, np.zeros_like(c)]]))
+
+    @pytest.mark.parametrize(
+        ("values", "levels"),
+        [
+            ([0.2, 0.4], [51, 102]),
+            ([-0.02, 1.02], [0, 255]),
+            ([-0.6, 0.6], [51, 204]),
+            ([7, 200], [7, 200]),
+            ([-500, 300], [0, 255]),
+            ([np.nan, 1], [0, 255]),
+        ],
+    )
+    def test_range(self, draw, values, levels):
+        assert draw(np.array([values])).tolist() == [levels]
+
+    def test_a_vector_is_no_picture(self, draw):
+        assert "not a picture" in draw(np.zeros(5), status=2)

@@ -1,0 +1,192 @@
+"""`hardtack verify`: that it passes what is right, and above all that it fails what is wrong."""
+
+import json
+
+import numpy as np
+import onnx
+import pytest
+
+import tiny_models
+
+X = np.random.default_rng(0).normal(size=(5, 4)).astype(np.float32)
+
+
+@pytest.fixture(autouse=True)
+def _in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def verify(hardtack):
+    def run(*arguments, status=0):
+        report = json.loads(hardtack("verify", *arguments, "--json", status=status).stdout)
+        assert report["passed"] == (status == 0)
+        return report["checks"]
+
+    return run
+
+
+@pytest.fixture
+def compare(verify, tmp_path):
+    """Judges a float output `c` and an integer output `d`, each given as (actual, expected)."""
+
+    def run(*options, c=([[1, 2]], [[1, 2]]), d=([1, 2], [1, 2]), status):
+        np.savez("in.npz", a=np.array(c[0], np.float32), b=np.array(d[0], np.int64))
+        np.savez("expected.npz", c=np.array(c[1], np.float32), d=np.array(d[1], np.int64))
+        model = tiny_models.pair(tmp_path)
+        (check,) = verify(
+            model, "-i", "in.npz", "--expect", "expected.npz", *options, status=status
+        )
+        return {output["name"]: output for output in check["outputs"]}
+
+    return run
+
+
+def shapes(check):
+    return [tensor["shape"] for tensor in check["inputs"]]
+
+
+def test_smallest_and_typical_sizes(verify, tmp_path):
+    checks = verify(tiny_models.layer(tmp_path), "--dim", "batch=2:7:9")
+    assert [shapes(check) for check in checks] == [[[2, 4]], [[7, 4]]]
+
+
+def test_sizes_respect_labels_and_guards(verify, tmp_path):
+    text = """(float[1, 1, n] x, float[n] other) => (float[1, 1, m] y, float[n] z) {
+        y = MaxPool<kernel_shape = [5]>(x)
+        z = Neg(other)
+    }"""
+    checks = verify(tiny_models.save(tmp_path / "pool.onnx", text), "--dim", "n=1:20:30")
+    assert [shapes(check) for check in checks] == [[[1, 1, 5], [5]], [[1, 1, 20], [20]]]
+
+
+def test_seeded_indices_reach_the_whole_table(verify, tmp_path):
+    text = """(int64[40] ids, int32[40] kinds) => (float[40] word, float[40] kind) {
+        word = Gather(words, ids)
+        kind = Gather(two_rows, kinds)
+    }"""
+    words = np.maximum(np.arange(100, dtype=np.float32), 50)  # Small indices give a constant.
+    two_rows = np.array([1, 2], np.float32)
+    model = tiny_models.save(tmp_path / "table.onnx", text, words=words, two_rows=two_rows)
+    (check,) = verify(model)
+    assert [output["warnings"] for output in check["outputs"]] == [[], []]
+
+
+def test_wrong_code_is_caught(hardtack, tmp_path):
+    """A compiler that miscompiles on purpose: it links the model with other weights."""
+    compiler = tmp_path / "bad-cc"
+    compiler.write_text(
+        """#!/bin/sh
+for weights in $(find . -name '*.weights'); do
+  tr '\\077' '\\100' < "$weights" > changed && mv -f changed "$weights"
+done
+exec cc "$@"
+"""
+    )
+    compiler.chmod(0o755)
+    np.save("x.npy", X)
+    model = tiny_models.layer(tmp_path)
+    done = hardtack("verify", model, "-i", "x.npy", "--cc", compiler, status=1)
+    assert "FAIL" in done.stdout and "reference evaluator" in done.stdout
+
+
+def test_given_inputs(hardtack, tmp_path):
+    np.save("x.npy", X)
+    done = hardtack("verify", tiny_models.layer(tmp_path), "-i", "x.npy")
+    assert "x [5, 4]" in done.stdout and "passed" in done.stdout
+
+
+def test_onnx_test_data_folders(verify, tmp_path):
+    for number, error in enumerate([0, 1]):
+        folder = tmp_path / "data" / f"test_data_set_{number}"
+        folder.mkdir(parents=True)
+        onnx.save_tensor(onnx.numpy_helper.from_array(X), folder / "input_0.pb")
+        y = tiny_models.layer_of(X) + error
+        onnx.save_tensor(onnx.numpy_helper.from_array(y), folder / "output_0.pb")
+    model = tiny_models.layer(tmp_path)
+    verify(model, "--expect", "data/test_data_set_0")
+    checks = verify(model, "--expect", "data", status=1)
+    assert [check["passed"] for check in checks] == [True, False]
+
+
+def test_expected_npy_in_double_precision(verify, tmp_path):
+    np.save("x.npy", X)
+    np.save("y.npy", tiny_models.layer_of(X.astype(np.float64)))
+    verify(tiny_models.layer(tmp_path), "-i", "x.npy", "--expect", "y.npy")
+
+
+def test_bad_expectations_are_usage_errors(hardtack, tmp_path):
+    model = tiny_models.layer(tmp_path)
+    np.save("x.npy", X)
+    np.savez("wrong.npz", z=X)
+    np.savez("empty.npz")
+    (tmp_path / "empty").mkdir()
+    for arguments, cause in [
+        ("-i x.npy --expect wrong.npz", 'no output named "z"'),
+        ("-i x.npy --expect empty.npz", "holds no output"),
+        ("--expect empty", "holds no expected outputs"),
+        ("--expect x.npy", 'missing input "x"'),
+        ("--rtol -1", "--rtol takes a number"),
+    ]:
+        assert cause in hardtack("verify", model, *arguments.split(), status=2).stderr
+
+
+def test_an_output_with_no_expectation_is_reported(hardtack, tmp_path):
+    np.savez("in.npz", a=X, b=[1, 2])
+    np.savez("expected.npz", c=X)
+    done = hardtack(
+        "verify", tiny_models.pair(tmp_path), "-i", "in.npz", "--expect", "expected.npz"
+    )
+    assert 'warning: output "d": nothing is expected' in done.stdout
+
+
+def test_tolerance_is_relative_to_the_largest_value(compare):
+    compare(c=([[100, 0.009]], [[100, 0]]), status=0)
+    output = compare(c=([[100, 0.011]], [[100, 0]]), status=1)["c"]
+    assert output["relative_error"] == pytest.approx(1.1e-4)
+    assert "at [0, 1] it is 0.011" in output["difference"]
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [("--rtol 1e-3", 1), ("--rtol 0.01", 0), ("--atol 0.004", 1), ("--rtol 3e-3 --atol 3e-3", 0)],
+)
+def test_rtol_and_atol_go_element_by_element(compare, options, status):
+    compare(*options.split(), c=([[100, 1.005]], [[100, 1]]), status=status)
+
+
+def test_integers_are_exact(compare):
+    outputs = compare("--rtol", "1", "--atol", "5", d=([2**60 + 1, 1], [2**60, 1]), status=1)
+    assert outputs["c"]["passed"] and outputs["d"]["mismatches"] == 1
+
+
+@pytest.mark.parametrize(
+    ("actual", "expected", "status"),
+    [
+        ([np.nan, np.inf, -np.inf, 1], [np.nan, np.inf, -np.inf, 1], 0),
+        ([np.nan, 1], [0, 1], 1),
+        ([0, 1], [np.nan, 1], 1),
+        ([np.inf, 1], [-np.inf, 1], 1),
+        ([np.inf, 2], [np.inf, 1], 1),
+    ],
+)
+def test_special_values(compare, actual, expected, status):
+    compare(c=([actual], [expected]), status=status)
+
+
+def test_a_different_shape_is_a_difference(compare):
+    assert "[2, 1]" in compare(c=([[1, 2]], [[1], [2]]), status=1)["c"]["difference"]
+
+
+def test_worst_channel_shows_scores_beside_boxes(compare):
+    expected = np.tile([640, 480, 0.1], (8, 1))
+    output = compare(c=(expected - [0, 0, 0.05], expected), status=0)["c"]
+    assert output["worst_channel"]["index"] == 2
+    assert output["worst_channel"]["relative_error"] == pytest.approx(0.5)
+    assert "channel 2" in output["warnings"][0]
+
+
+def test_empty_and_constant_outputs_get_warnings(compare):
+    outputs = compare(c=([[3, 3]], [[3, 3]]), d=([], []), status=0)
+    assert "constant" in outputs["c"]["warnings"][0]
+    assert "empty" in outputs["d"]["warnings"][0]
