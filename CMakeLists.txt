@@ -51,10 +51,8 @@ target_compile_options(hardtack_eval PRIVATE -O3)
 # So is the hash, through which every byte of every build passes.
 set_source_files_properties(src/support/sha256.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.cpp)
-  add_executable(hardtack src/cli/main.cpp)
-  target_link_libraries(hardtack PRIVATE hardtack_cli)
-endif()
+add_executable(hardtack src/cli/main.cpp)
+target_link_libraries(hardtack PRIVATE hardtack_cli)
 
 if(HARDTACK_TESTS)
   enable_testing()
