@@ -8,6 +8,7 @@
 #include "passes/raise_attention.h"
 #include "passes/raise_formulas.h"
 #include "passes/sink_transposes.h"
+#include "passes/split_group_norm.h"
 #include "passes/unify_dims.h"
 
 namespace hardtack {
@@ -22,6 +23,7 @@ Graph optimize(const Graph& graph, const OptimizeOptions& options) {
   accept("unify_dims", unify_dims(graph));
   accept("raise_formulas", raise_formulas(current));
   accept("raise_attention", raise_attention(current));
+  accept("split_group_norm", split_group_norm(current));
   accept("inline_composites", inline_composites(current, options.keeps_composite));
   accept("sink_transposes", sink_transposes(current));
   accept("fold_padding", fold_padding(current));

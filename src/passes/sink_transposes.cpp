@@ -174,7 +174,8 @@ bool becomes_channels_last(const op::WindowReduce& pool, const Axes& layout) {
          pool.windows[inverse_permutation(layout).back()] == Window{};
 }
 
-Value sink_through_first_operand(Rewriter& r, const Node& node) {
+/// `may_trade` allows a reshape to shuffle the stored tensor, so that its layout lasts.
+Value sink_through_first_operand(Rewriter& r, const Node& node, bool may_trade) {
   Values operands = r[node.operands];
   const std::optional<Axes> layout = layout_of(operands[0]);
   if (!layout) return {};
@@ -185,7 +186,7 @@ Value sink_through_first_operand(Rewriter& r, const Node& node) {
   Builder& b = r.builder();
   operands[0] = stored_form(b, operands[0], *layout);
   if (node.as<op::Reshape>()) {
-    return reshape_transposed(b, operands[0], *layout, node.results[0].shape);
+    return reshape_transposed(b, operands[0], *layout, node.results[0].shape, may_trade);
   }
   if (const auto* gather = node.as<op::Gather>()) {
     return sink_through_gather(b, operands[0], operands[1], gather->axis, *layout);
@@ -207,7 +208,7 @@ Graph sink_transposes(const Graph& graph) {
     const bool follows_window = entry->second.follows_window[node.id];
     if (!follows_window && !entry->second.precedes_transpose[node.id]) return Value{};
     return is_pointwise_or_concat(node) ? sink_through_all_operands(r, node, follows_window)
-                                        : sink_through_first_operand(r, node);
+                                        : sink_through_first_operand(r, node, follows_window);
   });
 }
 

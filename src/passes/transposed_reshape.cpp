@@ -43,7 +43,8 @@ std::vector<Group> find_groups(const Shape& from, const Shape& to) {
 
 }  // namespace
 
-Value reshape_transposed(Builder& b, Value stored, const Axes& layout, const Shape& shape) {
+Value reshape_transposed(Builder& b, Value stored, const Axes& layout, const Shape& shape,
+                         bool may_shuffle) {
   std::vector<Group> groups = find_groups(permuted(stored.shape(), layout), shape);
   const auto first_stored_axis = [&](const Group& group) {
     return group.from.empty() ? -1 : std::ranges::min(permuted(layout, group.from));
@@ -61,6 +62,7 @@ Value reshape_transposed(Builder& b, Value stored, const Axes& layout, const Sha
     for (const int axis : group.from) before.push_back(layout[axis]);
     after.insert(after.end(), group.to.begin(), group.to.end());
   }
+  if (!may_shuffle && !moves_only_unit_axes(stored.shape(), before)) return {};
   // The guard of the original reshape covers this one.
   const Value reshaped = b.add_value(op::Reshape{}, {b.transpose(stored, before)},
                                      {stored.dtype(), permuted(shape, after)});

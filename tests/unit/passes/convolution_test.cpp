@@ -47,6 +47,12 @@ Value upsample(Builder& b, Value x) {
 
 Value in_groups(Builder& b, Value x) { return b.reshape(x, {x.dim(0), 2, 2, x.dim(2), x.dim(3)}); }
 
+/// A group norm as PyTorch exports it.
+Value joined_group_norm(Builder& b, Value x, double bias) {
+  const Value joined = b.reshape(x, {x.dim(0), 2, 2 * x.dim(2) * x.dim(3)});
+  return b.reshape(b.add(normalize(b, joined, {2}, 0.1), b.like(x, bias)), x.shape());
+}
+
 struct Block {
   const char* name;
   Value (*build)(Builder&, Value);
@@ -81,6 +87,9 @@ const Block blocks[] = {
      [](Builder& b, Value x) {
        return b.reshape(normalize(b, in_groups(b, x), {2, 3, 4}, 0.1), x.shape());
      }},
+    {"joined group norm", [](Builder& b, Value x) { return joined_group_norm(b, x, 0); }},
+    {"joined group norm with a bias",
+     [](Builder& b, Value x) { return joined_group_norm(b, x, 1); }, 2},
     {"channel shuffle",
      [](Builder& b, Value x) { return b.reshape(b.move_axis(in_groups(b, x), 1, 2), x.shape()); },
      1},
@@ -108,6 +117,20 @@ TEST(SinkTransposes, StaysWhereNothingIsGained) {
   const Value heads = b.transpose(float_input(b, {3, 2, 4}), {1, 0, 2});
   const Graph graph = finished(b, {b.matmul(relu(b, heads), float_input(b, {2, 4, 5}))});
   EXPECT_EQ(to_string(sink_transposes(graph)), to_string(graph));
+}
+
+TEST(SinkTransposes, DoesNotScatterJoinedHeads) {
+  Builder b;
+  const Value joined = b.reshape(b.transpose(float_input(b, {2, 3, 4}), {1, 0, 2}), {3, 8});
+  const Graph graph = finished(b, {b.transpose(relu(b, joined), {1, 0})});
+  EXPECT_EQ(to_string(sink_transposes(graph)), to_string(graph));
+}
+
+TEST(SinkTransposes, CancelsAPairWithoutAnyConvolution) {
+  Builder b;
+  const Value turned = b.transpose(float_input(b, {2, 3}), {1, 0});
+  const Graph graph = finished(b, {b.transpose(relu(b, turned), {1, 0})});
+  EXPECT_EQ(count_nodes(sink_transposes(graph), "transpose"), 0);
 }
 
 TEST(FoldAffine, LeavesOneAdditionAfterAConvolution) {
