@@ -130,7 +130,7 @@ def test_models_share_a_folder_and_replace_only_themselves(hardtack):
     assert list(checked_models()) == ["a", "b", "layer"]
     assert not (HOST / "liblayer.so").exists()
     assert "several models: a, b, layer" in hardtack("bench", HOST, status=2).stderr
-    assert "--emit exe" in hardtack("bench", f"a={HOST}", status=2).stderr
+    assert "--emit exe" in hardtack("bench", HOST, "--name=a", status=2).stderr
 
 
 def test_a_rebuild_keeps_the_user_s_own_files(hardtack):

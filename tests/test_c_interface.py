@@ -58,7 +58,7 @@ def test_the_examples_in_the_manual(built, example):
 @pytest.mark.parametrize(
     ("compiler", "models"),
     [
-        ("gcc -O1 -fsanitize=address,undefined -fno-sanitize-recover=all", "{}.c"),
+        ("gcc -fsanitize=address,undefined -fno-sanitize-recover=all", "{}.c"),
         ("clang -O2", "{}.c"),
         ("gcc", "lib{}.a"),
         ("clang", "lib{}.so"),

@@ -1,4 +1,8 @@
 // exe: NAME, the model and the generic program of runtime/program.
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
 #include <vector>
 
 #include "package/package.h"
@@ -10,12 +14,24 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr unsigned max_compilers = 8;
+
 void compile_common_objects(const Toolchain& toolchain, const fs::path& sources,
                             const fs::path& out) {
-  for (const fs::path& file : files_under(sources)) {
-    if (file.extension() != ".c" || file == "main.c") continue;
-    toolchain.compile_program(sources / file, (out / file).replace_extension(".o"));
-  }
+  std::vector<fs::path> files = files_under(sources);
+  std::erase_if(files,
+                [](const fs::path& file) { return file.extension() != ".c" || file == "main.c"; });
+  std::atomic<std::size_t> next = 0;
+  const auto compile_some = [&] {
+    for (std::size_t i = next++; i < files.size(); i = next++) {
+      toolchain.compile_program(sources / files[i], (out / files[i]).replace_extension(".o"));
+    }
+  };
+  std::vector<std::future<void>> compilers(
+      std::clamp(std::thread::hardware_concurrency(), 1U, max_compilers));
+  for (std::future<void>& compiler : compilers)
+    compiler = std::async(std::launch::async, compile_some);
+  for (std::future<void>& compiler : compilers) compiler.get();
 }
 
 }  // namespace

@@ -130,6 +130,10 @@ AtomicFile::AtomicFile(fs::path path, bool executable) : path_(std::move(path)) 
   if (::stat(path_.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
     descriptor_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_CLOEXEC));
   } else {
+    // A link stays a link: it is the file behind it that is replaced.
+    std::error_code dangling;
+    if (fs::is_symlink(path_, dangling) && fs::exists(path_, dangling))
+      path_ = fs::canonical(path_);
     do {
       draft_ = path_.parent_path() / fmt::format(".hardtack-{}-{}", ::getpid(), drafts++);
       descriptor_ = Descriptor(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,

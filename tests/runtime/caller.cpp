@@ -37,7 +37,7 @@ struct Lookup {
     context.size = sizeof context;
     context.threads = threads;
     context.workspace_bytes = lookup_workspace_bytes(&batch, threads);
-    workspace.reset(std::aligned_alloc(HARDTACK_ALIGNMENT, context.workspace_bytes));
+    workspace.reset(aligned_alloc(HARDTACK_ALIGNMENT, context.workspace_bytes));
     context.workspace = std::memset(workspace.get(), 0xff, context.workspace_bytes);
     result.size = sizeof result;
   }

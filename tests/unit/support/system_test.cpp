@@ -41,6 +41,14 @@ TEST(Files, AnAbandonedWriteLeavesTheOldFile) {
   EXPECT_EQ(files_under(folder.path()), std::vector<fs::path>{"file"});
 }
 
+TEST(Files, WritingFollowsALink) {
+  const TempFolder folder;
+  write_file(folder.path() / "file", "old");
+  fs::create_symlink("file", folder.path() / "link");
+  write_file(folder.path() / "link", "new");
+  EXPECT_EQ(read_file(folder.path() / "file"), "new");
+}
+
 TEST(Files, ErrorsAreTheUsersOrTheEnvironments) {
   const TempFolder folder;
   EXPECT_THROW(read_file(folder.path() / "absent"), UserError);
