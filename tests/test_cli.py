@@ -129,6 +129,9 @@ def test_build_then_run_and_bench(hardtack, report):
         os.remove("y.npy")
     assert report("bench", "dist/host", "--time", "0.01", "--layers")["steps"]
     assert "already built" in hardtack("run", "dist/host", "--dim", "batch=1", status=2).stderr
+    assert "already built" in hardtack("verify", "dist/host", status=2).stderr
+    os.rename("dist/host/layer", "moved")
+    assert "runs by itself" in hardtack("run", "moved", status=2).stderr
     assert "needs a model" in hardtack("run", "dist/host", "--evaluator", status=2).stderr
 
 
@@ -160,7 +163,7 @@ def test_the_evaluator_needs_no_compiler(hardtack):
 def test_the_executable_s_refusal_is_passed_on(hardtack):
     np.save("x.npy", X[:1])
     done = hardtack("run", "layer.onnx", "-i", "x.npy", "--dim", "batch=2:7:9", status=2)
-    assert "[1, 4]" in done.stderr and "inputs.npz" not in done.stderr
+    assert "[1, 4]" in done.stderr and ".npy" not in done.stderr
 
 
 def test_bench(hardtack, report):
@@ -182,6 +185,12 @@ def test_inspect(hardtack, report):
     assert result["weights_bytes"] >= tiny_models.WEIGHTS.nbytes
     assert "node0 (MatMul)" in result["steps"][0]["nodes"]
     assert "float32[batch, 4]" in hardtack("inspect", "layer.onnx").stdout
+
+
+def test_inspect_shows_axes_of_one_name_as_one(report, tmp_path):
+    text = "(float[n] a, float[n] b) => (float[n] y) { y = Add(a, b) }"
+    model = tiny_models.save(tmp_path / "add.onnx", text)
+    assert report("inspect", model)["outputs"][0]["shape"] == ["n"]
 
 
 def test_every_stage_can_be_printed(hardtack):

@@ -90,6 +90,27 @@ exec cc "$@"
     assert "FAIL" in done.stdout and "reference evaluator" in done.stdout
 
 
+def test_odd_names_and_types_survive_the_trip(verify, tmp_path):
+    text = "(bfloat16[3] INPUT) => (bfloat16[3] OUTPUT) { OUTPUT = Identity(INPUT) }"
+    model = tiny_models.save(tmp_path / "odd.onnx", text)
+    model.write_bytes(
+        model.read_bytes().replace(b"INPUT", b"../\xff=").replace(b"OUTPUT", b'*/\xfe\n"x')
+    )
+    (check,) = verify(model)
+    assert [output["type"] for output in check["outputs"]] == ["bfloat16"]
+
+
+def test_a_model_that_refuses_varied_data_gets_plainer_data(verify, tmp_path):
+    text = """(float[30] x, int64[30] i) => (float[30] y, float[30] z) {
+        y = Sqrt(x)
+        doubled = Add(i, i)
+        z = Gather(table, doubled)
+    }"""
+    table = np.arange(3, dtype=np.float32)
+    (check,) = verify(tiny_models.save(tmp_path / "picky.onnx", text, table=table))
+    assert [output["warnings"] for output in check["outputs"]] == [[], []]
+
+
 def test_given_inputs(hardtack, tmp_path):
     np.save("x.npy", X)
     done = hardtack("verify", tiny_models.layer(tmp_path), "-i", "x.npy")

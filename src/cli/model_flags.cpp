@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "driver/build.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace hardtack::cli {
@@ -73,6 +74,18 @@ ModelSource parse_model(const std::string& argument) {
   return {.path = argument.substr(equals + 1), .name = argument.substr(0, equals)};
 }
 
+/// The importer would only say that these are not models.
+void refuse_what_is_built(const std::filesystem::path& path) {
+  if (is_built(path)) {
+    throw UserError("{} is already built, but a model is needed here", path.string())
+        .with_hint("give the model's own file; only `run` and `bench` take what `build` wrote");
+  }
+  if (is_executable(path) && MappedFile(path).text().starts_with("\177ELF")) {
+    throw UserError("{} is a program, and no manifest.json beside it describes it", path.string())
+        .with_hint("a built program runs by itself: try it with --help");
+  }
+}
+
 /// Whether an input, or an axis of one, has this name.
 bool has_name(const ModelSource& source, const std::string& name) {
   const std::vector<DeclaredInput> inputs = declared_inputs(source.path);
@@ -121,6 +134,7 @@ std::vector<ModelSource> ModelFlags::sources(std::span<const std::string> argume
                                              const std::string& name) const {
   std::vector<ModelSource> sources;
   for (const std::string& argument : arguments) sources.push_back(parse_model(argument));
+  for (const ModelSource& source : sources) refuse_what_is_built(source.path);
   if (!name.empty()) {
     if (sources.size() > 1) {
       throw UserError("--name names one model, but {} were given", sources.size())

@@ -31,6 +31,19 @@ std::vector<OperatorCount> count_operators(const Graph& graph) {
   return operators;
 }
 
+/// Treats axes that print alike as one, so that `broadcast(batch, batch)` reads as `batch`.
+TensorType with_like_axes_merged(TensorType type, const std::vector<Dim>& symbols) {
+  const auto first_like = [&](const Dim& atom) -> std::optional<Dim> {
+    if (!atom.is_symbol()) return std::nullopt;
+    for (const Dim& symbol : symbols) {
+      if (to_string(symbol) == to_string(atom) && symbol.typical() == atom.typical()) return symbol;
+    }
+    return std::nullopt;
+  };
+  for (Dim& dim : type.shape) dim = dim.substitute(first_like);
+  return type;
+}
+
 std::string c_source(const ModelSource& source, const cpu::Compilation& compilation) {
   Sha256 weights;
   compilation.write_weights([&](std::span<const std::byte> piece) { weights.update(piece); });
@@ -57,10 +70,13 @@ Inspection inspect(const ModelSource& source, const Target& target) {
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
     result.inputs.push_back({model.inputs[i].name, model.graph.inputs()[i].type()});
   }
+  const std::vector<Dim> symbols = input_symbols(model.graph);
   for (std::size_t i = 0; i < model.outputs.size(); ++i) {
-    result.outputs.push_back({model.outputs[i].name, result.report.output_types[i]});
+    result.outputs.push_back(
+        {model.outputs[i].name, with_like_axes_merged(result.report.output_types[i], symbols)});
   }
-  for (const cpu::StepReport& step : result.report.steps) {
+  for (cpu::StepReport& step : result.report.steps) {
+    step.result = with_like_axes_merged(step.result, symbols);
     result.operations += step.operations.typical();
   }
   return result;

@@ -12,11 +12,18 @@
 namespace hardtack {
 namespace {
 
-constexpr std::string_view inputs_file = "inputs.npz";
 constexpr std::string_view outputs_file = "outputs.npz";
 
-std::string_view without_prefix(std::string_view text, std::string_view prefix) {
-  return text.starts_with(prefix) ? text.substr(prefix.size()) : text;
+/// Inputs go by their order, because a zip archive cannot hold every name that a model can.
+std::string input_file(std::size_t position) { return fmt::format("input_{}.npy", position); }
+
+/// Our temporary files mean nothing to the user.
+std::string_view without_input_file(std::string_view message) {
+  constexpr std::string_view end = ".npy: ";
+  const std::size_t at = message.find(end);
+  return message.starts_with("input_") && at != std::string_view::npos
+             ? message.substr(at + end.size())
+             : message;
 }
 
 /// The executable fails as we do, with a status and `error:` and `hint:` lines.
@@ -24,11 +31,9 @@ std::string_view without_prefix(std::string_view text, std::string_view prefix) 
   std::string message;
   std::string hint;
   for (const std::string& line : split(result.err, '\n')) {
-    if (line.starts_with("hint: ")) hint = without_prefix(line, "hint: ");
-    if (line.starts_with("error: ")) {
-      // The temporary file means nothing to the user.
-      message = without_prefix(without_prefix(line, "error: "), fmt::format("{}: ", inputs_file));
-    }
+    const std::string text = line.substr(line.find(' ') + 1);
+    if (line.starts_with("error: ")) message = without_input_file(text);
+    if (line.starts_with("hint: ")) hint = text;
   }
   if (result.status == 2) throw UserError("{}", message).with_hint("{}", hint);
   if (result.status == 3) throw EnvironmentError("{}", message).with_hint("{}", hint);
@@ -49,12 +54,11 @@ class NativeRunner : public Runner {
     const Progress progress("Running " + built_.model.name);
     const TempFolder folder;
     execute(folder, inputs, options, {"-o", std::string(outputs_file)});
-    const NamedTensors saved = read_npz(folder.path() / outputs_file);
-    NamedTensors outputs;
-    for (const ManifestPort& port : built_.model.outputs) {
-      HT_ASSERT(outputs.size() < saved.size());
+    NamedTensors outputs = read_npz(folder.path() / outputs_file);
+    HT_ASSERT(outputs.size() == built_.model.outputs.size());
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
       // NumPy lacks bfloat16, which comes back as float32.
-      outputs.push_back({port.name, convert_tensor(saved[outputs.size()].tensor, port.dtype)});
+      outputs[i].tensor = convert_tensor(outputs[i].tensor, built_.model.outputs[i].dtype);
     }
     return outputs;
   }
@@ -80,9 +84,9 @@ class NativeRunner : public Runner {
                                         std::to_string(options.threads), "--seed",
                                         std::to_string(options.seed)};
     command.insert(command.end(), arguments.begin(), arguments.end());
-    if (!inputs.empty()) {
-      write_npz(folder.path() / inputs_file, inputs);
-      command.insert(command.end(), {"-i", std::string(inputs_file)});
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      write_npy(folder.path() / input_file(i), inputs[i].tensor);
+      command.insert(command.end(), {"-i", input_file(i)});
     }
     const ProcessResult result = run_process(command, {.folder = folder.path()});
     if (!result.ok()) rethrow_failure(built_.model.name, result);

@@ -17,7 +17,7 @@ struct Trial {
   std::string title;
   NamedTensors inputs;
   NamedTensors reference;
-  bool evaluated = true;
+  bool evaluated = true;  ///< Otherwise the user gave the reference, perhaps only in part.
 };
 
 /// The trials for one way to import the model.
@@ -115,10 +115,13 @@ Check run_trial(Runner& runner, const std::string& target, const Trial& trial,
     if (!trial.evaluated) throw;
     check.failure = error.what();
   }
-  for (const NamedTensor& output : outputs) {
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const NamedTensor& output = outputs[i];
+    const auto has_its_name = [&](const NamedTensor& other) { return other.name == output.name; };
     const auto reference =
-        std::find_if(trial.reference.begin(), trial.reference.end(),
-                     [&](const NamedTensor& candidate) { return candidate.name == output.name; });
+        trial.evaluated
+            ? trial.reference.begin() + static_cast<std::ptrdiff_t>(i)
+            : std::find_if(trial.reference.begin(), trial.reference.end(), has_its_name);
     if (reference == trial.reference.end()) {
       check.unchecked.push_back(output.name);
       continue;

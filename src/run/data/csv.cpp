@@ -34,7 +34,9 @@ std::vector<Line> lines_with_content(std::string_view text) {
     text.remove_prefix(line.size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
     const std::string_view content = trimmed(line, " \t,;|\"\x1a");
-    if (!content.empty() && !content.starts_with('#')) lines.push_back({number, line});
+    // A spreadsheet's #DIV/0! is no comment.
+    const bool is_comment = content == "#" || content.starts_with("# ");
+    if (!content.empty() && !is_comment) lines.push_back({number, line});
   }
   return lines;
 }
@@ -75,25 +77,31 @@ std::optional<Number> parse_cell(std::string cell) {
   return parse_number(cell);
 }
 
-/// A title or the columns' names. A row of damaged numbers must not pass for one.
-bool is_heading(const Row& row, char separator) {
-  const auto is_text = [](const std::string& cell) {
-    const bool has_letter =
-        std::any_of(cell.begin(), cell.end(), [](unsigned char c) { return std::isalpha(c) != 0; });
-    const bool has_digit = cell.find_first_of("0123456789") != std::string::npos;
-    return !parse_cell(cell) && (has_letter || !has_digit);
-  };
-  if (row.cells.empty()) return true;
+/// Whether a cell holds words, rather than a number, a damaged one or the mark of a missing one.
+bool is_text(const std::string& cell) {
+  for (const std::string_view mark : {"NA", "N/A", "n/a", "#N/A", "null", "NULL", "None"}) {
+    if (cell == mark) return false;
+  }
+  const bool is_spreadsheet_error = cell.starts_with('#') && cell.ends_with('!');
+  const bool has_letter =
+      std::any_of(cell.begin(), cell.end(), [](unsigned char c) { return std::isalpha(c) != 0; });
+  const bool has_digit = cell.find_first_of("0123456789") != std::string::npos;
+  return !parse_cell(cell) && !is_spreadsheet_error && (has_letter || !has_digit);
+}
+
+/// A title or the columns' names.
+bool is_heading(const Row& row, char separator, std::size_t columns) {
+  if (std::all_of(row.cells.begin(), row.cells.end(), is_text)) return true;
   // Where spaces separate, they also part the words of a title such as "Run 2".
-  if (separator == ' ') return is_text(row.cells.front());
-  return std::all_of(row.cells.begin(), row.cells.end(), is_text);
+  return separator == ' ' && row.cells.size() != columns && is_text(row.cells.front());
 }
 
 std::vector<Row> data_rows(const std::vector<Line>& lines, char separator) {
   std::vector<Row> rows;
+  const std::size_t columns = lines.empty() ? 0 : split_cells(lines.back().text, separator).size();
   for (const Line& line : lines) {
     Row row{line.number, split_cells(line.text, separator)};
-    if (!rows.empty() || !is_heading(row, separator)) rows.push_back(std::move(row));
+    if (!rows.empty() || !is_heading(row, separator, columns)) rows.push_back(std::move(row));
   }
   return rows;
 }
