@@ -65,12 +65,12 @@ def batches_of_sentences() -> list[Tensors]:
 
 
 MODELS = [
-    *classifier("resnet18", max_steps=25, weights="resnet18.a1_in1k"),
-    *classifier("resnet50", max_steps=58, weights="resnet50.a1_in1k"),
-    *classifier("mobilenet_v2", max_steps=56),
-    *classifier("mobilenet_v3_small", max_steps=75),
-    *classifier("mobilenet_v3_large", max_steps=85),
-    *classifier("efficientnet_b0", max_steps=120),
+    *classifier("resnet18", max_steps=23, weights="resnet18.a1_in1k"),
+    *classifier("resnet50", max_steps=56, weights="resnet50.a1_in1k"),
+    *classifier("mobilenet_v2", max_steps=54),
+    *classifier("mobilenet_v3_small", max_steps=73),
+    *classifier("mobilenet_v3_large", max_steps=81),
+    *classifier("efficientnet_b0", max_steps=115),
     Model(
         "minilm",
         published("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),
