@@ -74,7 +74,14 @@ void write_file(const fs::path& path, std::string_view text) {
 void copy_file_atomically(const fs::path& from, const fs::path& to) {
   const MappedFile source(from);
   AtomicFile copy(to, is_executable(from));
-  copy.write(source.bytes());
+  // Given whole huge pages from memory that is present, Linux keeps the file in huge pages, and an
+  // executable then maps its weights with a few faults instead of thousands.
+  constexpr std::size_t huge_page = 2 << 20;
+  std::vector<std::byte> piece;
+  for (auto rest = source.bytes(); !rest.empty(); rest = rest.subspan(piece.size())) {
+    piece.assign(rest.data(), rest.data() + std::min(rest.size(), huge_page));
+    copy.write(piece);
+  }
   copy.commit();
 }
 
