@@ -62,6 +62,7 @@ def test_version_and_help(hardtack):
         ("build layer.onnx --dim batch=99999999999999999999", "not a size"),
         ("build layer.onnx --dim nothing=1", "nothing"),
         ("run layer.onnx -i x.npy -o y.txt", "y.txt"),
+        ("run layer.onnx -i x.npy --shape x=5", "--shape gives"),
         ("run layer.onnx -i x.npy --threads 0", "--threads takes"),
         ("run layer.onnx -i x.npy --evaluator --dim batch=1:2", "5"),
         ("bench layer.onnx --time 0", "--time"),
@@ -170,6 +171,7 @@ def test_bench(hardtack, report):
     options = ["bench", "layer.onnx", "--dim", "batch=2:7:9", "--time", "0.01"]
     result = report(*options, "--layers")
     assert result["inputs"][0]["shape"] == [7, 4]
+    assert result["steps"][-1]["result"] == "f32[7, 3]"
     assert 0 < result["min_ms"] <= result["median_ms"]
     assert sum(step["share"] for step in result["steps"]) == pytest.approx(1)
     assert "node0 (MatMul)" in hardtack(*options, "--layers").stdout

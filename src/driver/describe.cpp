@@ -41,9 +41,11 @@ ManifestPort describe_port(const Port& port, const TensorType& type) {
 }
 
 ManifestStep describe_step(const cpu::StepReport& step) {
+  TensorType typical = step.result;
+  for (Dim& dim : typical.shape) dim = dim.typical();
   ManifestStep described{.kernel = step.kernel,
                          .kind = step.kind,
-                         .result = to_string(step.result),
+                         .result = to_string(typical),
                          .operations = step.operations.typical(),
                          .bytes = step.bytes.typical()};
   for (const auto& node : step.origin) described.nodes.push_back(to_string(Origin{node}));

@@ -7,17 +7,25 @@ std::int64_t fixed_or_dynamic(const SizeRange& size) {
   return size.min == size.max ? size.min : -1;
 }
 
+/// A --shape that contradicts the model is left for the importer to refuse.
+void apply_shape(DeclaredInput& input, const std::vector<SizeRange>& sizes) {
+  if (!input.extents) input.extents = Extents(sizes.size(), -1);
+  if (input.extents->size() != sizes.size()) return;
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    std::int64_t& extent = (*input.extents)[axis];
+    if (extent < 0) extent = fixed_or_dynamic(sizes[axis]);
+  }
+}
+
 void apply_options(DeclaredInput& input, const ImportOptions& options) {
+  for (const auto& [name, sizes] : options.shapes) {
+    if (name == input.name) return apply_shape(input, sizes);
+  }
+  if (!input.extents) return;
   for (const auto& [label, size] : options.dims) {
     for (std::size_t axis = 0; axis < input.labels.size(); ++axis) {
-      if (input.extents && input.labels[axis] == label)
-        (*input.extents)[axis] = fixed_or_dynamic(size);
+      if (input.labels[axis] == label) (*input.extents)[axis] = fixed_or_dynamic(size);
     }
-  }
-  for (const auto& [name, sizes] : options.shapes) {
-    if (name != input.name) continue;
-    input.extents.emplace();
-    for (const SizeRange& size : sizes) input.extents->push_back(fixed_or_dynamic(size));
   }
 }
 
