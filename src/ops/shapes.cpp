@@ -95,12 +95,7 @@ Axes axis_range(int first, int end) {
 }
 
 Shape sub_shape(const Shape& shape, int first, int end) {
-  return {shape.begin() + first, shape.begin() + end};
-}
-
-Shape joined(Shape first, const Shape& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
+  return sublist(shape, first, end - first);
 }
 
 Value expect_rank(Value x, int rank, std::string_view name) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ops/builder.h"
+#include "ops/lists.h"
 
 namespace hardtack {
 
@@ -26,7 +27,6 @@ Axes axis_range(int first, int end);
 
 /// The sizes of the axes from `first` up to `end`.
 Shape sub_shape(const Shape& shape, int first, int end);
-Shape joined(Shape first, const Shape& second);
 
 /// These throw UserError, calling the value `name`, unless it has such a rank.
 Value expect_rank(Value x, int rank, std::string_view name);

@@ -6,8 +6,9 @@ namespace hardtack::onnx {
 namespace {
 
 constexpr OperatorTable (*families[])() = {
-    activation_operators, constant_operators,      elementwise_operators, indexing_operators,
-    matrix_operators,     normalization_operators, reduction_operators,   shape_operators,
+    activation_operators, constant_operators,  control_flow_operators,  elementwise_operators,
+    indexing_operators,   matrix_operators,    normalization_operators, quantization_operators,
+    recurrent_operators,  reduction_operators, resize_operators,        shape_operators,
     slicing_operators,    window_operators,
 };
 

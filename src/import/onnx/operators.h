@@ -30,11 +30,15 @@ using OperatorTable = std::vector<Operator>;
 
 OperatorTable activation_operators();
 OperatorTable constant_operators();
+OperatorTable control_flow_operators();
 OperatorTable elementwise_operators();
 OperatorTable indexing_operators();
 OperatorTable matrix_operators();
 OperatorTable normalization_operators();
+OperatorTable quantization_operators();
+OperatorTable recurrent_operators();
 OperatorTable reduction_operators();
+OperatorTable resize_operators();
 OperatorTable shape_operators();
 OperatorTable slicing_operators();
 OperatorTable window_operators();
