@@ -1,0 +1,35 @@
+"""Runs the table in tests/cases through every back end."""
+
+import numpy as np
+import onnx
+import pytest
+
+from cases import all_cases
+from cases.case import assert_matches
+
+# What `hardtack run` is given to select each back end.
+BACK_ENDS = {
+    "evaluator": ["--evaluator"],
+    "compiled": [],
+}
+CASES = all_cases()
+
+
+def check_case(hardtack, case, folder, options, **run_options):
+    """Runs a case at each of its sizes, with `options` for the command."""
+    model, runs = case.build()
+    onnx.save(model, folder / "model.onnx")
+    for sizes, inputs in zip(case.sizes, runs, strict=True):
+        np.savez(folder / "inputs.npz", **inputs)
+        files = ["-i", "inputs.npz"] if inputs else []
+        hardtack("run", "model.onnx", *options, *files, "-o", "out.npz", cwd=folder, **run_options)
+        with np.load(folder / "out.npz") as found:
+            expected = case.oracle(model, inputs)
+            for output, values in zip(model.graph.output, expected, strict=True):
+                assert_matches(found[output.name], values, f"output {output.name} at {sizes}")
+
+
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+@pytest.mark.parametrize("name", CASES)
+def test_case(hardtack, tmp_path, name, back_end):
+    check_case(hardtack, CASES[name], tmp_path, BACK_ENDS[back_end])
