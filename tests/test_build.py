@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+
 import tiny_models
 
 ALL_KINDS = "exe,source,static,shared"

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+
 import tiny_models
 
 ROOT = Path(__file__).resolve().parent.parent
