@@ -66,7 +66,7 @@ def test_the_examples_in_the_manual(built, example):
     ],
 )
 def test_two_models_in_a_program_of_c_plus_plus(built, compiler, models):
-    sources = [ROOT / "tests/runtime/caller.cpp", built / "hardtack/hardtack_pool.c"]
+    sources = [ROOT / "tests/runtime/caller.cc", built / "hardtack/hardtack_pool.c"]
     sources += [built / models.format(name) for name in ("layer", "lookup")]
     call(*compiler.split(), *STRICT, "-I", built, *sources, "-lstdc++", "-pthread")
     printed = np.array(call("./a.out", env={"LD_LIBRARY_PATH": built}).split(), float)

@@ -11,7 +11,7 @@ extern "C" {
 
 enum ht_exit_status { HT_EXIT_USER = 2, HT_EXIT_ENVIRONMENT = 3, HT_EXIT_BUG = 70 };
 
-#define HT_PRINTF(format_at) __attribute__((format(printf, format_at, format_at + 1)))
+#define HT_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 /* Text that is built piece by piece, and cut short if it grows too long. Zero it first. */
 typedef struct ht_text {

@@ -52,7 +52,7 @@ Built choose_model(const fs::path& folder, std::string_view name) {
 }  // namespace
 
 fs::path Built::executable() const {
-  const fs::path path = fs::absolute(folder) / model.name;
+  fs::path path = fs::absolute(folder) / model.name;
   if (std::ranges::count(model.files, model.name, &ManifestFile::path) == 0) {
     throw UserError("{} has no executable of {}", printable(folder.string()), model.name)
         .with_hint("build it with --emit exe");

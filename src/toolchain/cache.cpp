@@ -117,7 +117,7 @@ CacheFolder Cache::entry(const CacheKey& key, const Fill& fill) const {
   if (std::optional<CacheFolder> found = lease_entry(place)) return *found;
 
   sweep_scratch();
-  const CacheFolder draft = scratch();
+  CacheFolder draft = scratch();
   fill(draft.path);
   write_file(draft.path / checksums_file, checksums(draft.path));
 
