@@ -24,6 +24,7 @@ std::vector<OperatorCount> count_operators(const Graph& graph) {
   std::map<std::string, std::int64_t> counts;
   for (const SourceNode* source : sources) ++counts[source->op_type];
   std::vector<OperatorCount> operators;
+  operators.reserve(counts.size());
   for (const auto& [op_type, count] : counts) operators.push_back({op_type, count});
   std::stable_sort(
       operators.begin(), operators.end(),
