@@ -12,6 +12,9 @@ void remove_unused(Kernel& kernel);
 /// Joins nested loops into one wherever no address gets a division by it.
 void collapse_loops(Kernel& kernel);
 
+/// Adds long runs of floats in blocks, so that a large total does not swallow its later terms.
+void split_long_sums(Kernel& kernel);
+
 /// Has one loop of each nest run `lanes` turns at once: across results if that reads memory in
 /// order, and otherwise along the reduction. A loop that cannot stays scalar.
 void vectorize(Kernel& kernel, int lanes);

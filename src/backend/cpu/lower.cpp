@@ -51,7 +51,12 @@ class Lowering {
     for (std::size_t i = 0; i < destinations.size(); ++i) {
       if (destinations[i]) storage_.ask_for(outputs[i], *destinations[i]);
     }
-    for (const auto& node : graph_.nodes()) lower(*node);
+    // Buffers are written before the nodes that assemble them, so their sizes are checked first.
+    for (const bool early : {true, false}) {
+      for (const auto& node : graph_.nodes()) {
+        if (guards_input_sizes(*node) == early) lower(*node);
+      }
+    }
     for (std::size_t i = 0; i < destinations.size(); ++i) {
       if (destinations[i]) launcher_.write(outputs[i], *destinations[i]);
     }
@@ -75,6 +80,13 @@ class Lowering {
     Locations locations;
     for (const Value value : values) locations.push_back(locate(value));
     return locations;
+  }
+
+  bool guards_input_sizes(const Node& node) const {
+    const auto* guard = node.as<op::Guard>();
+    return guard != nullptr && guard->condition &&
+           module_.program.is_known_at_entry(
+               Shape{guard->condition->left, guard->condition->right});
   }
 
   void lower(const Node& node) {
@@ -118,8 +130,7 @@ class Lowering {
     if (!guard.condition)
       return add_step(plan::Check{locate(node.operands[0]).start, guard.message}, node);
     plan::Program& program = module_.program;
-    const bool at_entry = !is_body_ && program.is_known_at_entry(
-                                           Shape{guard.condition->left, guard.condition->right});
+    const bool at_entry = !is_body_ && guards_input_sizes(node);
     (at_entry ? program.preconditions : program.steps)
         .push_back({plan::Check{*guard.condition, guard.message}, node.origin});
   }

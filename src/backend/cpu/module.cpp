@@ -61,6 +61,7 @@ void Module::launch_loops(std::string_view kind, kernel::Kernel kernel, plan::La
   if (kernel.body.empty()) return;
   launch.operations = count_operations(kernel, kernel.body);
   kernel::collapse_loops(kernel);
+  kernel::split_long_sums(kernel);
   kernel::vectorize(kernel, target.isa.lanes);
   const kernel::Tiling tiling = kernel::tile(kernel);
   launch.tiles = tiling.count;

@@ -1,0 +1,151 @@
+"""What the back end fuses, places and shares. Each row also says how many kernels it launches."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cases.case import Case, along, numpy_oracle
+from cases.expressions import bools, floats, given, integers, op, weights
+
+
+@dataclass
+class Fused(Case):
+    steps: int = 1
+
+
+def conv(x, filters, channels, size=3, **attributes):
+    scale = 1 / np.sqrt(channels * size * size)
+    kernel = weights(filters, channels, size, size, low=-scale, high=scale)
+    return op.Conv(x, kernel, weights(filters), pads=[size // 2] * 4, **attributes)
+
+
+def dense(x, inputs, outputs):
+    scale = 1 / np.sqrt(inputs)
+    return op.Add(op.MatMul(x, weights(inputs, outputs, low=-scale, high=scale)), weights(outputs))
+
+
+def batch_norm(x, channels):
+    statistics = [weights(channels) for _ in range(3)] + [weights(channels, low=0.5, high=2)]
+    return op.BatchNormalization(x, *statistics)
+
+
+def residual_block(x):
+    stem = op.Relu(batch_norm(conv(x, 20, 3, strides=[2, 2]), 20))
+    inner = op.Relu(batch_norm(conv(stem, 20, 20), 20))
+    return op.Relu(op.Add(batch_norm(conv(inner, 20, 20), 20), stem))
+
+
+def squeeze_and_excite(x):
+    def silu(y):
+        return op.Mul(y, op.Sigmoid(y))
+
+    wide = silu(conv(conv(x, 24, 3, 1), 24, 1, group=24))
+    gate = op.HardSigmoid(conv(op.Relu(conv(op.GlobalAveragePool(wide), 6, 24, 1)), 24, 6, 1))
+    return conv(op.Mul(wide, gate), 5, 24, 1)
+
+
+def dense_block(x):
+    first = op.Relu(conv(x, 5, 3))
+    joined = op.Concat(first, op.Relu(conv(first, 9, 5)), axis=1)
+    return conv(op.Concat(joined, op.Relu(conv(joined, 4, 14)), axis=1), 7, 18, 1)
+
+
+def spelled_layer_norm(x, width):
+    centred = op.Sub(x, op.ReduceMean(x, [-1]))
+    deviation = op.Sqrt(op.Add(op.ReduceMean(op.Pow(centred, 2.0), [-1]), 1e-5))
+    return op.Add(op.Mul(op.Div(centred, deviation), weights(width)), weights(width))
+
+
+def transformer_layer(x, mask):
+    def heads(permutation):
+        return op.Transpose(op.Reshape(dense(x, 36, 36), [0, 0, 3, 12]), perm=permutation)
+
+    scores = op.Div(op.MatMul(heads([0, 2, 1, 3]), heads([0, 2, 3, 1])), 12**0.5)
+    mixed = op.MatMul(op.Softmax(op.Add(scores, mask)), heads([0, 2, 1, 3]))
+    merged = op.Reshape(op.Transpose(mixed, perm=[0, 2, 1, 3]), [0, 0, 36])
+    y = spelled_layer_norm(op.Add(dense(merged, 36, 36), x), 36)
+    return op.Add(dense(op.Gelu(dense(y, 36, 50)), 50, 36), y)
+
+
+def shared_by_two(x):
+    costly = op.Exp(x)
+    return [op.Add(costly, 1.0), op.ReduceSum(costly, [0])]
+
+
+def masked_product(x):
+    product = op.MatMul(x, weights(9, 21))
+    keep = op.And(op.Greater(product, 0.1), bools(5, 21))
+    return [op.Where(keep, product, op.Cast(op.Less(product, -1.0), to=np.float32))]
+
+
+def output_read_again(x):
+    hidden = op.Relu(dense(x, 10, 12))
+    return [hidden, op.Flatten(op.Tanh(dense(hidden, 12, 3)), axis=0)]
+
+
+def long_chain(x):
+    for _ in range(110):
+        x = op.Tanh(op.Neg(x))
+    return x
+
+
+def exact_sums(*arrays):
+    return [
+        x.sum(tuple(axes), np.float64, keepdims=True).astype(np.float32)
+        for x, (_, axes) in zip(arrays, LONG_SUMS, strict=True)
+    ]
+
+
+LONG_SUMS = [((300001, 5), [0]), ((1000003,), [0]), ((500, 2, 500, 4), [0, 2])]
+IMAGES = [{"n": 1, "h": 12, "w": 16}, {"n": 2, "h": 7, "w": 5}, {"n": 1, "h": 1, "w": 1}]
+SENTENCES = [{"n": 1, "s": 19}, {"n": 3, "s": 1}, {"n": 2, "s": 40}]
+
+CASES = [
+    Fused("residual_block", [residual_block(floats(1, 3, 18, 14))], steps=3),
+    Fused(
+        "dynamic_residual_block", [residual_block(floats("n", 3, "h", "w"))], sizes=IMAGES, steps=3
+    ),
+    Fused(
+        "squeeze_and_excite", [squeeze_and_excite(floats("n", 3, "h", "w"))], sizes=IMAGES, steps=7
+    ),
+    Fused("concat_in_place", [dense_block(floats(2, 3, 6, 7))], steps=4),
+    Fused("layer_norm", [spelled_layer_norm(floats("n", "s", 45), 45)], sizes=SENTENCES),
+    Fused(
+        "transformer_layer",
+        [transformer_layer(floats("n", "s", 36), floats("n", 1, 1, "s"))],
+        sizes=SENTENCES,
+        steps=8,
+    ),
+    Fused(
+        "chain_through_views",
+        [op.Tanh(op.Add(op.Reshape(op.Transpose(op.Relu(floats(6, 35))), [5, 42]), floats(42)))],
+    ),
+    Fused(
+        "costly_value_is_stored_once",
+        shared_by_two(floats("n", 33)),
+        sizes=along("n", 1, 70),
+        steps=3,
+    ),
+    Fused("masks_in_an_epilogue", masked_product(floats(5, 9))),
+    Fused(
+        "output_read_again", output_read_again(floats("n", 10)), sizes=along("n", 0, 1, 13), steps=2
+    ),
+    Fused(
+        "pool_with_its_neighbours",
+        [op.Neg(op.AveragePool(op.Abs(floats(1, 9, 8, 8)), kernel_shape=[2, 2], strides=[2, 2]))],
+    ),
+    Fused(
+        "embedding_sum",
+        [op.ReduceSum(op.Gather(weights(30, 20), integers("n", 7, low=-30, high=29)), [1])],
+        sizes=along("n", 1, 4),
+        steps=3,  # Two of them check the indices and wrap the negative ones.
+    ),
+    Fused("long_chain_is_split", [long_chain(floats(9))], steps=2),
+    # Added one by one in float32, as ONNX Runtime may, these are far from the true sums.
+    Fused(
+        "long_sums",
+        [op.ReduceSum(given(np.full(shape, 0.1, np.float32)), axes) for shape, axes in LONG_SUMS],
+        oracle=numpy_oracle(exact_sums),
+        steps=3,
+    ),
+]
