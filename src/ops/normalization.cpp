@@ -62,8 +62,11 @@ Value local_response_normalize(Builder& b, Value x, std::int64_t size, double al
 
 Value log_softmax(Builder& b, Value x, const Axes& axes) {
   const Value shifted = b.sub(x, b.reduce(ScalarOp::max, x, axes));
-  const Value sum = reduce_sum(b, b.apply(ScalarOp::exp, {shifted}), axes);
-  return b.sub(shifted, b.apply(ScalarOp::log, {sum}));
+  // The largest term of the sum is 1. It is left out, lest it swamp the others.
+  const Value is_largest = b.equal(shifted, b.like(x, 0));
+  const Value terms = b.select(is_largest, b.like(x, 0), b.apply(ScalarOp::exp, {shifted}));
+  const Value ties = b.sub(reduce_sum(b, b.cast(is_largest, x.dtype()), axes), b.like(x, 1));
+  return b.sub(shifted, b.apply(ScalarOp::log1p, {b.add(reduce_sum(b, terms, axes), ties)}));
 }
 
 }  // namespace hardtack

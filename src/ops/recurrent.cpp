@@ -72,7 +72,7 @@ int gate_count(Cell cell) {
 
 Values run_recurrent(Builder& b, const RecurrentLayer& layer, Value x, const Values& state,
                      Value lengths) {
-  const Dim steps = x.dim(0);
+  const Dim& steps = x.dim(0);
   // The input's share does not depend on the state, so it is one product for all steps.
   const Value from_inputs =
       b.add(b.matmul(x, transpose_matrices(b, layer.input_weights)), layer.input_bias);

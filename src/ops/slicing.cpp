@@ -27,6 +27,22 @@ Value source_positions(Builder& b, const Dim& size, const Dim& before, const Dim
   return b.min(phase, b.sub(period, phase));
 }
 
+std::vector<Dim> positive_parts(std::vector<Dim> amounts) {
+  for (Dim& amount : amounts) amount = max(amount, 0);
+  return amounts;
+}
+
+/// Applies the amounts of padding that are negative.
+Value cut(Builder& b, Value x, const std::vector<Dim>& before, const std::vector<Dim>& after) {
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const Dim start = max(-before[axis], 0);
+    const Dim removed = start + max(-after[axis], 0);
+    b.require_at_most(removed, x.dim(axis), "negative padding removes more than the axis has");
+    x = b.slice(x, axis, start, x.dim(axis) - removed);
+  }
+  return x;
+}
+
 }  // namespace
 
 Value slice_range(Builder& b, Value x, int axis, const Dim& start, const Dim& end,
@@ -70,24 +86,21 @@ Values split(Builder& b, Value x, int axis, const Shape& sizes) {
   return parts;
 }
 
-Value pad(Builder& b, Value x, std::vector<Dim> before, std::vector<Dim> after, PadMode mode,
-          Value fill) {
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    const Dim cut_before = max(-before[axis], 0);
-    const Dim cut = cut_before + max(-after[axis], 0);
-    b.require_at_most(cut, x.dim(axis), "negative padding removes more than the axis has");
-    x = b.slice(x, axis, cut_before, x.dim(axis) - cut);
-    before[axis] = max(before[axis], 0);
-    after[axis] = max(after[axis], 0);
+Value pad(Builder& b, Value x, const std::vector<Dim>& before, const std::vector<Dim>& after,
+          PadMode mode, Value fill) {
+  const std::vector<Dim> added_before = positive_parts(before);
+  const std::vector<Dim> added_after = positive_parts(after);
+  // A cut may reach into the constant padding of the other end.
+  if (mode == PadMode::constant) {
+    return cut(b, b.pad(x, added_before, added_after, fill), before, after);
   }
-  if (mode == PadMode::constant) return b.pad(x, std::move(before), std::move(after), fill);
-
+  x = cut(b, x, before, after);
   for (int axis = 0; axis < x.rank(); ++axis) {
     const Dim& size = x.dim(axis);
-    const Dim padded = before[axis] + size + after[axis];
+    const Dim padded = added_before[axis] + size + added_after[axis];
     if (padded == size) continue;
     b.require_at_most(min(padded, 1), size, "an empty axis has nothing to be padded with");
-    x = b.gather(x, source_positions(b, size, before[axis], padded, mode), axis);
+    x = b.gather(x, source_positions(b, size, added_before[axis], padded, mode), axis);
   }
   return x;
 }

@@ -22,9 +22,8 @@ Values split(Builder& b, Value x, int axis, const Shape& sizes);
 
 enum class PadMode : std::uint8_t { constant, edge, reflect, wrap };
 
-/// A negative amount cuts the axis, before the other end is padded. `fill` is for
-/// PadMode::constant.
-Value pad(Builder& b, Value x, std::vector<Dim> before, std::vector<Dim> after, PadMode mode,
-          Value fill);
+/// A negative amount cuts the axis. `fill` is for PadMode::constant.
+Value pad(Builder& b, Value x, const std::vector<Dim>& before, const std::vector<Dim>& after,
+          PadMode mode, Value fill);
 
 }  // namespace hardtack

@@ -86,7 +86,10 @@ CASES = [
     # ONNX Runtime does not load this opset.
     Case(
         "scatter_mean",
-        [op.ScatterND(floats(4, 2), indices(7, 1, size=4), floats(7, 2), reduction="mean")],
+        [
+            op.ScatterND(data(4, 2), indices(7, 1, size=4), data(7, 2), reduction="mean")
+            for data in (floats, integers)
+        ],
         opset=29,
         oracle=onnx_reference,
     ),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cases.case import Case, along
+from cases.case import Case, along, numpy_oracle
 from cases.expressions import bools, floats, given, integers, op, weights
 
 KINDS = ("Sum", "Mean", "Max", "Min", "Prod", "L1", "L2", "SumSquare", "LogSumExp")
@@ -75,6 +75,12 @@ CASES = [
         opset=11,
     ),
     Case("softmax_large", softmaxes(floats(2, 7, low=9990, high=10000))),
+    # ONNX Runtime rounds so small a logarithm to 0.
+    Case(
+        "log_softmax_near_zero",
+        [op.Mul(op.LogSoftmax(given([0.0, -20.0])), 1e9)],
+        oracle=numpy_oracle(lambda x: [np.float32((x - np.log1p(np.exp(-20))) * 1e9)]),
+    ),
     Case("softmax_masked", [op.Softmax(given([[0.0, -np.inf, 1], [-3e38, -3e38, -3e38]]))]),
     Case("softmax_dynamic", softmaxes(floats(2, "n")), sizes=along("n", 1, 16, 35)),
     Case(

@@ -235,6 +235,7 @@ CASES = [
         ],
     ),
     Case("pad_attributes", [op.Pad(floats(2, 3), pads=[1, 0, 0, 2], value=1.5)], opset=7),
+    Case("pad_cuts_into_padding", [op.Pad(floats(3), [-4, 2], 7.0)]),
     # ONNX Runtime refuses to reflect more than once.
     Case(
         "pad_longer_than_axis",

@@ -162,7 +162,7 @@ fs::path TensorReader::external_file(const TensorProto& proto) const {
 
   const fs::path folder = fs::absolute(path_).parent_path();
   std::error_code error;
-  const fs::path target = fs::canonical(folder / relative, error);
+  fs::path target = fs::canonical(folder / relative, error);
   if (error) {
     throw UserError("the external data '{}' is missing", location)
         .with_hint("the weights are in a file of their own: copy it to {}",

@@ -20,7 +20,7 @@ Values import_both(Builder& b, Value condition, const Subgraph& then_branch,
   const auto body = [&](const Subgraph& branch, std::size_t first_capture) {
     return [&first_ranks, &branch, first_capture](Builder& inner, const Values& captures) {
       const Values own = sublist(captures, first_capture, branch.captures().size());
-      const Values outputs = branch.import_into(inner, {}, own);
+      Values outputs = branch.import_into(inner, {}, own);
       std::vector<int> ranks;
       for (const Value output : outputs) ranks.push_back(output.rank());
       if (first_ranks && *first_ranks != ranks) throw RanksDiffer();

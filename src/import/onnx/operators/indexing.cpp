@@ -43,10 +43,15 @@ Values scatter_with_reduction(Builder& b, NodeView& node, const Scatter& scatter
     const bool is_any = combine == ScalarOp::add || combine == ScalarOp::max;
     combine = is_any ? ScalarOp::bit_or : ScalarOp::bit_and;
   }
-  const Value combined = scatter(x, updates, combine);
-  if (node.text("reduction", "none") != "mean") return {combined};
-  const auto ones = [&](Value like) { return b.full(like.dtype(), like.shape(), 1); };
-  return {b.div(expect_float(combined), scatter(ones(x), ones(updates), combine))};
+  if (node.text("reduction", "none") != "mean") return {scatter(x, updates, combine)};
+
+  // Integers are summed wide, and their mean rounds down.
+  const DType wide = is_integer(x.dtype()) && size_of(x.dtype()) < 8 ? DType::i64 : x.dtype();
+  Value sum = scatter(b.cast(x, wide), b.cast(updates, wide), combine);
+  const Value count =
+      scatter(b.full(wide, x.shape(), 1), b.full(wide, updates.shape(), 1), combine);
+  if (is_integer(wide)) sum = b.sub(sum, floor_mod(b, sum, count));
+  return {b.cast(b.div(sum, count), x.dtype())};
 }
 
 Values lower_scatter_elements(Builder& b, NodeView& node) {

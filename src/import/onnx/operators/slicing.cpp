@@ -59,9 +59,11 @@ Values lower_split(Builder& b, NodeView& node) {
 
 Values lower_concat(Builder& b, NodeView& node) {
   Values parts = node.inputs();
-  // Exporters give parts that are empty along the axis any shape.
-  const int axis = node.axis(node.input(0).rank());
-  const auto is_empty = [&](Value part) { return axis < part.rank() && part.dim(axis) == Dim(0); };
+  const int rank = node.input(0).rank();
+  const int axis = node.axis(rank);
+  for (const Value part : parts) expect_rank(part, rank, "a part");
+  // A part that is empty along the axis adds nothing, whatever its other sizes.
+  const auto is_empty = [&](Value part) { return part.dim(axis) == Dim(0); };
   if (!std::all_of(parts.begin(), parts.end(), is_empty)) std::erase_if(parts, is_empty);
   return {b.concat(parts, axis)};
 }
