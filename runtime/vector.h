@@ -68,6 +68,11 @@ HT_INLINE ht_vec ht_vsplat(float x) {
 /* The mask of the first `count` lanes. */
 HT_INLINE ht_ivec ht_vfirst(ht_index count) { return (ht_ivec){HT_EACH_LANE(+)} < (int32_t)count; }
 
+#ifndef HT_ISA_HAS_ACCUMULATE
+/* ht_vfma(a, b, sum), for a sum that is to stay in its register. */
+HT_INLINE ht_vec ht_vaccumulate(ht_vec sum, ht_vec a, ht_vec b) { return ht_vfma(a, b, sum); }
+#endif
+
 #ifndef HT_ISA_HAS_SELECT
 HT_INLINE ht_vec ht_vselect(ht_ivec mask, ht_vec a, ht_vec b) {
   return (ht_vec)((mask & (ht_ivec)a) | (~mask & (ht_ivec)b));

@@ -46,6 +46,15 @@ HT_FUNCTION int ht_x86_has_avx512(void) {
   return ht_x86_has(1u << 5 | 1u << 16 | 1u << 17 | 1u << 30 | 1u << 31, 0xe6);
 }
 
+/* Given the choice of three forms of FMA, GCC moves a tile's sums from register to register, and
+ * spills some. This form leaves them where they are. */
+#if defined(__OPTIMIZE__) && !defined(__clang__)
+#define HT_X86_ACCUMULATE(sum, a, b) \
+  __asm__("vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(a), "vm"(b))
+#else
+#define HT_X86_ACCUMULATE(sum, a, b) ((sum) = ht_vfma(a, b, sum))
+#endif
+
 /* Operands of the rounding instructions. None of them raises an exception. */
 #define HT_X86_TO_EVEN 8
 #define HT_X86_DOWN 9

@@ -8,6 +8,7 @@
 #define HT_TARGET_BEGIN HT_X86_BEGIN("avx2,fma")
 #define HT_TARGET_END HT_X86_END
 #define HT_ISA_HAS_SELECT
+#define HT_ISA_HAS_ACCUMULATE
 #define HT_ISA_HAS_BOUNDS
 #define HT_ISA_HAS_ROUNDING
 #define HT_ISA_HAS_PARTIAL_ACCESS
@@ -25,6 +26,11 @@ HT_INLINE ht_vec ht_vfma(ht_vec a, ht_vec b, ht_vec c) {
 #else
   return __builtin_ia32_vfmaddps256(a, b, c);
 #endif
+}
+
+HT_INLINE ht_vec ht_vaccumulate(ht_vec sum, ht_vec a, ht_vec b) {
+  HT_X86_ACCUMULATE(sum, a, b);
+  return sum;
 }
 
 HT_INLINE ht_vec ht_vsqrt(ht_vec x) {

@@ -5,6 +5,7 @@
 #include "x86.h"
 
 #define HT_LANES 16
+#define HT_ISA_HAS_ACCUMULATE
 #define HT_ISA_HAS_BOUNDS
 #define HT_ISA_HAS_ROUNDING
 #define HT_ISA_HAS_PARTIAL_ACCESS
@@ -50,6 +51,11 @@ typedef int32_t ht_ivec __attribute__((vector_size(64)));
 
 HT_INLINE ht_vec ht_vfma(ht_vec a, ht_vec b, ht_vec c) {
   return __builtin_ia32_vfmaddps512_mask(a, b, c, HT_AVX512_ALL_LANES, HT_AVX512_CURRENT_ROUNDING);
+}
+
+HT_INLINE ht_vec ht_vaccumulate(ht_vec sum, ht_vec a, ht_vec b) {
+  HT_X86_ACCUMULATE(sum, a, b);
+  return sum;
 }
 
 HT_INLINE ht_vec ht_vsqrt(ht_vec x) { return HT_AVX512(sqrt, x); }

@@ -28,12 +28,12 @@ HT_INLINE ht_vec ht_score(const ht_attention_problem* p, ht_vec product, ht_inde
                  ht_vload_strided(p->bias + at, p->bias_column_stride, count));
 }
 
-/* Turns one query's products with the keys into weights. A NaN need not reach the maximum: it
- * reaches every weight through the sum. */
-HT_INLINE void ht_softmax_of_scores(const ht_attention_problem* p, ht_index query, float* row) {
+/* Turns one query's products with the keys into scores, and gives the highest. A NaN need not reach
+ * that: it reaches every weight through their sum. */
+HT_INLINE float ht_score_row(const ht_attention_problem* p, ht_index query, float* row) {
   const ht_index rest = p->keys % HT_LANES, whole = p->keys - rest;
   const ht_vec lowest = ht_vsplat(-__builtin_inff());
-  ht_vec highest = lowest, sum = ht_vsplat(0);
+  ht_vec highest = lowest;
   HT_NO_UNROLL
   for (ht_index key = 0; key < whole; key += HT_LANES) {
     const ht_vec score = ht_score(p, ht_vload(row + key), query, key, HT_LANES);
@@ -46,21 +46,47 @@ HT_INLINE void ht_softmax_of_scores(const ht_attention_problem* p, ht_index quer
     highest = ht_vat_least(score, highest);
     ht_vstore(row + whole, score);
   }
-  highest = ht_vsplat(ht_vreduce_max(highest));
+  return ht_vreduce_max(highest);
+}
+
+/* Replaces each score by e^(score - highest), and gives their sum. Nothing can overflow here, and
+ * what would be denormal may be 0, so this is shorter than ht_vexp(). */
+HT_INLINE float ht_exponentiate_row(float* row, ht_index keys, float highest) {
+  ht_vec sum = ht_vsplat(0);
   HT_NO_UNROLL
-  for (ht_index key = 0; key < p->keys; key += HT_LANES) {
-    const ht_vec weight = ht_vexp(ht_vload(row + key) - highest);
+  for (ht_index key = 0; key < keys; key += HT_LANES) {
+    ht_uvec exponent;
+    const ht_vec x = ht_vat_least(ht_vload(row + key) - highest, ht_vsplat(-88));
+    const ht_vec mantissa = ht_vexp_mantissa(x, 127, &exponent);
+    const ht_vec weight = mantissa * ht_vpower_of_two(exponent);
     sum += weight;
     ht_vstore(row + key, weight);
   }
-  sum = ht_vsplat(1 / ht_vreduce_add(sum));
+  return ht_vreduce_add(sum);
+}
+
+/* Each pass goes through all rows, so that none waits for the reduction of the pass before. */
+HT_INLINE void ht_softmax_of_scores(const ht_attention_problem* p, ht_index first, ht_index queries,
+                                    ht_stash scores, float* of_row) {
   HT_NO_UNROLL
-  for (ht_index key = 0; key < p->keys; key += HT_LANES) {
-    ht_vstore(row + key, ht_vload(row + key) * sum);
+  for (ht_index i = 0; i < queries; ++i) {
+    of_row[i] = ht_score_row(p, first + i, scores.data + i * scores.row_stride);
+  }
+  HT_NO_UNROLL
+  for (ht_index i = 0; i < queries; ++i) {
+    of_row[i] = 1 / ht_exponentiate_row(scores.data + i * scores.row_stride, p->keys, of_row[i]);
+  }
+  HT_NO_UNROLL
+  for (ht_index i = 0; i < queries; ++i) {
+    float* row = scores.data + i * scores.row_stride;
+    const ht_vec factor = ht_vsplat(of_row[i]);
+    for (ht_index key = 0; key < p->keys; key += HT_LANES) {
+      ht_vstore(row + key, ht_vload(row + key) * factor);
+    }
   }
 }
 
-/* Scratch holds k' and v as panels, and the scores of a block. */
+/* Scratch holds k' and v as panels, the scores of a block, and a number for each of its rows. */
 HT_INLINE void ht_attention(const ht_attention_problem* p, ht_index begin, ht_index end,
                             void* scratch, ht_epilogue epilogue, const void* epilogue_args) {
   const ht_index padded_keys = ht_round_up(p->keys, HT_PANEL);
@@ -92,10 +118,7 @@ HT_INLINE void ht_attention(const ht_attention_problem* p, ht_index begin, ht_in
         .tile = {p->tile_rows, p->tile_vectors},
     };
     ht_multiply(&q_times_k, ht_to_stash, to_scores);
-    HT_NO_UNROLL
-    for (ht_index i = 0; i < queries; ++i) {
-      ht_softmax_of_scores(p, first + i, scores.data + i * padded_keys);
-    }
+    ht_softmax_of_scores(p, first, queries, scores, scores.data + p->query_block * padded_keys);
     ht_multiply(&weights_times_v, epilogue, to_result);
   }
 }

@@ -21,6 +21,7 @@ typedef struct {
   ht_index size_x, stride_x, dilation_x, padding_x;
   ht_index run;     /* Pixels in a tile. */
   ht_index sliding; /* Whether windows are small, undilated and overlap. */
+  ht_index prefetch;
 } ht_conv_depthwise_problem;
 
 /* One row of the windows of a run, in one vector of channels. */
@@ -72,6 +73,21 @@ HT_INLINE void ht_step_along_row(const ht_conv_depthwise_problem* p, ht_vec* sum
   }
 }
 
+/* Fetches one vector of channels' share of the inputs that the next run is the first to read. */
+HT_INLINE void ht_prefetch_next_run(const ht_conv_depthwise_problem* p, ht_index corner,
+                                    ht_index c) {
+  const ht_index pixels = p->run * p->stride_x, bytes = sizeof(float);
+  const ht_index next = corner + (pixels + p->size_x) * p->pixel_stride + c * pixels;
+  HT_UNROLL
+  for (ht_index y = p->size_y - p->stride_y; y < p->size_y; ++y) {
+    const uintptr_t row = (uintptr_t)p->input + (uintptr_t)((next + y * p->row_stride) * bytes);
+    HT_UNROLL
+    for (ht_index at = 0; at < pixels * HT_LANES * bytes; at += HT_CACHE_LINE) {
+      __builtin_prefetch((const void*)(row + (uintptr_t)at));
+    }
+  }
+}
+
 HT_INLINE void ht_conv_depthwise(const ht_conv_depthwise_problem* p, ht_index begin, ht_index end,
                                  void* scratch, ht_epilogue epilogue, const void* epilogue_args) {
   const ht_index runs = ht_ceil_div(p->out_width, p->run);
@@ -92,6 +108,7 @@ HT_INLINE void ht_conv_depthwise(const ht_conv_depthwise_problem* p, ht_index be
     for (ht_index c = 0; c < p->channels; c += HT_LANES) {
       const ht_index count = ht_block_size(c, HT_LANES, p->channels);
       ht_vec sums[HT_MAX_RUN];
+      if (p->prefetch) ht_prefetch_next_run(p, corner, c);
       HT_UNROLL
       for (ht_index i = 0; i < p->run; ++i) sums[i] = ht_vsplat(0);
       HT_NO_UNROLL

@@ -138,9 +138,10 @@ HT_INLINE void ht_convolve_block(const ht_conv_direct_problem* p, const ht_conv_
   const ht_tile_shape tall = {p->tile_rows, p->tile_vectors}, low = ht_short_tile(tall);
   const ht_index tall_rows = ht_rows_in_tall_tiles(block->pixels, tall);
   const ht_panels* b = &block->weights;
+  ht_prefetcher prefetcher = {0, 0, 0};
+  if (p->prefetch) prefetcher = ht_prefetch_weights(b, block->pixels, ht_window_floats(p), tall);
   HT_NO_UNROLL
   for (ht_index column = b->begin; column < b->end; column += tall.vectors * HT_LANES, copied = 1) {
-    ht_prefetcher prefetcher = ht_prefetch_after(p->prefetch != 0, b, column, block->pixels, tall);
     HT_NO_UNROLL
     for (ht_index row = 0; row < tall_rows; row += tall.rows) {
       ht_conv_tile(p, block, tall, tall.rows, row, column, copied, &prefetcher, epilogue, outlet);

@@ -183,14 +183,14 @@ HT_INLINE void ht_conv_winograd(const ht_conv_winograd_problem* p, ht_index begi
       const float* weights = p->weights + (filter * points + point * padded) * p->channels;
       const ht_stash stash = {products + point * product_stride, p->filter_block};
       const ht_outlet outlet = {&stash, 0, 1};
-      const ht_product product = {
+      ht_product product = {
           .a = {inputs + point * input_stride, pixel_floats, 1},
           .b = {weights, HT_PANEL, p->channels * HT_PANEL, 0, padded, padded},
           .rows = patches,
           .depth = p->channels,
           .tile = {p->tile_rows, p->tile_vectors},
-          .prefetch = 1,
       };
+      product.prefetcher = ht_prefetch_weights(&product.b, patches, p->channels, product.tile);
       ht_multiply(&product, ht_to_stash, outlet);
     }
     HT_NO_UNROLL

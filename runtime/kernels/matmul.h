@@ -16,7 +16,7 @@ typedef struct {
   ht_index b_row_stride, b_column_stride, b_panel_stride;
   ht_index row_block, column_block;
   ht_index tile_rows, tile_vectors;
-  ht_index prefetch, unroll_epilogue;
+  ht_index prefetch_a, prefetch_b, unroll_epilogue;
 } ht_matmul_problem;
 
 HT_INLINE void ht_matmul(const ht_matmul_problem* p, ht_index begin, ht_index end, void* scratch,
@@ -38,8 +38,14 @@ HT_INLINE void ht_matmul(const ht_matmul_problem* p, ht_index begin, ht_index en
         .rows = ht_block_size(row, p->row_block, p->rows),
         .depth = p->depth,
         .tile = {p->tile_rows, p->tile_vectors},
-        .prefetch = p->prefetch != 0,
     };
+    if (p->prefetch_b) {
+      product.prefetcher = ht_prefetch_weights(&product.b, product.rows, p->depth, product.tile);
+    } else if (p->prefetch_a) {
+      const ht_index block = p->row_block * p->a_row_stride;
+      product.prefetcher = ht_prefetch_during(p->row_block, p->column_block, p->depth, product.tile,
+                                              product.a.data, block, block);
+    }
     if (packs) {
       const ht_matrix b = {p->b + column * p->b_column_stride, p->b_row_stride, p->b_column_stride};
       if (tile == begin || row == 0) ht_pack_panels((float*)scratch, b, p->depth, columns);

@@ -17,7 +17,7 @@ typedef struct {
   ht_panels b;
   ht_index rows, depth;
   ht_tile_shape tile;
-  int prefetch; /* Whether more weights follow those of `b`. */
+  ht_prefetcher prefetcher;
 } ht_product;
 
 /* A tile with fewer `rows` than its shape computes the last one again, and drops the copies. */
@@ -41,9 +41,9 @@ HT_INLINE void ht_multiply_tile(const ht_product* p, ht_tile_shape shape, ht_ind
 HT_INLINE void ht_multiply(const ht_product* p, ht_epilogue epilogue, ht_outlet outlet) {
   const ht_tile_shape tall = p->tile, low = ht_short_tile(tall);
   const ht_index tall_rows = ht_rows_in_tall_tiles(p->rows, tall);
+  ht_prefetcher prefetcher = p->prefetcher;
   HT_NO_UNROLL
   for (ht_index column = p->b.begin; column < p->b.end; column += tall.vectors * HT_LANES) {
-    ht_prefetcher prefetcher = ht_prefetch_after(p->prefetch, &p->b, column, p->rows, tall);
     HT_NO_UNROLL
     for (ht_index row = 0; row < tall_rows; row += tall.rows) {
       ht_multiply_tile(p, tall, tall.rows, row, column, &prefetcher, epilogue, outlet);

@@ -9,6 +9,8 @@
 /* B is cut into panels of this many columns, each [depth][HT_PANEL]: a cache line for each step. */
 #define HT_PANEL 16
 
+#define HT_CACHE_LINE 64
+
 #define HT_MAX_TILE_ROWS 12
 #define HT_MAX_TILE_VECTORS 8
 #define HT_MAX_TILE_SUMS 24
@@ -58,8 +60,8 @@ HT_INLINE void ht_find_vectors(const float** vectors, ht_tile_shape shape, const
   }
 }
 
-/* Weights come from main memory. While one column of tiles is computed, the panels of the next are
- * fetched at an even pace, so that memory and the multipliers are busy at the same time. */
+/* While one block is computed, what the next will read is fetched at an even pace, so that memory
+ * and the multipliers are busy at the same time. */
 typedef struct {
   int enabled;
   uintptr_t address;
@@ -70,14 +72,26 @@ HT_INLINE ht_index ht_prefetches_per_turn(ht_tile_shape shape) {
   return shape.vectors * HT_LANES > HT_PANEL ? 4 : 2;
 }
 
-HT_INLINE ht_prefetcher ht_prefetch_after(int enabled, const ht_panels* b, ht_index column,
-                                          ht_index rows, ht_tile_shape shape) {
-  const ht_index width = shape.vectors * HT_LANES, bytes = sizeof(float);
-  const ht_index share = width * bytes * HT_TILE_STEPS / ht_prefetches_per_turn(shape);
-  const ht_index next = (column - b->begin + width) * (b->panel_stride / HT_PANEL) * bytes;
-  const ht_prefetcher prefetcher = {enabled, (uintptr_t)b->data + (uintptr_t)next,
-                                    ht_min(64, ht_ceil_div(share, ht_ceil_div(rows, shape.rows)))};
+/* Spreads `floats` over a product of `rows` by `columns`. They need not all exist. */
+HT_INLINE ht_prefetcher ht_prefetch_during(ht_index rows, ht_index columns, ht_index depth,
+                                           ht_tile_shape shape, const float* base, ht_index first,
+                                           ht_index floats) {
+  const ht_index bytes = sizeof(float);
+  const ht_index tiles =
+      ht_ceil_div(rows, shape.rows) * ht_ceil_div(columns, shape.vectors * HT_LANES);
+  const ht_index prefetches = tiles * (depth / HT_TILE_STEPS) * ht_prefetches_per_turn(shape);
+  const ht_prefetcher prefetcher = {
+      1, (uintptr_t)base + (uintptr_t)(first * bytes),
+      ht_min(HT_CACHE_LINE, ht_ceil_div(floats * bytes, ht_max(prefetches, 1)))};
   return prefetcher;
+}
+
+/* Stays one column of tiles ahead in packed weights. */
+HT_INLINE ht_prefetcher ht_prefetch_weights(const ht_panels* b, ht_index rows, ht_index depth,
+                                            ht_tile_shape shape) {
+  const ht_index width = shape.vectors * HT_LANES;
+  return ht_prefetch_during(rows, width, depth, shape, b->data,
+                            ht_round_up(width, HT_PANEL) * depth, width * depth);
 }
 
 HT_INLINE void ht_clear_tile(ht_vec* sums, ht_tile_shape shape) {
@@ -93,7 +107,7 @@ HT_INLINE void ht_tile_step(ht_vec* sums, ht_tile_shape shape, const float* cons
     HT_UNROLL
     for (ht_index v = 0; v < shape.vectors; ++v) {
       ht_vec* sum = &sums[r * shape.vectors + v];
-      *sum = ht_vfma(factor, ht_vload(b[v] + b_at), *sum);
+      *sum = ht_vaccumulate(*sum, factor, ht_vload(b[v] + b_at));
     }
   }
 }

@@ -9,7 +9,7 @@ Routine choose_attention(const AttentionProblem& problem, const Target& target) 
   const RegisterTile score_tile = choose_register_tile(problem.queries, problem.keys, target.isa);
   const RegisterTile tile = choose_register_tile(problem.queries, problem.width, target.isa);
   const std::int64_t query_block =
-      even_block(problem.queries, 24, std::lcm(score_tile.rows, tile.rows));
+      even_block(problem.queries, 48, std::lcm(score_tile.rows, tile.rows));
   const MatrixStrides bias = problem.bias.value_or(MatrixStrides{});
 
   Routine routine;
@@ -40,7 +40,7 @@ Routine choose_attention(const AttentionProblem& problem, const Target& target) 
   routine.factors = {{"scale", problem.scale}};
   routine.tiles = ceil_div(problem.queries, query_block);
   routine.scratch_bytes = (round_up(problem.keys, panel_width) * (problem.depth + query_block) +
-                           round_up(problem.width, panel_width) * problem.keys) *
+                           round_up(problem.width, panel_width) * problem.keys + query_block) *
                           float_bytes;
   return routine;
 }

@@ -81,15 +81,20 @@ std::int64_t choose_run(std::int64_t out_width) {
   return best;
 }
 
-Routine depthwise(const ConvProblem& conv) {
+Routine depthwise(const ConvProblem& conv, const Target& target) {
   constexpr std::int64_t max_sliding_window = 7;  // HT_MAX_SLIDING_WINDOW
   const Window& across = conv.horizontal;
   const bool sliding =
       across.dilation == 1 && across.size <= max_sliding_window && across.stride <= 2;
   const std::int64_t run = choose_run(conv.out_width.typical());
-  Routine routine =
-      conv_routine("conv_depthwise", conv,
-                   {{"channels", conv.channels}, {"run", run}, {"sliding", sliding ? 1 : 0}});
+  const Dim input_bytes = conv.batch * conv.height * conv.width * conv.channels * float_bytes;
+  const bool prefetch =
+      sliding && conv.vertical.stride <= 2 && input_bytes.typical() > 2 * target.l2_bytes;
+  Routine routine = conv_routine("conv_depthwise", conv,
+                                 {{"channels", conv.channels},
+                                  {"run", run},
+                                  {"prefetch", prefetch ? 1 : 0},
+                                  {"sliding", sliding ? 1 : 0}});
   add_window(routine, "y", conv.vertical);
   add_window(routine, "x", across);
   routine.tiles = conv.batch * conv.out_height * ceil_div(conv.out_width, run);
@@ -187,7 +192,7 @@ Routine winograd(const ConvProblem& conv, std::int64_t side, const Target& targe
   // Every block of patches reads all the weights, so large weights want large blocks.
   const bool large_weights =
       points * conv.channels * conv.filters * float_bytes > 2 * target.l2_bytes;
-  const std::int64_t patch_block = even_block(patches, large_weights ? 60 : 24, tile.rows);
+  const std::int64_t patch_block = even_block(patches, large_weights ? 36 : 18, tile.rows);
 
   Routine routine = conv_routine("conv_winograd", conv,
                                  {{"batch", conv.batch},
@@ -210,7 +215,7 @@ Routine winograd(const ConvProblem& conv, std::int64_t side, const Target& targe
 std::optional<Routine> choose_conv(const ConvProblem& problem, const Target& target) {
   const bool channels_adjacent = problem.channels <= 1 || problem.input_strides[channel_axis] == 1;
   if (problem.groups == problem.channels && problem.groups == problem.filters) {
-    return channels_adjacent ? std::optional(depthwise(problem)) : std::nullopt;
+    return channels_adjacent ? std::optional(depthwise(problem, target)) : std::nullopt;
   }
   if (const auto side = choose_winograd_side(problem)) {
     return channels_adjacent ? std::optional(winograd(problem, *side, target)) : std::nullopt;

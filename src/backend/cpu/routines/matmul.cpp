@@ -50,7 +50,8 @@ Routine choose_matmul(const MatMulProblem& problem, const Target& target) {
       {"column_block", blocking.columns},
       {"tile_rows", tile.rows},
       {"tile_vectors", tile.vectors},
-      {"prefetch", blocking.prefetch && !problem.b ? 1 : 0},
+      {"prefetch_a", !blocking.prefetch && problem.a.column == 1 ? 1 : 0},
+      {"prefetch_b", blocking.prefetch && !problem.b ? 1 : 0},
       {"unroll_epilogue", blocking.unroll_epilogue ? 1 : 0},
   };
   return routine;

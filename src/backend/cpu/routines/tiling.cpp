@@ -39,7 +39,9 @@ RegisterTile choose_register_tile(const Dim& rows, const Dim& columns, const Isa
   double least = std::numeric_limits<double>::infinity();
   for (std::int64_t vectors = 1; vectors <= max_vectors; vectors += vectors < 4 ? 1 : vectors) {
     // Beside its sums, a tile of several rows holds its vectors of b and one element of a.
-    const std::int64_t room = std::min(max_sums, isa.registers - vectors - 1) / vectors;
+    // Compilers
+    // spill sums unless one more register is free.
+    const std::int64_t room = std::min(max_sums, isa.registers - vectors - 2) / vectors;
     const RegisterTile tile = {std::clamp<std::int64_t>(room, 1, std::min(max_rows, row_count)),
                                vectors};
     const double cost = step_cost(tile) * static_cast<double>(divide_up(vector_count, vectors)) /
@@ -68,8 +70,8 @@ Blocking choose_blocking(const Dim& rows, const Dim& columns, const Dim& depth, 
   Blocking blocking = {.tile = tile};
   if (weights_stay_in_cache && planned(rows, 1) >= 256) {
     // A few rows at a time meet all the weights, so that input and output are plain streams.
-    blocking.rows =
-        even_block(rows, std::min<std::int64_t>(24, target.l1_bytes / 2 / line_bytes), tile.rows);
+    blocking.rows = even_block(
+        rows, std::clamp<std::int64_t>(target.l1_bytes / 2 / line_bytes, 48, 96), tile.rows);
     blocking.columns = even_block(columns, 1024, column_unit);
   } else {
     // As many rows as the cache holds share each panel, which is fetched meanwhile.

@@ -1,0 +1,3 @@
+add_executable(kernel_bench EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(kernel_bench PRIVATE hardtack_backend)
+set_target_properties(kernel_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
