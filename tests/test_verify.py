@@ -51,6 +51,23 @@ def test_smallest_and_typical_sizes(verify, tmp_path):
     assert [shapes(check) for check in checks] == [[[2, 4]], [[7, 4]]]
 
 
+@pytest.mark.parametrize(
+    ("options", "sizes"), [("", [1, 3]), ("--dim batch=1:1:2", [1, 2]), ("--dim batch=1", [1])]
+)
+def test_a_dynamic_batch_is_tried_above_one(verify, tmp_path, options, sizes):
+    checks = verify(tiny_models.layer(tmp_path), *options.split())
+    assert [shapes(check) for check in checks] == [[[size, 4]] for size in sizes]
+
+
+def test_odd_sizes_differ_and_respect_guards(verify, tmp_path):
+    text = """(float[batch, n] x, float[m] single) => (float[batch, n] y) {
+        scalar = Squeeze(single, axis)
+        y = Mul(x, scalar)
+    }"""
+    model = tiny_models.save(tmp_path / "odd.onnx", text, axis=np.array([0], np.int64))
+    assert shapes(verify(model, "--dim", "m=1:1:9")[-1]) == [[3, 5], [1]]
+
+
 def test_sizes_respect_labels_and_guards(verify, tmp_path):
     text = """(float[1, 1, n] x, float[n] other) => (float[1, 1, m] y, float[n] z) {
         y = MaxPool<kernel_shape = [5]>(x)
@@ -174,6 +191,19 @@ def test_tolerance_is_relative_to_the_largest_value(compare):
 )
 def test_rtol_and_atol_go_element_by_element(compare, options, status):
     compare(*options.split(), c=([[100, 1.005]], [[100, 1]]), status=status)
+
+
+@pytest.mark.parametrize(("type_name", "step"), [("float16", 2**-10), ("bfloat16", 2**-7)])
+def test_16_bit_floats_may_be_one_rounding_step_off(verify, tmp_path, type_name, step):
+    text = f"({type_name}[2] x) => ({type_name}[2] y) {{ y = Identity(x) }}"
+    arguments = [tiny_models.save(tmp_path / "half.onnx", text), "-i", "x.npy", "--expect", "y.npy"]
+    x = np.array([3, 1], np.float32)
+    np.save("x.npy", x)
+    np.save("y.npy", x * [1, 1 + 2 * step])  # One step of 3 is two steps of 1.
+    verify(*arguments, status=1)
+    np.save("y.npy", x + np.array([2 * step, step]))
+    verify(*arguments)
+    verify(*arguments, "--rtol", "1e-4", status=1)
 
 
 def test_integers_are_exact(compare):

@@ -33,8 +33,21 @@ double ratio(double error, double scale) {
   return scale == 0 ? infinity : error / scale;
 }
 
-double allowed_error(const Tolerance& tolerance, double reference, double largest_reference) {
-  if (!tolerance.rtol && !tolerance.atol) return default_tolerance * largest_reference;
+/// The gap between neighbouring values of a 16-bit float type, near `value`. Two sums that differ
+/// only in their order may round to either side of it. Wider types need no such allowance.
+double rounding_step(DType type, double value) {
+  const int exponent = std::ilogb(finite_magnitude(value));
+  if (type == DType::f16) return std::ldexp(1.0, std::max(exponent, -14) - 10);
+  if (type == DType::bf16) return std::ldexp(1.0, std::max(exponent, -126) - 7);
+  return 0;
+}
+
+double allowed_error(const Tolerance& tolerance, DType type, double reference,
+                     double largest_reference) {
+  if (!is_float(type)) return 0;
+  if (!tolerance.rtol && !tolerance.atol) {
+    return std::max(default_tolerance * largest_reference, rounding_step(type, reference));
+  }
   return tolerance.atol.value_or(0) + tolerance.rtol.value_or(0) * finite_magnitude(reference);
 }
 
@@ -100,12 +113,12 @@ Comparison compare(std::string output, const Tensor& actual, const Tensor& refer
 
   const Statistics values = statistics_of(reference);
   const double largest = std::max(std::abs(values.min), std::abs(values.max));
-  const bool exact = !is_float(actual.dtype());
   std::int64_t worst_index = 0;
   double worst_excess = 0;
   for (std::int64_t i = 0; i < actual.size(); ++i) {
     const double error = error_at(actual, reference, i);
-    const double allowed = exact ? 0 : allowed_error(tolerance, reference.double_at(i), largest);
+    const double allowed =
+        allowed_error(tolerance, actual.dtype(), reference.double_at(i), largest);
     result.max_error = std::max(result.max_error, error);
     if (error <= allowed) continue;
     ++result.mismatches;
@@ -122,7 +135,7 @@ Comparison compare(std::string output, const Tensor& actual, const Tensor& refer
         format_element(actual, worst_index), format_element(reference, worst_index));
   }
 
-  if (!exact) result.worst_channel = find_worst_channel(actual, reference);
+  if (is_float(actual.dtype())) result.worst_channel = find_worst_channel(actual, reference);
   if (result.agrees() && result.worst_channel && hides_an_error(*result.worst_channel, largest)) {
     result.warnings.push_back(fmt::format(
         "channel {} of axis {} is off by {:.1e} of its own size, which larger channels hide",

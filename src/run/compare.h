@@ -9,7 +9,8 @@
 
 namespace hardtack {
 
-/// By default, the largest error may be this share of the largest reference value.
+/// By default, the largest error may be this share of the largest reference value. An element of
+/// float16 or bfloat16 may instead be off by one rounding step of its type.
 inline constexpr double default_tolerance = 1e-4;
 
 /// If either is given, each element may be off by atol + rtol * |reference| instead.

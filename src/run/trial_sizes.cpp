@@ -65,6 +65,20 @@ class SizeSearch {
     return sizes;
   }
 
+  Sizes small_odd() const {
+    Sizes sizes = smallest();
+    // Unlabelled axes may have to be equal, so they grow together before each grows alone.
+    if (works(raised(sizes, 3))) sizes = raised(sizes, 3);
+    for (std::size_t group = 0; group < sizes.size(); ++group) {
+      // Neighbours get different sizes, so that a mix-up of two axes shows.
+      const auto odd = static_cast<std::int64_t>(3 + 2 * (group % 3));
+      Sizes trial = sizes;
+      trial[group] = std::max(sizes[group] | 1, odd);
+      if (works(trial)) sizes = trial;
+    }
+    return sizes;
+  }
+
   InputShapes shapes_at(const Sizes& sizes) const {
     const std::map<Dim, std::int64_t> values = symbol_values(sizes);
     InputShapes shapes;
@@ -87,6 +101,11 @@ class SizeSearch {
 
   static Sizes capped(Sizes sizes, std::int64_t ceiling) {
     for (std::int64_t& size : sizes) size = std::min(size, ceiling);
+    return sizes;
+  }
+
+  static Sizes raised(Sizes sizes, std::int64_t floor) {
+    for (std::int64_t& size : sizes) size = std::max(size, floor);
     return sizes;
   }
 
@@ -132,6 +151,11 @@ InputShapes typical_shapes(const Model& model) {
 InputShapes smallest_shapes(const Model& model) {
   const SizeSearch search(model);
   return search.shapes_at(search.smallest());
+}
+
+InputShapes small_odd_shapes(const Model& model) {
+  const SizeSearch search(model);
+  return search.shapes_at(search.small_odd());
 }
 
 }  // namespace hardtack

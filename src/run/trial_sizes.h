@@ -16,4 +16,7 @@ InputShapes typical_shapes(const Model& model);
 /// The smallest sizes that the guards accept and that leave no input or output empty.
 InputShapes smallest_shapes(const Model& model);
 
+/// Small odd sizes above 1, on each axis whose bounds and guards allow that.
+InputShapes small_odd_shapes(const Model& model);
+
 }  // namespace hardtack

@@ -8,6 +8,8 @@
 #include "run/signature.h"
 #include "run/statistics.h"
 #include "run/test_data.h"
+#include "support/progress.h"
+#include "support/text.h"
 
 namespace hardtack {
 namespace {
@@ -53,18 +55,35 @@ Trial seeded_trial(const Model& model, const std::string& title, const InputShap
       .with_hint("give real data with -i, or other sizes with --dim or --shape");
 }
 
+/// An axis of size 1, as a batch typically is, hides every mistake in its strides.
+bool grows_an_axis_of_one(const InputShapes& from, const InputShapes& to) {
+  for (std::size_t input = 0; input < from.size(); ++input) {
+    for (std::size_t axis = 0; axis < from[input].size(); ++axis) {
+      if (from[input][axis] == 1 && to[input][axis] > 1) return true;
+    }
+  }
+  return false;
+}
+
 Plan seeded_plan(const ModelSource& source, std::uint64_t seed) {
   const Model model = import_model(source.path, source.import);
   const InputShapes smallest = smallest_shapes(model);
   const InputShapes typical = typical_shapes(model);
-  if (smallest == typical) {
-    const bool is_fixed = input_symbols(model.graph).empty();
-    return {source,
-            {seeded_trial(model, is_fixed ? "fixed sizes" : "typical sizes", typical, seed)}};
+  const InputShapes odd = small_odd_shapes(model);
+  Plan plan{source, {}};
+  const auto add = [&](const std::string& title, const InputShapes& shapes) {
+    plan.trials.push_back(seeded_trial(model, title, shapes, seed));
+  };
+  if (smallest != typical) add("smallest sizes", smallest);
+  add(input_symbols(model.graph).empty() ? "fixed sizes" : "typical sizes", typical);
+  if (grows_an_axis_of_one(typical, odd)) {
+    try {
+      add("small odd sizes", odd);
+    } catch (const UserError& refusal) {  // No one promised that the model runs at these.
+      note(printable(refusal.what()));
+    }
   }
-  return {source,
-          {seeded_trial(model, "smallest sizes", smallest, seed),
-           seeded_trial(model, "typical sizes", typical, seed)}};
+  return plan;
 }
 
 Plan given_plan(const ModelSource& source, const VerifyOptions& options) {
