@@ -67,11 +67,12 @@ typedef struct hardtack_job {
   ptrdiff_t tiles;
   unsigned char* scratch;
   size_t scratch_bytes;
-  int32_t step; /* which of the model's steps this is, for profilers */
-  float work;   /* roughly how many operations: a small job is not worth sharing */
+  int32_t threads; /* how many threads there is scratch for: at least 1 */
+  int32_t step;    /* which of the model's steps this is, for profilers */
+  float work;      /* roughly how many operations: a small job is not worth sharing */
 } hardtack_job;
 
-/* Runs a job on at most hardtack_context.threads threads, and returns when it is done. */
+/* Runs a job on at most `job->threads` threads, and returns when it is done. */
 typedef void (*hardtack_parallel_for)(void* pool, const hardtack_job* job);
 
 /* What a run needs besides its tensors. Zero it, then set `size` and the workspace. */

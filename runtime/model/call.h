@@ -106,8 +106,14 @@ static __attribute__((noinline, unused)) void ht_launch_with(
   if (context->parallel_for == NULL) {
     kernel(args, 0, tiles, scratch);
   } else {
-    const hardtack_job job = {
-        kernel, args, tiles, scratch, (size_t)scratch_bytes, step, work_per_tile * (float)tiles};
+    const hardtack_job job = {.kernel = kernel,
+                              .args = args,
+                              .tiles = tiles,
+                              .scratch = scratch,
+                              .scratch_bytes = (size_t)scratch_bytes,
+                              .threads = (int32_t)call->threads,
+                              .step = step,
+                              .work = work_per_tile * (float)tiles};
     context->parallel_for(context->pool, &job);
   }
 }

@@ -52,6 +52,7 @@ static void relax(void) {
 /* Shares shrink as the job does: long ones keep caches warm, and short ones even out the end. */
 static void take_tiles(hardtack_pool* pool, size_t thread) {
   const hardtack_job* job = pool->job;
+  if (thread >= (size_t)job->threads) return; /* The workspace has no scratch for it. */
   unsigned char* scratch = thread == 0 || job->scratch == NULL
                                ? job->scratch
                                : job->scratch + thread * job->scratch_bytes;
@@ -126,7 +127,8 @@ hardtack_pool* hardtack_pool_create(int threads) {
 
 void hardtack_pool_run(void* context, const hardtack_job* job) {
   hardtack_pool* pool = context;
-  if (pool == NULL || pool->threads == 1 || job->tiles <= 1 || job->work < WORTH_SHARING) {
+  const bool alone = pool == NULL || pool->threads == 1 || job->threads <= 1;
+  if (alone || job->tiles <= 1 || job->work < WORTH_SHARING) {
     if (job->tiles > 0) job->kernel(job->args, 0, job->tiles, job->scratch);
     return;
   }

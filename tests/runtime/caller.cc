@@ -1,4 +1,5 @@
 // Calls the models that tests/test_c_interface.py builds, as a user's C++ program would.
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -107,7 +108,7 @@ void check_runs_at_once() {
 
 void one_by_one_backwards(void*, const hardtack_job* job) {
   for (std::ptrdiff_t tile = job->tiles - 1; tile >= 0; --tile) {
-    job->kernel(job->args, tile, tile + 1, job->scratch + tile % 3 * job->scratch_bytes);
+    job->kernel(job->args, tile, tile + 1, job->scratch + tile % job->threads * job->scratch_bytes);
   }
 }
 
@@ -122,6 +123,22 @@ void check_dealing_out_tiles() {
   }
 }
 
+// Each tile checks that its scratch is one of the job's, and sleeps so that every thread has a
+// turn.
+void check_a_pool_larger_than_the_job() {
+  static unsigned char scratch[8];
+  const hardtack_kernel kernel = [](const void* args, std::ptrdiff_t, std::ptrdiff_t, void* own) {
+    EXPECT(own < scratch + static_cast<const hardtack_job*>(args)->threads);
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  };
+  hardtack_pool* pool = hardtack_pool_create(sizeof scratch);
+  for (const std::int32_t threads : {1, 2}) {
+    const hardtack_job job = {kernel, &job, 32, scratch, 1, threads, 0, 1e9F};
+    hardtack_pool_run(pool, &job);
+  }
+  hardtack_pool_destroy(pool);
+}
+
 }  // namespace
 
 int main() {
@@ -129,5 +146,6 @@ int main() {
   check_statuses();
   check_tables();
   check_dealing_out_tiles();
+  check_a_pool_larger_than_the_job();
   for (const float value : expected(10)) std::printf("%.9g\n", value);
 }

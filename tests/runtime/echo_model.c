@@ -71,8 +71,14 @@ static int invoke(const hardtack_context* context, const hardtack_tensor* inputs
     }
     const hardtack_tensor* tensors[] = {&inputs[i], &outputs[i]};
     const ptrdiff_t tiles = (ptrdiff_t)(outputs[i].bytes + TILE_BYTES - 1) / TILE_BYTES;
-    const hardtack_job job = {
-        copy_tiles, tensors, tiles, context->workspace, SCRATCH_BYTES, i, (float)outputs[i].bytes};
+    const hardtack_job job = {.kernel = copy_tiles,
+                              .args = tensors,
+                              .tiles = tiles,
+                              .scratch = context->workspace,
+                              .scratch_bytes = SCRATCH_BYTES,
+                              .threads = context->threads,
+                              .step = i,
+                              .work = (float)outputs[i].bytes};
     if (context->parallel_for != NULL) {
       context->parallel_for(context->pool, &job);
     } else {
