@@ -71,6 +71,12 @@ def compiler_script(body):
     return "./cc"
 
 
+def test_the_listing_shows_a_subfolder_as_one_row(hardtack):
+    rows = hardtack("build", "layer.onnx", "--emit=source").stdout.splitlines()
+    listed = [row.split()[0].removeprefix("dist/host/") for row in rows]
+    assert listed == ["hardtack/", "layer.c", "layer.c.weights", "layer.h"]
+
+
 def test_the_folder_and_its_manifest(hardtack):
     hardtack("build", "layer.onnx", "--emit", ALL_KINDS, "--dim", "batch=1:2:8")
     model = checked_models()["layer"]
@@ -93,6 +99,7 @@ def test_the_folder_and_its_manifest(hardtack):
     assert_is_the_layer(HOST / "layer")
 
 
+@pytest.mark.slow
 def test_same_input_same_bytes(hardtack, tmp_path):
     elsewhere = tmp_path / "a folder, élsewhere"
     elsewhere.mkdir()
@@ -109,12 +116,14 @@ def test_same_input_same_bytes(hardtack, tmp_path):
     assert contents(elsewhere / HOST) == contents(HOST)
 
 
+@pytest.mark.slow
 def test_the_sources_build_the_executable(hardtack):
     hardtack("build", "layer.onnx", "--emit", "source", env={"HARDTACK_ZIG": "absent"})
     subprocess.run([HOST / "hardtack/build-layer.sh"], check=True)
     assert_is_the_layer(HOST / "layer")
 
 
+@pytest.mark.slow
 def test_a_compiler_with_arguments(hardtack):
     hardtack(
         "build", "layer.onnx", "--emit", ALL_KINDS, "--cc", "gcc -O0 -fsanitize=address,undefined"
@@ -221,6 +230,7 @@ def test_builds_at_once(build_source):
     assert list(checked_models()) == list("abcd")
 
 
+@pytest.mark.slow
 def test_the_model_is_compiled_once_and_then_never(hardtack, tmp_path):
     log = tmp_path / "log"
     arguments = [

@@ -179,8 +179,13 @@ std::string section(std::string_view title, const std::string& body) {
 std::string as_text(const std::vector<Built>& results) {
   Table table("<><");
   for (const Built& built : results) {
+    std::map<std::string, std::int64_t> sizes;  // A subfolder is one row.
     for (const ManifestFile& file : built.model.files) {
-      table.add({(built.folder / file.path).string(), format_bytes(file.bytes),
+      const std::size_t slash = file.path.find('/');
+      sizes[slash == std::string::npos ? file.path : file.path.substr(0, slash + 1)] += file.bytes;
+    }
+    for (const auto& [path, bytes] : sizes) {
+      table.add({(built.folder / path).string(), format_bytes(bytes),
                  built.from_cache ? "(from the cache)" : ""});
     }
   }
