@@ -56,6 +56,7 @@ def test_the_examples_in_the_manual(built, example):
     np.testing.assert_array_equal(printed, tiny_models.layer_of(np.array([1, 2, 3, 4])))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("compiler", "models"),
     [
@@ -73,6 +74,7 @@ def test_two_models_in_a_program_of_c_plus_plus(built, compiler, models):
     np.testing.assert_allclose(printed, np.tanh(TABLE @ WEIGHTS).ravel(), atol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cc", ["", "gcc", "clang"])
 def test_libraries_need_nothing_and_export_only_their_own(hardtack, built, cc):
     folder = built
@@ -107,6 +109,7 @@ def test_the_executable_reports_a_bad_index(built):
     assert b"cannot run on this data" in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_hostile_names_stay_text(hardtack, tmp_path, compiler):
     name = '*/ #error "out" /* ??/\n#error %s%n {0} \\\n\x1b[2J \u202e é'

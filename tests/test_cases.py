@@ -13,6 +13,14 @@ BACK_ENDS = {
     "compiled": [],
 }
 CASES = all_cases()
+# A quick run evaluates every case, and compiles a sample.
+RUNS = [
+    pytest.param(
+        name, back_end, marks=pytest.mark.slow if back_end != "evaluator" and i % 20 else ()
+    )
+    for i, name in enumerate(CASES)
+    for back_end in BACK_ENDS
+]
 
 
 def check_case(hardtack, case, folder, options, **run_options):
@@ -29,7 +37,6 @@ def check_case(hardtack, case, folder, options, **run_options):
                 assert_matches(found[output.name], values, f"output {output.name} at {sizes}")
 
 
-@pytest.mark.parametrize("back_end", BACK_ENDS)
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize(("name", "back_end"), RUNS)
 def test_case(hardtack, tmp_path, name, back_end):
     check_case(hardtack, CASES[name], tmp_path, BACK_ENDS[back_end])

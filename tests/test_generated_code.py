@@ -24,11 +24,13 @@ def test_kernel_count(hardtack, tmp_path, name):
     assert len(steps) == CASES[name].steps, [step["kernel"] for step in steps]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(set(SAMPLE)))
 def test_under_sanitizers(hardtack, tmp_path, name):
     check_case(hardtack, CASES[name], tmp_path, ["--cc", f"gcc {STRICT} {SANITIZERS} -O0"])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="these are instruction sets of x86-64")
 @pytest.mark.parametrize(("isa", "compiler"), [("avx2x2", "clang"), ("sse2", "gcc")])
 @pytest.mark.parametrize("name", FUSED)

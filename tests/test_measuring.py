@@ -27,6 +27,7 @@ def test_a_wrong_answer_fails(actual):
         check("it", {name: np.array(values) for name, values in actual.items()}, EXPECTED)
 
 
+@pytest.mark.slow
 def test_the_benchmark_calls_a_dynamic_model_through_its_table(hardtack, tmp_path):
     hardtack("build", DCGAN, "--name", "model", "--emit", "shared", "-o", tmp_path)
     inputs = {"latent": np.random.default_rng(0).standard_normal((5, 10), np.float32)}

@@ -276,6 +276,7 @@ def test_bfloat16(scalar):
 VECTOR_ERRORS = {"exp": 2.5, "log": 2, "tanh": 4, "erf": 4, "sigmoid": 3}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", VECTOR_ERRORS)
 def test_vector_functions(vector, name):
     x = sample_floats(np.float32, 20000)
@@ -288,6 +289,7 @@ def test_vector_functions(vector, name):
         assert np.nanmax(np.abs(got)) == 1
 
 
+@pytest.mark.slow
 def test_vector_gelu(vector):
     x = sample_floats(np.float32, 20000)
     wide = np.maximum(x.astype(np.float64), -1e300)
@@ -296,6 +298,7 @@ def test_vector_gelu(vector):
     assert_close(vector("gelu", np.float32, x), exact, [x], 2.0**-23, allowed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("source", ["arithmetic.c", "vector_math.c"])

@@ -89,6 +89,7 @@ def test_seeded_indices_reach_the_whole_table(verify, tmp_path):
     assert [output["warnings"] for output in check["outputs"]] == [[], []]
 
 
+@pytest.mark.slow
 def test_wrong_code_is_caught(hardtack, tmp_path):
     """A compiler that miscompiles on purpose: it links the model with other weights."""
     compiler = tmp_path / "bad-cc"

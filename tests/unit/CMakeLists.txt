@@ -12,3 +12,6 @@ foreach(layer IN LISTS layers)
     add_test(NAME ${layer} COMMAND ${layer}_test)
   endif()
 endforeach()
+
+# It compiles the heavy kernels for every instruction set.
+set_tests_properties(backend PROPERTIES LABELS slow)
