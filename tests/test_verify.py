@@ -148,6 +148,13 @@ def test_onnx_test_data_folders(verify, tmp_path):
     assert [check["passed"] for check in checks] == [True, False]
 
 
+@pytest.mark.parametrize(("file", "error"), [("expected.npz", 0), ("outputs.npz", 1)])
+def test_a_folder_of_archives(verify, tmp_path, file, error):
+    np.savez("inputs.npz", x=X)
+    np.savez(file, y=tiny_models.layer_of(X) + error)
+    verify(tiny_models.layer(tmp_path), "--expect", ".", status=error)
+
+
 def test_expected_npy_in_double_precision(verify, tmp_path):
     np.save("x.npy", X)
     np.save("y.npy", tiny_models.layer_of(X.astype(np.float64)))

@@ -29,9 +29,22 @@ std::vector<std::string> numbered(const std::vector<fs::path>& entries, std::str
   }
 }
 
+/// The numbered files or, if there are none, the first of these archives that is there.
+std::vector<std::string> files_of(const std::vector<fs::path>& entries, std::string_view prefix,
+                                  std::initializer_list<std::string_view> archives) {
+  if (std::vector<std::string> files = numbered(entries, prefix); !files.empty()) return files;
+  for (const std::string_view archive : archives) {
+    for (const fs::path& entry : entries) {
+      if (entry.filename() == archive) return {entry.string()};
+    }
+  }
+  return {};
+}
+
 TestData data_in(const fs::path& folder) {
   const std::vector<fs::path> entries = entries_of(folder);
-  return {folder.string(), numbered(entries, "input"), numbered(entries, "output")};
+  return {folder.string(), files_of(entries, "input", {"inputs.npz"}),
+          files_of(entries, "output", {"expected.npz", "outputs.npz"})};
 }
 
 }  // namespace
@@ -49,7 +62,7 @@ std::vector<TestData> find_test_data(const fs::path& path) {
   }
   if (sets.empty()) {
     throw UserError("{} holds no expected outputs", path.string())
-        .with_hint("name them output_0.pb, output_1.pb... or give an .npz keyed by output name");
+        .with_hint("name them output_0.pb, output_1.pb... or save them by name in expected.npz");
   }
   return sets;
 }
