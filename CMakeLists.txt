@@ -54,6 +54,8 @@ set_source_files_properties(src/support/sha256.cpp PROPERTIES COMPILE_OPTIONS -O
 add_executable(hardtack src/cli/main.cpp)
 target_link_libraries(hardtack PRIVATE hardtack_cli)
 
+add_subdirectory(bench/kernels)
+
 if(HARDTACK_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

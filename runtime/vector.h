@@ -26,15 +26,24 @@
 #error "define one of the HT_ISA_ macros"
 #endif
 
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define HT_SANITIZED
+#endif
+#elif defined(__SANITIZE_ADDRESS__)
+#define HT_SANITIZED
+#endif
+
 /* Unrolls the next loop completely, so that arrays indexed by it can live in registers. Its trip
- * count must be constant once its function is inlined. */
-#if !defined(__OPTIMIZE__)
+ * count must be constant once its function is inlined. A sanitizer keeps them in memory anyway, and
+ * would take minutes over the copies. */
+#if !defined(__OPTIMIZE__) || defined(HT_SANITIZED)
 #define HT_UNROLL
 #elif defined(__clang__)
 #pragma clang diagnostic ignored "-Wpass-failed" /* Sanitizers get in the way of unrolling. */
 #define HT_UNROLL _Pragma("clang loop unroll(full)")
 #else
-#define HT_UNROLL _Pragma("GCC unroll 36")
+#define HT_UNROLL _Pragma("GCC unroll 24")
 #endif
 
 /* Keeps the next loop as it is written: copies of it would only cost compile time. GCC makes none
