@@ -16,6 +16,32 @@ Dim clamp_position(const Dim& position, const Dim& size, const Dim& low, const D
   return min(max(position + is_negative(position) * size, low), high);
 }
 
+/// How deep minima and maxima are nested in it.
+int clamp_depth(const Dim& dim) {
+  int depth = 0;
+  for (const Term& term : dim.terms()) {
+    for (const auto& atom : term.factors) {
+      const bool clamps = atom->kind == Atom::Kind::min || atom->kind == Atom::Kind::max;
+      for (const Dim& operand : atom->operands) {
+        depth = std::max(depth, clamp_depth(operand) + (clamps ? 1 : 0));
+      }
+    }
+  }
+  return depth;
+}
+
+/// How much of an axis lies between two positions, in a formula that names the size only once,
+/// unless the start counts from the back and the end from the front.
+Dim distance_between(std::int64_t start, std::int64_t end, const Dim& size) {
+  start = std::clamp(start, -max_offset, max_offset);
+  end = std::clamp(end, -max_offset, max_offset);
+  if (start >= 0) {
+    return max((end == max_offset ? size : end < 0 ? size + end : min(size, end)) - start, 0);
+  }
+  if (end == max_offset) return min(size, -start);
+  return max(end < 0 ? min(size + end, end - start) : min(size, end) - max(size + start, 0), 0);
+}
+
 /// For each position of the padded axis, the position of the input that it repeats.
 Value source_positions(Builder& b, const Dim& size, const Dim& before, const Dim& padded,
                        PadMode mode) {
@@ -53,7 +79,12 @@ Value slice_range(Builder& b, Value x, int axis, const Dim& start, const Dim& en
   const Dim last = is_forward ? size : size - 1;
   const Dim from = clamp_position(start, size, 0, last);
   const Dim to = clamp_position(end, size, is_forward ? 0 : -1, last);
-  const Dim distance = max(is_forward ? to - from : from - to, 0);
+  // Differences of clamped positions let the parts of an axis add up to it again, but they name
+  // the size twice, and so the formula would double with each slice of a slice.
+  const bool is_deep =
+      is_forward && start.is_constant() && end.is_constant() && clamp_depth(size) >= 3;
+  const Dim distance = is_deep ? distance_between(start.value(), end.value(), size)
+                               : max(is_forward ? to - from : from - to, 0);
   if (distance == Dim(0)) return b.slice(x, axis, 0, 0);
 
   // A step beyond the axis takes one element, and would overflow a stride.

@@ -19,6 +19,12 @@ def shape_of(*sizes):
     return op.Concat(*([size] if isinstance(size, int) else size for size in sizes), axis=0)
 
 
+def trimmed(x, times):
+    for _ in range(times):
+        x = op.Slice(x, [1], [END])
+    return x
+
+
 def slices(x, *ranges):
     return [op.Slice(x, [start], [end], [0], [step]) for start, end, step in ranges]
 
@@ -166,6 +172,11 @@ CASES = [
     ),
     Case("slice", slices(floats(7, 3), *FORWARD, *BACKWARD)),
     Case("slice_dynamic", slices(floats("n", 2), *FORWARD), sizes=along("n", 0, 1, 2, 8)),
+    Case(
+        "slice_of_many_slices",
+        [trimmed(x := floats("n"), 30), *slices(trimmed(x, 4), *FORWARD)],
+        sizes=along("n", 0, 4, 5, 6, 9, 12, 33),
+    ),
     Case("slice_backwards", slices(floats("n", 2), *BACKWARD), sizes=along("n", 0, 1, 2, 8)),
     Case(
         "slice_many_axes",
