@@ -40,7 +40,7 @@ bool has_vector_form(const Kernel& kernel, const Statement& statement) {
       [&](const Convert&) { return fits_in_vector(last_operand()); },
       [&](const Store& s) { return !s.combine || statement.dtype == DType::f32; },
       [&](const Accumulator&) { return statement.dtype == DType::f32; },
-      [](const Accumulate&) { return true; },
+      [&](const Accumulate&) { return statement.dtype == DType::f32; },
       [](const Load&) { return true; },
       [](const Gelu&) { return true; },
       [](const Incoming&) { return true; },

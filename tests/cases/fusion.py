@@ -83,6 +83,18 @@ def output_read_again(x):
     return [hidden, op.Flatten(op.Tanh(dense(hidden, 12, 3)), axis=0)]
 
 
+def view_read_by_an_epilogue():
+    weighting = op.Softmax(op.MatMul(floats(5, 8), floats(8, 7)))
+    view = op.Transpose(op.MatMul(weighting, floats(7, 6)))
+    return [view, op.Add(op.MatMul(floats(6, 4), weights(4, 5)), view)]
+
+
+def shuffled(x):
+    for _ in range(24):
+        x = op.Reshape(op.Transpose(x), [6, 35])
+    return x
+
+
 def long_chain(x):
     for _ in range(110):
         x = op.Tanh(op.Neg(x))
@@ -139,6 +151,30 @@ CASES = [
         [op.ReduceSum(op.Gather(weights(30, 20), integers("n", 7, low=-30, high=29)), [1])],
         sizes=along("n", 1, 4),
         steps=3,  # Two of them check the indices and wrap the negative ones.
+    ),
+    Fused("view_read_by_an_epilogue", view_read_by_an_epilogue(), steps=2),
+    Fused(
+        "tangled_views_are_stored",
+        [op.CumSum(shuffled(op.MatMul(shuffled(floats(6, 35)), weights(35, 35))), 0)],
+        steps=10,
+    ),
+    Fused(
+        "long_rows_of_bools",
+        [
+            op.ReduceMin(op.Less(floats(9, 40), 1.9), [1]),
+            op.ReduceMax(given([False] * 49 + [True])),
+        ],
+        steps=2,
+    ),
+    Fused(
+        "no_rows_of_an_empty_table",
+        [
+            op.ReduceSum(
+                op.Gather(floats("k", 9), op.Expand(given([0]), op.Shape(floats("n")))), [0]
+            )
+        ],
+        sizes=[{"k": 0, "n": 0}, {"k": 2, "n": 3}],
+        steps=3,
     ),
     Fused("long_chain_is_split", [long_chain(floats(9))], steps=2),
     # Added one by one in float32, as ONNX Runtime may, these are far from the true sums.

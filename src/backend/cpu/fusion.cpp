@@ -16,6 +16,14 @@ constexpr std::size_t longest_epilogue = 32;
 constexpr int largest_kernel = 200;
 /// Cheap arithmetic is repeated rather than stored: a normalisation passes over its row thrice.
 constexpr std::size_t most_repeats = 4;
+/// Each reshape of a transpose may double the divisions in an index. A trip to memory ends that.
+constexpr int most_divisions = 64;
+
+bool is_tangled(const Index& index) {
+  int divisions = 0;
+  for (const Dim& position : index) divisions += kernel::count_divisions(position);
+  return divisions > most_divisions;
+}
 
 /// A dynamic size that is typically 1 must not make repeating along it look free.
 double estimate(const Dim& size) {
@@ -73,9 +81,24 @@ class Fuser {
     if (!is_given(value)) fusion_.stored.insert(value);
   }
 
+  bool has_tangled_views(Value value) const {
+    const Value source = constants_.under_views(value);
+    for (Index index = kernel::fresh_index(value.shape()); value != source;
+         value = value.operand(0)) {
+      index = kernel::reads_of(*value.node, index).operands[0];
+      if (is_tangled(index)) return true;
+    }
+    return false;
+  }
+
   /// For a user that can follow index maps but not compute.
   void store_under_views(Value value) {
+    if (has_tangled_views(value)) return store(value);
     const Value source = constants_.under_views(value);
+    for (; value != source; value = value.operand(0)) {
+      // It is read here, and what lies under it may exist only inside an epilogue.
+      if (fusion_.stored.contains(value)) return;
+    }
     if (!kernel::is_free(*source.node)) store(source);
   }
 
@@ -86,8 +109,9 @@ class Fuser {
       if (is_routine && position == 1 && packed_weights(node, constants_)) continue;
       need(operand);
       if (is_routine) {
-        store(reads_in_place(node, operand, constants_) ? constants_.under_views(operand)
-                                                        : operand);
+        const bool in_place =
+            !has_tangled_views(operand) && reads_in_place(node, operand, constants_);
+        store(in_place ? constants_.under_views(operand) : operand);
       } else if (node.as<op::Scatter>() || node.as<op::PrefixScan>()) {
         store_under_views(operand);
       } else if (!kernel::has_index_map(node)) {
@@ -103,6 +127,7 @@ class Fuser {
   void grow_epilogue(const Node& routine) {
     std::vector<const Node*> chain = {&routine};
     std::size_t length = 1;
+    Index index = kernel::fresh_index(routine.results[0].shape);
     std::multiset<int> waiting;  // The ids of the users of the chain's values.
     while (chain.size() < longest_epilogue && !uses_.is_output(chain.back()->result())) {
       for (const Node* user : uses_.users(chain.back()->result())) waiting.insert(user->id);
@@ -113,6 +138,8 @@ class Fuser {
       const bool may_join = moves ? waiting.empty() && next.operands[0].node == chain.back()
                                   : kernel::has_vector_form(next);
       if (!may_join || in_epilogue_.contains(&next)) break;
+      if (moves) index = kernel::forward_index(next, index);
+      if (is_tangled(index)) break;
       chain.push_back(&next);
       // A view at the end is left to its users, for whom it is free, unless it must be stored.
       if (waiting.empty() && (!moves || fusion_.stored.contains(next.result())))
@@ -147,10 +174,25 @@ class Fuser {
     return count;
   }
 
+  /// A gather's axis may be empty if it has no indices. Inside a reduction, a load by an index that
+  /// never changes would be moved out of the loop, and then made even if the loop has no turns.
+  bool may_read_empty_axis(const Node& node, const Index& index) const {
+    const auto* gather = node.as<op::Gather>();
+    if (gather == nullptr || node.operands[0].dim(gather->axis).range().min > 0) return false;
+    for (const Dim& position : index) {
+      for (const Dim& symbol : position.symbols()) {
+        if (possibly_empty_loops_.contains(symbol)) return true;
+      }
+    }
+    return false;
+  }
+
   bool should_inline(const Node& node, const std::set<Request>& requests) const {
     double work = 0;
     for (const Request& request : requests) {
-      if (kernel_sizes_[request.kernel] >= largest_kernel) return false;
+      if (kernel_sizes_[request.kernel] >= largest_kernel || is_tangled(request.index))
+        return false;
+      if (may_read_empty_axis(node, request.index)) return false;
       work += executions(request.index);
     }
     if (kernel::is_free(node)) return true;
@@ -178,6 +220,7 @@ class Fuser {
     double turns = executions(request.index);
     for (const kernel::Range& loop : reads.loops) {
       turns_[loop.index] = turns *= estimate(*loop.index.as_atom()->extent);
+      if (!provably_lt(loop.begin, loop.end)) possibly_empty_loops_.insert(loop.index);
     }
     if (reads.chosen) turns_[*reads.chosen] = executions(reads.operands[1]);
     for (std::size_t i = 0; i < node.operands.size(); ++i) {
@@ -217,6 +260,7 @@ class Fuser {
   std::set<const Node*> in_epilogue_;
   std::map<Value, std::set<Request>> requests_;
   std::map<Dim, double> turns_;  ///< For each loop, how often its body runs in all.
+  std::set<Dim> possibly_empty_loops_;
   std::vector<int> kernel_sizes_;
 };
 
