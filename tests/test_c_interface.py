@@ -75,7 +75,7 @@ def test_two_models_in_a_program_of_c_plus_plus(built, compiler, models):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("cc", ["", "gcc", "clang"])
+@pytest.mark.parametrize("cc", ["", "gcc", "clang", "gcc -O0", "clang -O0"])
 def test_libraries_need_nothing_and_export_only_their_own(hardtack, built, cc):
     folder = built
     if cc:

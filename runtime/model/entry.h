@@ -6,6 +6,7 @@
 #define HT_MODEL_ENTRY_H
 
 #include "model/call.h"
+#include "model/helpers.h"
 #include "vector.h"
 
 #define HT_EXPORT __attribute__((visibility("default")))
