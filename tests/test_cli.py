@@ -48,7 +48,7 @@ def test_version_and_help(hardtack):
         ("", "a verb must come first"),
         ("compile layer.onnx", 'no verb named "compile"'),
         ("build", "MODEL is required"),
-        ("build layer.onnx --fast", "--fast"),
+        ("build layer.onnx --fast --small", "--fast --small"),
         ("build absent.onnx", "absent.onnx"),
         ("build layer.onnx -t abacus", "abacus"),
         ("build layer.onnx --emit exe,jar", "jar"),
@@ -130,6 +130,7 @@ def test_build_then_run_and_bench(hardtack, report):
         os.remove("y.npy")
     assert report("bench", "dist/host", "--time", "0.01", "--layers")["steps"]
     assert "already built" in hardtack("run", "dist/host", "--dim", "batch=1", status=2).stderr
+    assert "built for host" in hardtack("run", "dist/host", "-t", "pi4", status=2).stderr
     assert "already built" in hardtack("verify", "dist/host", status=2).stderr
     os.rename("dist/host/layer", "moved")
     assert "runs by itself" in hardtack("run", "moved", status=2).stderr

@@ -121,7 +121,11 @@ const Verb* parse_command_line(std::span<const Verb> verbs, int argc, const char
     return nullptr;
   } catch (const CLI::ParseError& error) {
     const std::vector<CLI::App*> chosen = app.get_subcommands();
-    throw UserError("{}", error.what())
+    std::string message = error.what();
+    if (dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr) {  // It lists them backwards.
+      message = fmt::format("unexpected: {}", fmt::join(app.remaining(/*recurse=*/true), " "));
+    }
+    throw UserError("{}", message)
         .with_hint("`hardtack {}--help` lists the options, with examples",
                    chosen.empty() ? "" : chosen.front()->get_name() + " ");
   }

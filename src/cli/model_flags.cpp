@@ -172,7 +172,12 @@ Built ProgramFlags::open() const {
     throw UserError("{} is already built, so --shape, --dim and --cc cannot change it", path)
         .with_hint("give the model's own file, or build it again with those options");
   }
-  return open_built(path, name, target);
+  Built built = open_built(path, name, target);
+  if (target != "host" && target != built.target) {  // The default is no demand.
+    throw UserError("{} is already built for {}, not for {}", path, built.target, target)
+        .with_hint("leave out -t, or give the model's own file");
+  }
+  return built;
 }
 
 ModelSource ProgramFlags::source() const { return model.sources({&path, 1}, name).front(); }

@@ -13,8 +13,8 @@ struct TestData {
   std::vector<std::string> outputs;
 };
 
-/// Finds what --expect names: one file; a folder of files called input_N and output_N; or a folder
-/// of such folders, as ONNX's test_data_set_N are.
+/// Finds what --expect names: one file; a folder of files called input_N and output_N, or of
+/// inputs.npz and expected.npz; or a folder of such folders, as ONNX's test_data_set_N are.
 std::vector<TestData> find_test_data(const std::filesystem::path& path);
 
 }  // namespace hardtack
