@@ -89,6 +89,11 @@ def view_read_by_an_epilogue():
     return [view, op.Add(op.MatMul(floats(6, 4), weights(4, 5)), view)]
 
 
+def windows_in_the_padding():
+    doubled = op.Reshape(op.Expand(floats(1, 1, 5, 1), [1, 1, 5, 2]), [1, 1, 10])
+    return [op.Conv(doubled, floats(1, 1, 2), strides=[2], pads=[4, 4])]
+
+
 def shuffled(x):
     for _ in range(24):
         x = op.Reshape(op.Transpose(x), [6, 35])
@@ -176,6 +181,7 @@ CASES = [
         sizes=[{"k": 0, "n": 0}, {"k": 2, "n": 3}],
         steps=3,
     ),
+    Fused("windows_in_the_padding", windows_in_the_padding(), steps=2),
     Fused("long_chain_is_split", [long_chain(floats(9))], steps=2),
     # Added one by one in float32, as ONNX Runtime may, these are far from the true sums.
     Fused(

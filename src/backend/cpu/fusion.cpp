@@ -36,6 +36,24 @@ bool is_cheap(const Node& node) {
   return node.as<op::Cast>() || node.as<op::Bitcast>() || node.as<op::Gather>();
 }
 
+/// Whether a window may lie wholly in the padding. Views under it must then not be fused: a load
+/// that all its cells share would be moved out of its loop, and made although no cell exists.
+bool may_miss_its_input(const Node& node) {
+  const auto* conv = node.as<op::Conv>();
+  const auto* pool = node.as<op::WindowReduce>();
+  if (conv == nullptr && pool == nullptr) return false;
+  int axis = conv ? 1 : 0;
+  for (const Window& window : conv ? conv->windows : pool->windows) {
+    const Dim last_start = (node.result().dim(axis) - 1) * window.stride - window.padding;
+    if (!provably_le(window.padding, (window.size - 1) * window.dilation) ||
+        !provably_lt(last_start, node.operands[0].dim(axis))) {
+      return true;
+    }
+    ++axis;
+  }
+  return false;
+}
+
 class Fuser {
  public:
   Fuser(const Graph& graph, const Constants& constants)
@@ -114,7 +132,7 @@ class Fuser {
         store(in_place ? constants_.under_views(operand) : operand);
       } else if (node.as<op::Scatter>() || node.as<op::PrefixScan>()) {
         store_under_views(operand);
-      } else if (!kernel::has_index_map(node)) {
+      } else if (!kernel::has_index_map(node) || (position == 0 && may_miss_its_input(node))) {
         store(operand);
       }
     }
