@@ -88,7 +88,7 @@ TopK top_k(Builder& b, Value x, const Dim& k, int axis, bool largest) {
 
 Unique unique(Builder& b, Value x, int axis, bool sorted) {
   const Value slices = b.move_axis(x, axis, 0);
-  const Dim count = slices.dim(0);
+  const Dim& count = slices.dim(0);
   const Dim width = element_count(std::span(slices.shape()).subspan(1));
   const Value keys = sort_keys(b, b.reshape(slices, {count, width}), false);
 

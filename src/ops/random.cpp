@@ -63,7 +63,7 @@ Value random_classes(Builder& b, Value stream, Value logits, const Dim& count) {
     throw UserError("the input must be [batch, classes], but is {}", logits.shape());
   }
   b.require_at_most(1, logits.dim(1), "there are no classes to draw from");
-  const Dim batch = logits.dim(0);
+  const Dim& batch = logits.dim(0);
   logits = b.unsqueeze(b.cast(logits, DType::f64), {1});
   const Value weights =
       b.apply(ScalarOp::exp, {b.sub(logits, b.reduce(ScalarOp::max, logits, {2}))});

@@ -6,7 +6,7 @@ Value flatten(Builder& b, Value x) { return b.reshape(x, {element_count(x.shape(
 
 Value true_positions(Builder& b, Value flags) {
   HT_ASSERT(flags.dtype() == DType::boolean && flags.rank() == 1);
-  const Dim length = flags.dim(0);
+  const Dim& length = flags.dim(0);
   const Value ones = b.cast(flags, DType::i64);
   const Dim count = b.bind(b.reduce(ScalarOp::add, ones, {0}), {0, length.range().max}, "selected");
   // The nth true element goes to slot n. All the false ones go to slot 0, which is dropped.

@@ -59,7 +59,7 @@ Values keep_next_box(Builder& b, const Values& in) {
 
 Value suppress_overlaps(Builder& b, Value boxes, Value limit, Value threshold) {
   const auto body = [](Builder& inner, const Values& in) {
-    const Dim count = in[0].dim(0);
+    const Dim& count = in[0].dim(0);
     const Value any = is_positive(inner, inner.min(inner.symbolic(count), in[1]));
     const Values state = {inner.full(DType::boolean, {count}, 0),
                           inner.full(DType::boolean, {count}, 1), inner.symbolic(0), in[1]};
@@ -97,7 +97,7 @@ Value non_max_suppression(Builder& b, Value boxes, Value scores, const Suppressi
       "the threshold of overlap must be from 0 to 1");
 
   // A round is one class of one image.
-  const Dim classes = scores.dim(1);
+  const Dim& classes = scores.dim(1);
   const Dim rounds = scores.dim(0) * classes;
   Values invariants = {boxes, b.reshape(scores, {rounds, scores.dim(2)}),
                        b.cast(options.most_per_class, DType::i64), overlap};
