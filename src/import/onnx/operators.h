@@ -39,6 +39,7 @@ OperatorTable quantization_operators();
 OperatorTable recurrent_operators();
 OperatorTable reduction_operators();
 OperatorTable resize_operators();
+OperatorTable selection_operators();
 OperatorTable shape_operators();
 OperatorTable slicing_operators();
 OperatorTable window_operators();
