@@ -12,6 +12,7 @@
 #define HT_ISA_HAS_BOUNDS
 #define HT_ISA_HAS_ROUNDING
 #define HT_ISA_HAS_PARTIAL_ACCESS
+#define HT_ISA_HAS_DOT_PAIRS
 
 HT_FUNCTION int ht_cpu_has_isa(void) { return ht_x86_has_avx2(); }
 
@@ -73,6 +74,11 @@ HT_INLINE void ht_vstore_partial(float* p, ht_vec v, ht_index count) {
     p += 2;
   }
   if (count & 1) p[0] = rest[0];
+}
+
+HT_INLINE ht_ivec ht_idot_pairs(ht_ivec a, ht_ivec b) {
+  typedef int16_t pairs __attribute__((vector_size(32)));
+  return __builtin_ia32_pmaddwd256((pairs)a, (pairs)b);
 }
 
 HT_TARGET_END

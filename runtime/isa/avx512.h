@@ -5,6 +5,7 @@
 #include "x86.h"
 
 #define HT_LANES 16
+#define HT_ISA_HAS_DOT_PAIRS
 #define HT_ISA_HAS_ACCUMULATE
 #define HT_ISA_HAS_BOUNDS
 #define HT_ISA_HAS_ROUNDING
@@ -73,6 +74,15 @@ HT_INLINE ht_vec ht_vload_partial(const float* p, ht_index count) {
 
 HT_INLINE void ht_vstore_partial(float* p, ht_vec v, ht_index count) {
   __builtin_ia32_storeups512_mask(p, v, (uint16_t)((1u << count) - 1));
+}
+
+HT_INLINE ht_ivec ht_idot_pairs(ht_ivec a, ht_ivec b) {
+  typedef int16_t pairs __attribute__((vector_size(64)));
+#ifdef __clang__
+  return __builtin_ia32_pmaddwd512((pairs)a, (pairs)b);
+#else
+  return __builtin_ia32_pmaddwd512_mask((pairs)a, (pairs)b, a, 0xffff);
+#endif
 }
 
 HT_TARGET_END

@@ -16,10 +16,4 @@ HT_INLINE ht_index ht_clamp_index(int64_t index, ht_index extent) {
   return index < 0 ? 0 : index < extent ? (ht_index)index : extent - 1;
 }
 
-HT_TARGET_BEGIN
-
-HT_INLINE ht_ivec ht_vmask(int flag) { return (ht_ivec){0} - flag; }
-
-HT_TARGET_END
-
 #endif

@@ -204,12 +204,23 @@ std::string scalar_expression(ScalarOp function, DType dtype, const std::vector<
   return fmt::format("ht_{}_{}({})", to_string(function), short_name(dtype), fmt::join(x, ", "));
 }
 
-std::string vector_expression(ScalarOp function, const std::vector<std::string>& x) {
+std::string vector_expression(ScalarOp function, DType dtype, const std::vector<std::string>& x) {
   if (function == ScalarOp::neg) return "-" + x[0];
   if (function == ScalarOp::bit_not) return "~" + x[0];
   const std::string_view infix = infix_operator(function);
-  if (!infix.empty()) return fmt::format("{} {} {}", x[0], infix, x[1]);
-  return fmt::format("ht_v{}({})", to_string(function), fmt::join(x, ", "));
+  const bool wraps = is_integer(dtype) && (infix == "+" || infix == "-" || infix == "*");
+  if (!infix.empty() && !wraps) return fmt::format("{} {} {}", x[0], infix, x[1]);
+  return fmt::format("ht_{}{}({})", is_float(dtype) ? 'v' : 'i', to_string(function),
+                     fmt::join(x, ", "));
+}
+
+std::string convert_vector_expression(DType from, DType to, const std::string& x) {
+  if (to == DType::boolean) return x + " != 0";
+  const std::string number = from == DType::boolean ? "-" + x : x;
+  if (is_float(to)) return fmt::format("ht_vfrom_integers({})", number);
+  if (!is_float(from)) return fmt::format("ht_iwrap_{}({})", short_name(to), number);
+  return fmt::format("ht_ifrom_floats({}, {}, {})", x, c_literal(identity_of(ScalarOp::max, to)),
+                     c_literal(identity_of(ScalarOp::min, to)));
 }
 
 std::string convert_expression(DType from, DType to, const std::string& x) {
@@ -229,6 +240,7 @@ std::string reinterpret_expression(DType from, DType to, const std::string& x) {
 }
 
 std::string_view header_for(ScalarOp function, DType dtype, bool vector) {
+  if (vector && !is_float(dtype)) return "integer_vector.h";
   switch (function) {
     case ScalarOp::neg:
     case ScalarOp::bit_not:

@@ -65,8 +65,9 @@ struct DimPrinter {
 
 /// Operands are names or literals. `dtype` is that of the last.
 std::string scalar_expression(ScalarOp function, DType dtype, const std::vector<std::string>& x);
-std::string vector_expression(ScalarOp function, const std::vector<std::string>& x);
+std::string vector_expression(ScalarOp function, DType dtype, const std::vector<std::string>& x);
 std::string convert_expression(DType from, DType to, const std::string& x);
+std::string convert_vector_expression(DType from, DType to, const std::string& x);
 std::string reinterpret_expression(DType from, DType to, const std::string& x);
 
 /// The file of runtime/ that the function's expression needs, or "" if it needs none.

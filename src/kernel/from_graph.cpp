@@ -77,7 +77,7 @@ void GraphLowering::write_sort(const Node& sort, const View& to) {
 
 void GraphLowering::write_epilogue(const std::vector<const Node*>& chain, Index index,
                                    const View& to) {
-  Ref last = builder_.add({Incoming{}});
+  Ref last = builder_.add({Incoming{}, chain.front()->results[0].dtype});
   for (const Node* node : chain) {
     if (is_view(*node)) {
       index = forward_index(*node, index);

@@ -42,15 +42,17 @@ class BodyPrinter {
   std::string name(Ref ref) {
     const Statement& statement = kernel_[ref];
     if (const auto* literal = statement.as<Literal>()) return c_literal(literal->value);
-    if (statement.as<Incoming>()) return "value";
+    if (statement.as<Incoming>()) return is_float(statement.dtype) ? "value" : "((ht_ivec)value)";
     const bool copied = statement.varying && lanes_.copies > 1;
     return "v" + number(ref) + (copied ? fmt::format("_{}", copy_) : "");
   }
 
   std::string vector(Ref ref) {
     if (kernel_[ref].varying) return name(ref);
-    const bool is_mask = kernel_[ref].dtype == DType::boolean;
-    return fmt::format("{}({})", is_mask ? "ht_vmask" : "ht_vsplat", name(ref));
+    if (is_float(kernel_[ref].dtype)) return fmt::format("ht_vsplat({})", name(ref));
+    scope_.include("integer_vector.h");
+    return fmt::format("ht_isplat({}{})", kernel_[ref].dtype == DType::boolean ? "-" : "",
+                       name(ref));
   }
 
   /// One of the vectors in which a reduction along the lanes gathers.
@@ -67,7 +69,7 @@ class BodyPrinter {
 
   static std::string_view type_of(const Statement& statement) {
     if (!statement.varying) return c_type(statement.dtype);
-    return statement.dtype == DType::boolean ? "ht_ivec" : "ht_vec";
+    return is_float(statement.dtype) ? "ht_vec" : "ht_ivec";
   }
 
   void define(Ref ref, const std::string& expression) {
@@ -77,7 +79,7 @@ class BodyPrinter {
   std::string apply(ScalarOp function, DType dtype, const std::vector<std::string>& operands,
                     bool on_vectors) {
     scope_.include(header_for(function, dtype, on_vectors));
-    return on_vectors ? vector_expression(function, operands)
+    return on_vectors ? vector_expression(function, dtype, operands)
                       : scalar_expression(function, dtype, operands);
   }
 
@@ -92,11 +94,16 @@ class BodyPrinter {
     return fmt::format("{}[{}]", arrays_[access.array], scope_.print(address));
   }
 
+  /// Whether a vector moves at once, rather than lane by lane.
   static bool is_regular(const Access& access, DType dtype) {
-    return access.lane_stride && dtype == DType::f32;
+    return is_integer(dtype) ? access.lane_stride == 1 : access.lane_stride && is_float(dtype);
   }
 
   std::string load_vector(const Access& from) {
+    if (const DType dtype = kernel_.arrays[from.array].dtype; is_integer(dtype)) {
+      scope_.include("integer_vector.h");
+      return fmt::format("ht_iload_{}(&{}, {})", short_name(dtype), element(from), count());
+    }
     if (from.lane_stride != 1) {
       return fmt::format("ht_vload_strided(&{}, {}, {})", element(from),
                          scope_.print(*from.lane_stride), count());
@@ -106,7 +113,10 @@ class BodyPrinter {
   }
 
   void store_vector(const Access& to, const std::string& value) {
-    if (to.lane_stride != 1) {
+    if (const DType dtype = kernel_.arrays[to.array].dtype; is_integer(dtype)) {
+      scope_.include("integer_vector.h");
+      out_.line("ht_istore_{}(&{}, {}, {});", short_name(dtype), element(to), value, count());
+    } else if (to.lane_stride != 1) {
       out_.line("ht_vstore_strided(&{}, {}, {}, {});", element(to), scope_.print(*to.lane_stride),
                 value, count());
     } else if (lanes_.partial) {
@@ -170,7 +180,8 @@ class BodyPrinter {
       operands.push_back(statement.varying ? vector(operand) : name(operand));
     }
     // Against a number that is not NaN, one instruction passes NaN on.
-    if (statement.varying && (op.function == ScalarOp::min || op.function == ScalarOp::max)) {
+    const bool bounds = op.function == ScalarOp::min || op.function == ScalarOp::max;
+    if (bounds && statement.varying && is_float(statement.dtype)) {
       for (const int side : {1, 0}) {
         const auto* bound = kernel_[statement.operands[side]].as<Literal>();
         if (bound == nullptr || std::isnan(bound->value.double_at(0))) continue;
@@ -191,14 +202,9 @@ class BodyPrinter {
 
   void print(const Convert&, const Statement& statement, Ref ref) {
     const Ref x = statement.operands[0];
-    if (!statement.varying) {
-      scope_.include("scalar.h");
-      define(ref, convert_expression(kernel_[x].dtype, statement.dtype, name(x)));
-    } else if (statement.dtype == DType::boolean) {
-      define(ref, name(x) + " != ht_vsplat(0.0f)");
-    } else {
-      define(ref, fmt::format("ht_vselect({}, ht_vsplat(1.0f), ht_vsplat(0.0f))", name(x)));
-    }
+    scope_.include(statement.varying ? "integer_vector.h" : "scalar.h");
+    const auto convert = statement.varying ? convert_vector_expression : convert_expression;
+    define(ref, convert(kernel_[x].dtype, statement.dtype, name(x)));
   }
 
   void print(const Reinterpret&, const Statement& statement, Ref ref) {

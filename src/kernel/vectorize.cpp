@@ -1,5 +1,6 @@
-// Vectors hold f32, or bool as masks. Marking a loop is all that happens here: the statements in it
-// that depend on its index become vectors, and each access learns how far apart its lanes are.
+// Vectors hold f32, integers that fit in an int32, or bools as masks. Marking a loop is all that
+// happens here: the statements in it that depend on its index become vectors, and each access
+// learns how far apart its lanes are.
 #include <algorithm>
 #include <map>
 
@@ -14,7 +15,10 @@ namespace {
 constexpr int accumulating_copies = 4;
 constexpr std::int64_t shortest_vector_loop = 4;
 
-bool fits_in_vector(DType dtype) { return dtype == DType::f32 || dtype == DType::boolean; }
+bool fits_in_vector(DType dtype) {
+  return dtype == DType::f32 || dtype == DType::boolean || dtype == DType::i32 ||
+         (is_integer(dtype) && size_of(dtype) < 4);
+}
 
 bool has_vector_form(ScalarOp function, DType operand) {
   switch (function) {
@@ -25,10 +29,20 @@ bool has_vector_form(ScalarOp function, DType operand) {
     case ScalarOp::sin:
     case ScalarOp::cos:
     case ScalarOp::atan: return false;
-    case ScalarOp::bit_not:
+    case ScalarOp::add:
+    case ScalarOp::sub:
+    case ScalarOp::mul: return operand == DType::f32 || operand == DType::i32;
+    case ScalarOp::bit_not: return operand == DType::boolean;
     case ScalarOp::bit_and:
     case ScalarOp::bit_or:
-    case ScalarOp::bit_xor: return operand == DType::boolean;
+    case ScalarOp::bit_xor:
+    case ScalarOp::min:
+    case ScalarOp::max:
+    case ScalarOp::equal:
+    case ScalarOp::select: return fits_in_vector(operand);
+    // As a mask, true is less than false.
+    case ScalarOp::less:
+    case ScalarOp::less_equal: return fits_in_vector(operand) && operand != DType::boolean;
     default: return operand == DType::f32;
   }
 }
@@ -126,6 +140,11 @@ class Vectorizer {
     if (!is_candidate(loop)) return false;
     const auto varying = find_varying(kernel_, loop.body, loop.index, lanes_, loop.begin == 0);
     if (!varying || !inner_loops_read_in_order(loop, *varying)) return false;
+    // C compilers do better on a loop of integers alone, as they need not widen them.
+    const auto is_float = [&](const auto& entry) {
+      return kernel_[entry.first].dtype == DType::f32;
+    };
+    if (std::none_of(varying->begin(), varying->end(), is_float)) return false;
     mark(kernel_, *varying);
 
     const Dim turns = loop.end - loop.begin;

@@ -4,8 +4,10 @@
 
 #include "backend/cpu/lower.h"
 #include "backend/cpu/print_program.h"
+#include "backend/cpu/unfold_convolutions.h"
 #include "backend/interface.h"
 #include "backend/runtime_bundle.h"
+#include "ir/check.h"
 #include "ir/print.h"
 #include "kernel/c_syntax.h"
 #include "passes/optimize.h"
@@ -20,7 +22,9 @@ Graph optimize_for_cpu(const Graph& graph, const StageObserver& observe) {
       observe(pass, [&] { return to_string(result); });
     };
   }
-  return optimize(graph, options);
+  Graph result = unfold_convolutions(optimize(graph, options));
+  check(result);
+  return result;
 }
 
 std::string print_kernels(const Functions& functions) {

@@ -104,7 +104,9 @@ void Launcher::write_chain(const std::vector<const Node*>& chain, const Location
   const RoutineCall call = plan_call(head, constants_, module_.target, *this);
 
   Draft draft(constants_, storage_, type);
-  for (const Address& operand : call.operands) draft.add_array({DType::f32}, operand.base);
+  for (std::size_t i = 0; i < call.operands.size(); ++i) {
+    draft.add_array({head.operands[i].dtype()}, call.operands[i].base);
+  }
   for (const Value operand : head.operands)
     draft.launch.bytes_moved += constants_.under_views(operand).type().bytes();
   draft.lowering.write_epilogue(chain, call.index, draft.add_result(to));

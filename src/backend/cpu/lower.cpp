@@ -30,6 +30,13 @@ plan::SetSizes match_sizes(const std::vector<Dim>& symbols, const std::vector<Te
   return {{sizes.begin(), sizes.end()}};
 }
 
+/// Whether `next` is `state` with some rows changed, and nothing else reads the old rows. That is
+/// how a loop collects its outputs, which would take quadratic time if they were copied every turn.
+bool only_updates(Value next, Value state, const Uses& uses) {
+  return next.as<op::Scatter>() && next.operand(0) == state && uses.users(state).size() == 1 &&
+         !uses.is_output(state);
+}
+
 /// Lowers one graph: the model's, or a body.
 class Lowering {
  public:
@@ -180,7 +187,13 @@ class Lowering {
 
     add_step(plan::While{flag.start}, node);
     Lowering body(module_, *loop.body, inputs, true);
-    body.run({flag});
+    std::vector<std::optional<Location>> destinations = {flag};
+    const Uses uses(*loop.body);
+    for (std::size_t i = 0; i < count; ++i) {
+      const bool in_place = only_updates(loop.body->outputs()[i + 1], loop.body->inputs()[i], uses);
+      destinations.push_back(in_place ? std::optional(state[i]) : std::nullopt);
+    }
+    body.run(destinations);
     body.carry(node, loop, state);
     add_step(plan::End{}, node);
   }

@@ -51,7 +51,9 @@ class CallPlanner {
                           .depth = a.dim(-1),
                           .a = add_matrix(a, batch, row_axes)};
     if (!weights) problem.b = add_matrix(node_.operands[1], batch, 1);
-    call_.routine = choose_matmul(problem, target_);
+    call_.routine = a.dtype() == DType::f32
+                        ? choose_matmul(problem, target_)
+                        : choose_integer_matmul(problem, a.dtype(), weights->dtype(), target_);
     if (weights) {
       std::optional<Packing> packing = call_.routine.packing;
       if (packing) {
@@ -200,7 +202,14 @@ bool has_routine(const Node& node, const Constants& constants) {
     const bool is_planar = conv->windows.size() == 1 || conv->windows.size() == 2;
     return is_planar && is_all_f32(node) && constants.is_packable(node.operands[1]);
   }
-  return (node.as<op::MatMul>() && is_all_f32(node)) || is_attention(node);
+  if (!node.as<op::MatMul>()) return is_attention(node);
+  return has_matmul_routine(node, packed_weights(node, constants).has_value());
+}
+
+bool has_matmul_routine(const Node& product, bool is_packed) {
+  const auto is_byte = [](Value x) { return x.dtype() == DType::u8 || x.dtype() == DType::i8; };
+  return is_all_f32(product) || (is_packed && product.results[0].dtype == DType::i32 &&
+                                 is_byte(product.operands[0]) && is_byte(product.operands[1]));
 }
 
 std::optional<Value> packed_weights(const Node& node, const Constants& constants) {

@@ -13,6 +13,9 @@ bool keeps_composite(const Node& node);
 
 bool has_routine(const Node& node, const Constants& constants);
 
+/// Whether a routine multiplies matrices of the types that this node has.
+bool has_matmul_routine(const Node& product, bool is_packed);
+
 /// The constant behind the second operand of a node that has a routine, if that will pack it.
 std::optional<Value> packed_weights(const Node& node, const Constants& constants);
 

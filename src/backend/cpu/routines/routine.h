@@ -1,6 +1,6 @@
 // Heavy kernels are hand-written C, in runtime/kernels/. This is where the back end describes a
 // problem and is told which routine solves it, in how many tiles, with its weights packed how.
-// All data is f32, and strides count elements.
+// Data is f32 unless a function says otherwise, and strides count elements.
 #pragma once
 
 #include <functional>
@@ -56,6 +56,9 @@ struct MatMulProblem {
 
 /// Operands: a, b. The epilogue's row and column are those of the product.
 Routine choose_matmul(const MatMulProblem& problem, const Target& target);
+
+/// The same for 8-bit operands of these types, of which b is constant, summed in i32.
+Routine choose_integer_matmul(const MatMulProblem& problem, DType a, DType b, const Target& target);
 
 /// op::Conv over two axes of space, with constant weights [filters, channels / groups, h, w].
 struct ConvProblem {

@@ -1,0 +1,59 @@
+#include "backend/cpu/unfold_convolutions.h"
+
+#include "backend/cpu/routine_calls.h"
+#include "passes/rewrite.h"
+
+namespace hardtack::cpu {
+namespace {
+
+/// [n, space..., c] becomes [n, result space..., window..., c].
+Value windows_of(Builder& b, Value x, const std::vector<Window>& windows, const Shape& result) {
+  const int space = static_cast<int>(windows.size());
+  Shape before(x.rank(), 0);
+  Shape after(x.rank(), 0);
+  for (int axis = 1; axis <= space; ++axis) {
+    const Window& window = windows[axis - 1];
+    const Dim reach = (result[axis] - 1) * window.stride + (window.size - 1) * window.dilation + 1;
+    before[axis] = max(window.padding, 0);
+    after[axis] = max(reach - window.padding - x.dim(axis), 0);
+  }
+  x = b.pad(x, before, after, b.like(x, 0));
+  for (int axis = space; axis >= 1; --axis) {
+    const Window& window = windows[axis - 1];
+    const Shape cells = {result[axis], window.size};
+    const Value starts = b.mul(b.iota(cells, 0), b.symbolic(window.stride));
+    const Value offsets = b.mul(b.iota(cells, 1), b.symbolic(window.dilation));
+    x = b.gather(x, b.add(b.add(starts, offsets), b.symbolic(before[axis] - window.padding)), axis);
+  }
+  Axes order = {0};
+  for (const int first : {1, 2}) {
+    for (int axis = 0; axis < space; ++axis) order.push_back(first + 2 * axis);
+  }
+  order.push_back(x.rank() - 1);
+  return b.transpose(x, order);
+}
+
+Value unfold(Rewriter& rewriter, const Node& node) {
+  const auto* conv = node.as<op::Conv>();
+  if (conv == nullptr || conv->groups != 1 || 2 * conv->windows.size() + 2 > max_rank) return {};
+  const auto& [dtype, shape] = node.results[0];
+  const bool is_constant = rewriter.is_constant(node.operands[1]);
+  const bool has_own_routine = dtype == DType::f32 && is_constant && conv->windows.size() <= 2;
+  if (has_own_routine || !has_matmul_routine(node, is_constant)) return {};
+
+  Builder& b = rewriter.builder();
+  const Value weights = rewriter[node.operands[1]];
+  const Dim rows = element_count(std::span(shape).first(shape.size() - 1));
+  const Dim depth = element_count(std::span(weights.shape()).subspan(1));
+  const Value windows = windows_of(b, rewriter[node.operands[0]], conv->windows, shape);
+  const Value filters =
+      b.reshape(b.move_axis(weights, 1, weights.rank() - 1), {shape.back(), depth});
+  return b.reshape(b.matmul(b.reshape(windows, {rows, depth}), b.transpose(filters, {1, 0}), dtype),
+                   shape);
+}
+
+}  // namespace
+
+Graph unfold_convolutions(const Graph& graph) { return rewrite_values(graph, unfold); }
+
+}  // namespace hardtack::cpu
