@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cases.case import Case, along, numpy_oracle
+from cases.case import Case, along, numpy_oracle, onnx_reference
 from cases.expressions import floats, given, integers, op, weights
 
 SMALL_TYPES = (np.int8, np.uint8, np.int16, np.uint16, np.int32)
@@ -50,6 +50,7 @@ CASES = [
             requantized(whole_range("n", 3, 40, dtype=np.uint8)),
         ],
         sizes=along("n", 1, 5, 200),
+        oracle=onnx_reference,  # Without VNNI, ONNX Runtime saturates pairs of products.
     ),
     # ONNX leaves these open, and ONNX Runtime gives whatever the CPU does.
     Case(
