@@ -8,8 +8,8 @@ namespace {
 constexpr OperatorTable (*families[])() = {
     activation_operators, constant_operators,  control_flow_operators,  elementwise_operators,
     indexing_operators,   matrix_operators,    normalization_operators, quantization_operators,
-    recurrent_operators,  reduction_operators, resize_operators,        selection_operators,
-    shape_operators,      slicing_operators,   window_operators,
+    random_operators,     recurrent_operators, reduction_operators,     resize_operators,
+    selection_operators,  shape_operators,     slicing_operators,       window_operators,
 };
 
 std::map<std::string_view, Operator> join_families() {

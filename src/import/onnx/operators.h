@@ -36,6 +36,7 @@ OperatorTable indexing_operators();
 OperatorTable matrix_operators();
 OperatorTable normalization_operators();
 OperatorTable quantization_operators();
+OperatorTable random_operators();
 OperatorTable recurrent_operators();
 OperatorTable reduction_operators();
 OperatorTable resize_operators();

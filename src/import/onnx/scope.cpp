@@ -108,7 +108,8 @@ Values Scope::call_function(const FunctionProto& function, const Values& inputs,
   for (const AttributeProto& fallback : function.defaults) {
     attributes.emplace(fallback.name, &fallback);
   }
-  const Frame frame{function.opset ? function.opset : frame_.opset, std::move(attributes)};
+  const Frame frame{function.opset ? function.opset : frame_.opset, std::move(attributes),
+                    frame_.repeats};
   Scope body(importer_, frame, function.body, builder_);
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     body.define(parameters[i].name, i < inputs.size() ? inputs[i] : Value{});
@@ -148,7 +149,8 @@ Values Scope::call_operator(const NodeProto& node, Values inputs, Attributes att
 }
 
 Subgraph::Subgraph(NodeView& node, std::string_view attribute)
-    : outer_(node.scope()), graph_(node.graph(attribute)) {
+    : outer_(node.scope()), graph_(node.graph(attribute)), frame_(outer_.frame()) {
+  if (attribute == "body") frame_.repeats = true;
   for (const std::string_view name : outer_.importer().schedules.of(graph_).captures) {
     if (const Value value = outer_.lookup(name)) {
       capture_names_.push_back(name);
@@ -165,7 +167,7 @@ Values Subgraph::import_into(Builder& builder, const Values& inputs, const Value
   if (inputs.size() > declared || inputs.size() + graph_.initializers.size() < declared) {
     throw UserError("its subgraph takes {} inputs, but is given {}", declared, inputs.size());
   }
-  Scope scope(outer_.importer(), outer_.frame(), graph_, builder);
+  Scope scope(outer_.importer(), frame_, graph_, builder);
   for (std::size_t i = 0; i < inputs.size(); ++i) scope.define(graph_.inputs[i].name, inputs[i]);
   for (std::size_t i = 0; i < captures.size(); ++i) scope.define(capture_names_[i], captures[i]);
   for (const std::string_view name : absent_) scope.define(name, {});

@@ -28,6 +28,8 @@ struct Frame {
   std::optional<std::int64_t> opset;
   /// In a function: the attributes of the call, then the function's defaults.
   Attributes attributes;
+  /// Whether a Loop or a Scan encloses it.
+  bool repeats = false;
 };
 
 class Scope {
@@ -74,6 +76,7 @@ class Subgraph {
  private:
   Scope& outer_;
   const GraphProto& graph_;
+  Frame frame_;
   Values captures_;
   std::vector<std::string_view> capture_names_;
   /// Optional inputs of the enclosing function that its call leaves out.
