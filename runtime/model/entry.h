@@ -9,6 +9,10 @@
 #include "model/helpers.h"
 #include "vector.h"
 
+/* A caller may have been compiled before these structures grew, so its size is held against the
+ * last field that is used, and never against the whole. */
+#define HT_END_OF(type, field) (offsetof(type, field) + sizeof(((type*)0)->field))
+
 #define HT_EXPORT __attribute__((visibility("default")))
 
 /* The weights lie beside this file. Define HT_WEIGHTS_FILE if the compiler is told to rewrite
@@ -140,7 +144,7 @@ HT_FUNCTION int ht_check_and_run(ht_frame* f, const hardtack_context* context,
                                  const hardtack_tensor* inputs, hardtack_tensor* outputs) {
   ht_call* call = &f->call;
   int64_t dims[HT_DIM_COUNT + 1];
-  if (context == NULL || context->size < sizeof *context) {
+  if (context == NULL || context->size < HT_END_OF(hardtack_context, seed)) {
     return ht_fail(call, HARDTACK_BAD_ARGUMENT, "the context is null, or its size is not set");
   }
   if ((HT_INPUT_COUNT > 0 && inputs == NULL) || outputs == NULL) {
@@ -170,7 +174,7 @@ static int ht_invoke(const hardtack_context* context, const hardtack_tensor* inp
   ht_frame frame;
   ht_begin_call(&frame.call, 1);
   const int status = ht_check_and_run(&frame, context, inputs, outputs);
-  if (result != NULL && result->size >= sizeof *result) {
+  if (result != NULL && result->size >= HT_END_OF(hardtack_result, message)) {
     result->workspace_bytes = (size_t)frame.call.needed;
     result->message = frame.call.message;
   }
