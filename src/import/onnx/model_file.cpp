@@ -43,7 +43,7 @@ Port output_port(const ValueInfoProto& info, int rank) {
 
 Graph import_graph(Importer& importer, const ModelProto& model,
                    const std::vector<DeclaredInput>& inputs, const std::vector<Shape>& shapes) {
-  const Frame frame{.opset = model.opset};
+  const Frame frame{.opsets = model.opsets};
   std::exception_ptr first_failure;
   do {
     try {
@@ -62,6 +62,7 @@ Graph import_graph(Importer& importer, const ModelProto& model,
 }
 
 Metadata properties_of(const ModelProto& model) {
+  const auto standard = model.opsets.find("");
   Metadata properties = {
       {"producer_name", std::string(model.producer_name)},
       {"producer_version", std::string(model.producer_version)},
@@ -69,7 +70,7 @@ Metadata properties_of(const ModelProto& model) {
       {"domain", std::string(model.domain)},
       {"description", std::string(model.doc_string)},
       {"model_version", model.model_version ? std::to_string(model.model_version) : ""},
-      {"opset", model.opset ? std::to_string(*model.opset) : ""},
+      {"opset", standard == model.opsets.end() ? "" : std::to_string(standard->second)},
   };
   std::erase_if(properties, [](const auto& property) { return property.second.empty(); });
   return properties;

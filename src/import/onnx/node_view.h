@@ -28,6 +28,7 @@ class NodeView {
   NodeView(const NodeProto& proto, int opset, Values inputs, Attributes attributes, Scope& scope);
 
   const NodeProto& proto() const { return proto_; }
+  /// The version of the node's own domain.
   int opset() const { return opset_; }
   Scope& scope() const { return scope_; }
 

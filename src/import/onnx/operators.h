@@ -1,4 +1,5 @@
-// The ONNX operators that we have. Each family is one file in operators/, with its own table.
+// The ONNX operators that we have. Each family is one file in operators/, with its own table, and
+// operators.cpp lists the families.
 #pragma once
 
 #include <string_view>
@@ -8,8 +9,13 @@
 
 namespace hardtack::onnx {
 
-inline constexpr int oldest_opset = 7;
-inline constexpr int newest_opset = 29;
+namespace domain {
+inline constexpr std::string_view standard;
+inline constexpr std::string_view ml = "ai.onnx.ml";
+inline constexpr std::string_view preview = "ai.onnx.preview";
+inline constexpr std::string_view training = "ai.onnx.preview.training";
+inline constexpr std::string_view microsoft = "com.microsoft";
+}  // namespace domain
 
 /// What an operator does with float16 and bfloat16 data.
 enum class Halves : std::uint8_t {
@@ -24,28 +30,19 @@ struct Operator {
   /// Writes the node in primitives, and gives a value for each output that the node lists.
   Values (*lower)(Builder& b, NodeView& node);
   Halves halves = Halves::widened;
+  std::string_view domain = domain::standard;
 };
 
 using OperatorTable = std::vector<Operator>;
 
-OperatorTable activation_operators();
-OperatorTable constant_operators();
-OperatorTable control_flow_operators();
-OperatorTable elementwise_operators();
-OperatorTable indexing_operators();
-OperatorTable matrix_operators();
-OperatorTable normalization_operators();
-OperatorTable quantization_operators();
-OperatorTable random_operators();
-OperatorTable recurrent_operators();
-OperatorTable reduction_operators();
-OperatorTable resize_operators();
-OperatorTable selection_operators();
-OperatorTable shape_operators();
-OperatorTable slicing_operators();
-OperatorTable window_operators();
+/// The table of a family whose operators are not the standard ones.
+OperatorTable in_domain(std::string_view domain, OperatorTable table);
 
 /// Null if we lack it.
 const Operator* find_operator(const NodeProto& node);
+
+/// The version in which to read the operators of one of the domains above. Throws UserError if we
+/// do not know that version.
+int opset_of(std::string_view domain, const Opsets& opsets);
 
 }  // namespace hardtack::onnx

@@ -70,8 +70,7 @@ TextPairs::value_type read_text_pair(std::string_view message) {
   return pair;
 }
 
-/// Sets `standard` if the OperatorSetIdProto is that of the standard operators.
-void read_opset(std::string_view message, std::optional<std::int64_t>& standard) {
+void read_opset(std::string_view message, Opsets& opsets) {
   std::string_view domain;
   std::int64_t version = 0;
   for (Fields field(message); field.next();) {
@@ -81,7 +80,7 @@ void read_opset(std::string_view message, std::optional<std::int64_t>& standard)
       default: field.skip();
     }
   }
-  if (domain.empty()) standard = version;
+  opsets[domain] = version;
 }
 
 TensorProto read_tensor(std::string_view message) {
@@ -268,7 +267,7 @@ FunctionProto read_function(std::string_view message) {
       case 4: function.body.inputs.push_back({.name = field.bytes()}); break;
       case 5: function.body.outputs.push_back({.name = field.bytes()}); break;
       case 7: function.body.nodes.push_back(read_node(field.bytes(), 1)); break;
-      case 9: read_opset(field.bytes(), function.opset); break;
+      case 9: read_opset(field.bytes(), function.opsets); break;
       case 10: function.domain = canonical_domain(field.bytes()); break;
       case 11: function.defaults.push_back(read_attribute(field.bytes(), 1)); break;
       case 13: function.overload = field.bytes(); break;
@@ -293,16 +292,13 @@ std::optional<ModelProto> read_model(std::string_view message) {
         model.graph = read_graph(field.bytes(), 0);
         has_graph = true;
         break;
-      case 8:
-        read_opset(field.bytes(), model.opset);
-        model.imports_opsets = true;
-        break;
+      case 8: read_opset(field.bytes(), model.opsets); break;
       case 14: model.metadata.push_back(read_text_pair(field.bytes())); break;
       case 25: model.functions.push_back(read_function(field.bytes())); break;
       default: field.skip();
     }
   }
-  if (!has_graph || !model.imports_opsets) return std::nullopt;
+  if (!has_graph || model.opsets.empty()) return std::nullopt;
   return model;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -15,6 +16,9 @@ namespace hardtack::onnx {
 inline constexpr int max_depth = 64;
 
 using TextPairs = std::vector<std::pair<std::string_view, std::string_view>>;
+
+/// The version of each domain that is imported. The standard operators' domain is "".
+using Opsets = std::map<std::string_view, std::int64_t>;
 
 struct TensorProto {
   std::string_view name;
@@ -103,15 +107,14 @@ struct FunctionProto {
   std::string_view name;
   std::string_view domain;
   std::string_view overload;
-  std::optional<std::int64_t> opset;  ///< Of the standard operators.
+  Opsets opsets;
   std::vector<AttributeProto> defaults;
   GraphProto body;
 };
 
 struct ModelProto {
   std::int64_t ir_version = 0;
-  std::optional<std::int64_t> opset;  ///< Of the standard operators.
-  bool imports_opsets = false;
+  Opsets opsets;
   std::string_view producer_name;
   std::string_view producer_version;
   std::string_view domain;

@@ -108,8 +108,8 @@ Values Scope::call_function(const FunctionProto& function, const Values& inputs,
   for (const AttributeProto& fallback : function.defaults) {
     attributes.emplace(fallback.name, &fallback);
   }
-  const Frame frame{function.opset ? function.opset : frame_.opset, std::move(attributes),
-                    frame_.repeats};
+  Frame frame{function.opsets, std::move(attributes), frame_.repeats};
+  frame.opsets.insert(frame_.opsets.begin(), frame_.opsets.end());
   Scope body(importer_, frame, function.body, builder_);
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     body.define(parameters[i].name, i < inputs.size() ? inputs[i] : Value{});
@@ -118,10 +118,6 @@ Values Scope::call_function(const FunctionProto& function, const Values& inputs,
 }
 
 Values Scope::call_operator(const NodeProto& node, Values inputs, Attributes attributes) {
-  if (!frame_.opset) {
-    throw UserError("the model does not say which opset its standard operators are from")
-        .with_hint("add the domain \"\" to its opset_import");
-  }
   const Operator& row = *find_operator(node);
   DType stored = DType::f32;
   if (row.halves == Halves::widened) {
@@ -131,7 +127,7 @@ Values Scope::call_operator(const NodeProto& node, Values inputs, Attributes att
     }
   }
 
-  NodeView view(node, static_cast<int>(*frame_.opset), std::move(inputs), std::move(attributes),
+  NodeView view(node, opset_of(row.domain, frame_.opsets), std::move(inputs), std::move(attributes),
                 *this);
   Values results = row.lower(builder_, view);
   view.check_all_was_read();

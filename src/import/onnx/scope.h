@@ -1,7 +1,6 @@
 // Imports the nodes of one graph: the model's own, a subgraph or the body of a function.
 #pragma once
 
-#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -25,7 +24,7 @@ struct Importer {
 
 /// What a subgraph takes over from the graph around it.
 struct Frame {
-  std::optional<std::int64_t> opset;
+  Opsets opsets;
   /// In a function: the attributes of the call, then the function's defaults.
   Attributes attributes;
   /// Whether a Loop or a Scan encloses it.
@@ -38,6 +37,7 @@ class Scope {
 
   Importer& importer() const { return importer_; }
   const Frame& frame() const { return frame_; }
+  const GraphProto& graph() const { return graph_; }
 
   /// An empty value stands for an optional input of a function that the call leaves out.
   void define(std::string_view name, Value value) { values_[name] = value; }

@@ -10,13 +10,6 @@
 namespace hardtack::onnx {
 namespace {
 
-void check_opset(std::optional<std::int64_t> opset) {
-  if (!opset || (*opset >= oldest_opset && *opset <= newest_opset)) return;
-  throw UserError("the model uses opset {}, and hardtack knows opsets {} to {}", *opset,
-                  oldest_opset, newest_opset)
-      .with_hint("export it with one of those, or convert it with onnx.version_converter");
-}
-
 class Surveyor {
  public:
   Surveyor(const Functions& functions, Schedules& schedules)
@@ -72,10 +65,7 @@ class Surveyor {
   Extent visit(const FunctionProto& function, int depth) {
     const auto [entry, is_new] = visited_.try_emplace(&function);
     std::optional<Extent>& extent = entry->second;
-    if (is_new) {
-      check_opset(function.opset);
-      extent = visit(function.body, depth);
-    }
+    if (is_new) extent = visit(function.body, depth);
     if (!extent) {
       throw UserError("the function '{}' calls itself", function.name)
           .with_hint("ONNX has no recursion: write it as a Loop");
@@ -114,7 +104,6 @@ const FunctionProto* Functions::find(const NodeProto& node) const {
 }
 
 void survey(const ModelProto& model, const Functions& functions, Schedules& schedules) {
-  check_opset(model.opset);
   Surveyor surveyor(functions, schedules);
   surveyor.visit(model.graph, 0);
   surveyor.refuse_unsupported();

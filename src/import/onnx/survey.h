@@ -25,8 +25,8 @@ class Functions {
   std::map<Key, const FunctionProto*> functions_;
 };
 
-/// Throws UserError if the model has an opset that we do not know, is too large or too deep once
-/// its functions are inlined, or needs operators that we lack. Those are all listed at once.
+/// Throws UserError if the model is too large or too deep once its functions are inlined, or needs
+/// operators that we lack. Those are all listed at once.
 void survey(const ModelProto& model, const Functions& functions, Schedules& schedules);
 
 }  // namespace hardtack::onnx
