@@ -138,6 +138,9 @@ def test_models_share_a_folder_and_replace_only_themselves(hardtack):
     hardtack("build", "a=layer.onnx", "b=layer.onnx", "--emit", "source")
     hardtack("build", "layer.onnx")
     assert list(checked_models()) == ["a", "b", "layer"]
+    assert (HOST / "liblayer.so").exists()
+    hardtack("build", "layer.onnx", env={"HARDTACK_ISA": "generic"})
+    assert list(checked_models()) == ["a", "b", "layer"]
     assert not (HOST / "liblayer.so").exists()
     assert "several models: a, b, layer" in hardtack("bench", HOST, status=2).stderr
     assert "--emit exe" in hardtack("bench", HOST, "--name=a", status=2).stderr
@@ -146,7 +149,7 @@ def test_models_share_a_folder_and_replace_only_themselves(hardtack):
 def test_a_rebuild_keeps_the_user_s_own_files(hardtack):
     hardtack("build", "layer.onnx", "--emit", "source")
     (HOST / "notes.txt").write_text("mine")
-    hardtack("build", "layer.onnx")
+    hardtack("build", "layer.onnx", env={"HARDTACK_ISA": "generic"})
     assert set(os.listdir(HOST)) == {"layer", "manifest.json", "notes.txt"}
 
 

@@ -88,6 +88,7 @@ class Build {
       find_package_kind(kind).make(input, out);
     }
     model.name = name_;
+    model.source_sha256 = sha256_of_file(input.file(".c"));
     model.hardtack_version = HARDTACK_VERSION;
     model.isa = target_.isa.name;
     model.options = options_;

@@ -40,7 +40,28 @@ std::set<std::string> listed_files(const Manifest& manifest) {
   return paths;
 }
 
-void add_model(Manifest& manifest, const ManifestModel& added) {
+/// Packages that were made earlier from the very same code are still good.
+void keep_packages(const ManifestModel& old, const fs::path& folder, ManifestModel& added) {
+  const auto exists = [&](const ManifestFile& file) { return fs::exists(folder / file.path); };
+  if (old.source_sha256 != added.source_sha256 || old.options.cc != added.options.cc ||
+      !std::ranges::all_of(old.files, exists)) {
+    return;
+  }
+  for (const ManifestFile& file : old.files) {
+    if (std::ranges::count(added.files, file.path, &ManifestFile::path) == 0)
+      added.files.push_back(file);
+  }
+  std::ranges::sort(added.files, {}, &ManifestFile::path);
+  std::vector<std::string>& kinds = added.options.emit;
+  for (const std::string& kind : old.options.emit) {
+    if (std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
+  }
+  if (added.compiler.empty()) added.compiler = old.compiler;
+}
+
+void add_model(Manifest& manifest, const fs::path& folder, ManifestModel added) {
+  const auto earlier = std::ranges::find(manifest.models, added.name, &ManifestModel::name);
+  if (earlier != manifest.models.end()) keep_packages(*earlier, folder, added);
   std::erase_if(manifest.models, [&](const ManifestModel& old) { return old.name == added.name; });
   for (ManifestModel& other : manifest.models) {  // Models share the program's sources.
     for (ManifestFile& file : other.files) {
@@ -48,7 +69,7 @@ void add_model(Manifest& manifest, const ManifestModel& added) {
       if (newer != added.files.end()) file = *newer;
     }
   }
-  manifest.models.push_back(added);
+  manifest.models.push_back(std::move(added));
   std::ranges::sort(manifest.models, {}, &ManifestModel::name);
 }
 
@@ -83,7 +104,7 @@ void install(std::span<const fs::path> sources, const fs::path& destination) {
   for (const fs::path& source : sources) {
     const Manifest added = read_manifest(source);
     manifest.target = added.target;
-    for (const ManifestModel& model : added.models) add_model(manifest, model);
+    for (const ManifestModel& model : added.models) add_model(manifest, destination, model);
     for (const std::string& path : listed_files(added)) arriving[path] = source / path;
   }
   for (const std::string& path : listed_files(manifest)) stale.erase(path);

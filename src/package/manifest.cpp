@@ -96,6 +96,7 @@ static void from_json(const Json& json, ManifestStep& step) {
 static void to_json(Json& json, const ManifestModel& model) {
   json["name"] = model.name;
   json["model_sha256"] = model.model_sha256;
+  json["source_sha256"] = model.source_sha256;
   json["hardtack_version"] = model.hardtack_version;
   json["isa"] = model.isa;
   json["compiler"] = model.compiler;
@@ -113,6 +114,7 @@ static void from_json(const Json& json, ManifestModel& model) {
   if (model.name != c_identifier(model.name))
     throw UserError("'{}' is not a model's name", model.name);
   json.at("model_sha256").get_to(model.model_sha256);
+  json.at("source_sha256").get_to(model.source_sha256);
   json.at("hardtack_version").get_to(model.hardtack_version);
   json.at("isa").get_to(model.isa);
   json.at("compiler").get_to(model.compiler);

@@ -56,6 +56,7 @@ struct ManifestStep {
 struct ManifestModel {
   std::string name;
   std::string model_sha256;
+  std::string source_sha256;  ///< Of NAME.c, which holds the hash of the weights.
   std::string hardtack_version;
   std::string isa;
   std::string compiler;  ///< Empty if nothing was compiled.
