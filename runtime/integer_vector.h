@@ -6,8 +6,6 @@
 
 HT_TARGET_BEGIN
 
-typedef uint32_t ht_uvec __attribute__((vector_size(sizeof(ht_ivec))));
-
 HT_INLINE ht_ivec ht_isplat(int32_t x) { return (ht_ivec){0} + x; }
 
 HT_INLINE ht_ivec ht_iselect(ht_ivec mask, ht_ivec a, ht_ivec b) {

@@ -66,6 +66,7 @@
 
 HT_TARGET_BEGIN
 
+typedef uint32_t ht_uvec __attribute__((vector_size(sizeof(ht_vec))));
 typedef float ht_unaligned_vec __attribute__((vector_size(sizeof(ht_vec)), aligned(4), may_alias));
 
 HT_INLINE ht_vec ht_vsplat(float x) {

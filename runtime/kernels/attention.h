@@ -4,7 +4,7 @@
 #define HT_KERNELS_ATTENTION_H
 
 #include "kernels/product.h"
-#include "math/vector.h"
+#include "math/vectorized.h"
 
 HT_TARGET_BEGIN
 

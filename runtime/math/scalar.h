@@ -1,5 +1,5 @@
 /* What libm would give, as ht_NAME_f32 and ht_NAME_f64. Doubles are good to 1e-14 of the result.
- * Floats go through them; hot loops use math/vector.h instead. */
+ * Floats go through them; hot loops use math/vectorized.h instead. */
 #ifndef HT_MATH_SCALAR_H
 #define HT_MATH_SCALAR_H
 

@@ -149,18 +149,6 @@ bool is_kind(const Dim& dim, Atom::Kind kind) {
 
 }  // namespace
 
-std::int64_t saturating_add(std::int64_t a, std::int64_t b) {
-  std::int64_t sum = 0;
-  if (!__builtin_add_overflow(a, b, &sum)) return sum;
-  return a < 0 ? Interval::lowest : Interval::highest;
-}
-
-std::int64_t saturating_multiply(std::int64_t a, std::int64_t b) {
-  std::int64_t product = 0;
-  if (!__builtin_mul_overflow(a, b, &product)) return product;
-  return (a < 0) == (b < 0) ? Interval::highest : Interval::lowest;
-}
-
 Interval Dim::range() const {
   Interval sum{constant_, constant_};
   for (const Term& term : terms()) {

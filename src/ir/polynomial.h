@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/dim.h"
+#include "support/saturating.h"
 
 namespace hardtack {
 
@@ -26,8 +27,5 @@ Interval atom_range(Atom::Kind kind, std::span<const Dim> operands);
 
 /// Something greater than `dim` in which each index is at its end, if one can be found.
 std::optional<Dim> strict_upper_bound(const Dim& dim);
-
-std::int64_t saturating_add(std::int64_t a, std::int64_t b);
-std::int64_t saturating_multiply(std::int64_t a, std::int64_t b);
 
 }  // namespace hardtack

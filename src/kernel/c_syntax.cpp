@@ -255,7 +255,7 @@ std::string_view header_for(ScalarOp function, DType dtype, bool vector) {
     case ScalarOp::sqrt: return vector ? "" : "math/scalar.h";
     default:
       if (!infix_operator(function).empty()) return "";
-      return vector ? "math/vector.h" : is_float(dtype) ? "math/scalar.h" : "scalar.h";
+      return vector ? "math/vectorized.h" : is_float(dtype) ? "math/scalar.h" : "scalar.h";
   }
 }
 

@@ -195,7 +195,7 @@ class BodyPrinter {
   }
 
   void print(const Gelu&, const Statement& statement, Ref ref) {
-    scope_.include("math/vector.h");
+    scope_.include("math/vectorized.h");
     define(ref, fmt::format("ht_vgelu({}){}", vector(statement.operands[0]),
                             statement.varying ? "" : "[0]"));
   }

@@ -1,7 +1,7 @@
 #include <utility>
 
-#include "ir/polynomial.h"
 #include "kernel/transforms.h"
+#include "support/saturating.h"
 
 namespace hardtack::kernel {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/arithmetic.h"
+#include "ops/selection.h"
 #include "ops/shapes.h"
 #include "ops/slicing.h"
 
@@ -66,8 +67,6 @@ Rows select_rows(Builder& b, Value x, Value indices, int batch_rank) {
   const Dim rows = element_count(sub_shape(x.shape(), 0, indexed));
   return {b.reshape(x, joined({rows}, sub_shape(x.shape(), indexed, x.rank()))), positions};
 }
-
-Value flatten(Builder& b, Value x) { return b.reshape(x, {element_count(x.shape())}); }
 
 /// `updates` has the axes of the positions, and then those of a row.
 Value scatter_rows(Builder& b, const Rows& rows, Value updates, std::optional<ScalarOp> combine) {

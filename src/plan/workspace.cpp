@@ -6,8 +6,8 @@
 #include <numeric>
 #include <set>
 
-#include "ir/polynomial.h"
 #include "plan/lifetimes.h"
+#include "support/saturating.h"
 
 namespace hardtack::plan {
 namespace {

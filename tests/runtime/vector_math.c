@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "math/vector.h"
+#include "math/vectorized.h"
 
 HT_TARGET_BEGIN
 

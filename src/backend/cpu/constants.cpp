@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ir/polynomial.h"
 #include "ops/op_dims.h"
+#include "support/saturating.h"
 
 namespace hardtack::cpu {
 namespace {

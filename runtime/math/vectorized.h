@@ -3,17 +3,12 @@
  *
  * The coefficients are minimax fits on the stated ranges, found by Lawson's reweighted least
  * squares at Chebyshev nodes. A name ending in _terms lists them from the highest power down. */
-#ifndef HT_MATH_VECTOR_H
-#define HT_MATH_VECTOR_H
+#ifndef HT_MATH_VECTORIZED_H
+#define HT_MATH_VECTORIZED_H
 
 #include "vector.h"
-#ifndef HT_VECTOR_H /* A compiler that reads this file in place takes that name for this file. */
-#include <vector.h>
-#endif
 
 HT_TARGET_BEGIN
-
-typedef uint32_t ht_uvec __attribute__((vector_size(sizeof(ht_vec))));
 
 HT_INLINE ht_vec ht_vpolynomial(ht_vec x, const float* terms, int count) {
   ht_vec sum = ht_vsplat(terms[0]);
