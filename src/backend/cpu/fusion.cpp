@@ -31,9 +31,19 @@ double estimate(const Dim& size) {
                                                 : std::max<std::int64_t>(size.typical(), 8));
 }
 
+/// Whether it is a few steps of arithmetic away from a gather.
+bool is_gathered(Value value, int steps = 3) {
+  if (value.as<op::Gather>()) return true;
+  if (steps == 0 || !(value.as<op::Elementwise>() || value.as<op::Cast>())) return false;
+  return std::ranges::any_of(value.node->operands,
+                             [&](Value operand) { return is_gathered(operand, steps - 1); });
+}
+
 bool is_cheap(const Node& node) {
+  // To repeat the last of a chain of look-ups, as in a walk down a tree, is to repeat them all.
+  if (node.as<op::Gather>()) return !is_gathered(node.operands[1]);
   if (const auto* each = node.as<op::Elementwise>()) return !is_costly(each->function);
-  return node.as<op::Cast>() || node.as<op::Bitcast>() || node.as<op::Gather>();
+  return node.as<op::Cast>() || node.as<op::Bitcast>();
 }
 
 /// Whether a window may lie wholly in the padding. Views under it must then not be fused: a load
