@@ -67,9 +67,12 @@ class Result:
 class _Operators:
     """op.Name(*operands, **attributes) gives one result, or with `outputs=N` a list of them."""
 
+    def __init__(self, domain=None):
+        self._domain = {"domain": domain} if domain else {}
+
     def __getattr__(self, op_type):
         def call(*operands, outputs=None, **attributes):
-            node = Node(op_type, operands, attributes, outputs or 1)
+            node = Node(op_type, operands, self._domain | attributes, outputs or 1)
             results = [Result(node, index) for index in range(node.output_count)]
             return results if outputs else results[0]
 
@@ -77,6 +80,8 @@ class _Operators:
 
 
 op = _Operators()
+ml = _Operators("ai.onnx.ml")
+microsoft = _Operators("com.microsoft")
 
 
 def floats(*shape, low=-2.0, high=2.0, dtype=np.float32):

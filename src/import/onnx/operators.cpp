@@ -9,7 +9,10 @@ OperatorTable activation_operators();
 OperatorTable constant_operators();
 OperatorTable control_flow_operators();
 OperatorTable elementwise_operators();
+OperatorTable feature_operators();
+OperatorTable fused_layer_operators();
 OperatorTable indexing_operators();
+OperatorTable linear_model_operators();
 OperatorTable matrix_operators();
 OperatorTable normalization_operators();
 OperatorTable quantization_operators();
@@ -20,6 +23,7 @@ OperatorTable resize_operators();
 OperatorTable selection_operators();
 OperatorTable shape_operators();
 OperatorTable slicing_operators();
+OperatorTable tree_operators();
 OperatorTable window_operators();
 
 namespace {
@@ -30,7 +34,10 @@ constexpr OperatorTable (*families[])() = {
     constant_operators,
     control_flow_operators,
     elementwise_operators,
+    feature_operators,
+    fused_layer_operators,
     indexing_operators,
+    linear_model_operators,
     matrix_operators,
     normalization_operators,
     quantization_operators,
@@ -41,6 +48,7 @@ constexpr OperatorTable (*families[])() = {
     selection_operators,
     shape_operators,
     slicing_operators,
+    tree_operators,
     window_operators,
 };
 // clang-format on
