@@ -40,6 +40,9 @@ hardtack_layer(run)
 hardtack_layer(cli)
 
 hardtack_embed_runtime(hardtack_support)
+# The compiler and the executables that it builds have one table of the narrow types.
+target_sources(hardtack_ir PRIVATE runtime/program/narrow.c)
+set_source_files_properties(runtime/program/narrow.c PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/runtime)
 # The command reads and writes NumPy's files with the same code as the executables that it builds.
 set(numpy_sources array.c crc32.c failure.c inflate.c npy.c npz_read.c npz_write.c)
 list(TRANSFORM numpy_sources PREPEND runtime/program/)

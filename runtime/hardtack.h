@@ -40,7 +40,20 @@ enum hardtack_type {
   HARDTACK_FLOAT64 = 11,
   HARDTACK_UINT32 = 12,
   HARDTACK_UINT64 = 13,
-  HARDTACK_BFLOAT16 = 16
+  HARDTACK_BFLOAT16 = 16,
+  /* The narrow types take a byte each. Its low bits hold the element; the rest are ignored. */
+  HARDTACK_FLOAT8E4M3FN = 17,
+  HARDTACK_FLOAT8E4M3FNUZ = 18,
+  HARDTACK_FLOAT8E5M2 = 19,
+  HARDTACK_FLOAT8E5M2FNUZ = 20,
+  HARDTACK_UINT4 = 21,
+  HARDTACK_INT4 = 22,
+  HARDTACK_FLOAT4E2M1 = 23,
+  HARDTACK_FLOAT8E8M0 = 24,
+  HARDTACK_UINT2 = 25,
+  HARDTACK_INT2 = 26,
+  HARDTACK_FLOAT6E2M3 = 27,
+  HARDTACK_FLOAT6E3M2 = 28
 };
 
 /* A dense row-major tensor, aligned to its element type. Inputs are only read.

@@ -3,14 +3,35 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "narrow.h"
+
 static const ht_element_type element_types[] = {
-    {HARDTACK_FLOAT32, "float32", 'f', 4}, {HARDTACK_FLOAT64, "float64", 'f', 8},
-    {HARDTACK_FLOAT16, "float16", 'f', 2}, {HARDTACK_BFLOAT16, "bfloat16", 'V', 2},
-    {HARDTACK_INT8, "int8", 'i', 1},       {HARDTACK_UINT8, "uint8", 'u', 1},
-    {HARDTACK_INT16, "int16", 'i', 2},     {HARDTACK_UINT16, "uint16", 'u', 2},
-    {HARDTACK_INT32, "int32", 'i', 4},     {HARDTACK_UINT32, "uint32", 'u', 4},
-    {HARDTACK_INT64, "int64", 'i', 8},     {HARDTACK_UINT64, "uint64", 'u', 8},
+    {HARDTACK_FLOAT32, "float32", 'f', 4},
+    {HARDTACK_FLOAT64, "float64", 'f', 8},
+    {HARDTACK_FLOAT16, "float16", 'f', 2},
+    {HARDTACK_BFLOAT16, "bfloat16", 'V', 2},
+    {HARDTACK_INT8, "int8", 'i', 1},
+    {HARDTACK_UINT8, "uint8", 'u', 1},
+    {HARDTACK_INT16, "int16", 'i', 2},
+    {HARDTACK_UINT16, "uint16", 'u', 2},
+    {HARDTACK_INT32, "int32", 'i', 4},
+    {HARDTACK_UINT32, "uint32", 'u', 4},
+    {HARDTACK_INT64, "int64", 'i', 8},
+    {HARDTACK_UINT64, "uint64", 'u', 8},
     {HARDTACK_BOOL, "bool", 'b', 1},
+    {HT_UNTYPED, "void8", 'V', 1}, /* first of its kind, so that files are read as this */
+    {HARDTACK_FLOAT8E4M3FN, "float8e4m3fn", 'V', 1},
+    {HARDTACK_FLOAT8E4M3FNUZ, "float8e4m3fnuz", 'V', 1},
+    {HARDTACK_FLOAT8E5M2, "float8e5m2", 'V', 1},
+    {HARDTACK_FLOAT8E5M2FNUZ, "float8e5m2fnuz", 'V', 1},
+    {HARDTACK_UINT4, "uint4", 'V', 1},
+    {HARDTACK_INT4, "int4", 'V', 1},
+    {HARDTACK_FLOAT4E2M1, "float4e2m1", 'V', 1},
+    {HARDTACK_FLOAT8E8M0, "float8e8m0", 'V', 1},
+    {HARDTACK_UINT2, "uint2", 'V', 1},
+    {HARDTACK_INT2, "int2", 'V', 1},
+    {HARDTACK_FLOAT6E2M3, "float6e2m3", 'V', 1},
+    {HARDTACK_FLOAT6E3M2, "float6e3m2", 'V', 1},
 };
 
 enum { TYPE_COUNT = sizeof element_types / sizeof *element_types };
@@ -140,7 +161,11 @@ static number load(const ht_array* array, size_t i) {
     case HARDTACK_UINT16: return from_unsigned(((const uint16_t*)data)[i]);
     case HARDTACK_UINT32: return from_unsigned(((const uint32_t*)data)[i]);
     case HARDTACK_UINT64: return from_unsigned(((const uint64_t*)data)[i]);
-    default: return from_unsigned(((const uint8_t*)data)[i]);
+    case HARDTACK_BOOL:
+    case HARDTACK_UINT8: return from_unsigned(((const uint8_t*)data)[i]);
+    default:
+      return from_real(
+          ht_narrow_value(ht_narrow_format_of(array->type), ((const uint8_t*)data)[i]));
   }
 }
 
@@ -162,15 +187,22 @@ static void store(ht_array* array, size_t i, number value) {
     case HARDTACK_UINT16: ((uint16_t*)data)[i] = (uint16_t)bits; break;
     case HARDTACK_INT32:
     case HARDTACK_UINT32: ((uint32_t*)data)[i] = (uint32_t)bits; break;
-    default: ((uint64_t*)data)[i] = bits; break;
+    case HARDTACK_INT64:
+    case HARDTACK_UINT64: ((uint64_t*)data)[i] = bits; break;
+    default: ((uint8_t*)data)[i] = ht_narrow_nearest(ht_narrow_format_of(array->type), value.real);
   }
 }
+
+static bool is_nan(number value) { return value.real != value.real; }
 
 static bool is_same_integer(number a, number b) {
   return a.whole && b.whole && a.negative == b.negative && a.magnitude == b.magnitude;
 }
 
-static bool is_float(const ht_element_type* type) { return type->kind == 'f' || type->kind == 'V'; }
+static bool is_float(const ht_element_type* type) {
+  const ht_narrow_format* narrow = ht_narrow_format_of(type->type);
+  return narrow != NULL ? narrow->is_float : type->kind == 'f' || type->kind == 'V';
+}
 
 static bool refuse_value(const ht_array* from, size_t i, const ht_element_type* to,
                          ht_failure* failure) {
@@ -195,15 +227,28 @@ bool ht_convert_array(const ht_array* from, int32_t type, ht_array* to, ht_failu
   *to = *from;
   to->type = type;
   to->tensor.data = NULL;
+  if (from->type == HT_UNTYPED && ht_narrow_format_of(type) == NULL) {
+    return ht_fail(failure, "convert it before saving it, as with x.astype('float32')",
+                   "it holds bytes of no stated type, which cannot be converted to %s",
+                   target->name);
+  }
   if (!ht_measure_array(to)) return ht_fail_for_memory(failure, SIZE_MAX);
   if (!ht_allocate_array(to, failure)) return false;
+  if (from->type == HT_UNTYPED) {
+    if (to->tensor.bytes > 0) memcpy(to->tensor.data, from->tensor.data, to->tensor.bytes);
+    return true;
+  }
 
   const bool may_round = is_float(source) && is_float(target);
   const size_t count = to->tensor.bytes / target->bytes;
   for (size_t i = 0; i < count; ++i) {
     const number value = load(from, i);
     store(to, i, value);
-    if (!may_round && !is_same_integer(value, load(to, i))) {
+    const number stored = load(to, i);
+    /* Some narrow floats have no NaN, and one has nothing but NaN for a negative number. */
+    const bool is_kept =
+        may_round ? is_nan(value) == is_nan(stored) : is_same_integer(value, stored);
+    if (!is_kept) {
       ht_free_array(to);
       return refuse_value(from, i, target, failure);
     }

@@ -9,10 +9,13 @@
 extern "C" {
 #endif
 
+/* The type of bytes that ml_dtypes saved. They take on whichever narrow type is wanted. */
+enum { HT_UNTYPED = 0 };
+
 typedef struct ht_element_type {
   int32_t type;     /* a hardtack_type */
-  const char* name; /* NumPy's */
-  char kind;        /* NumPy's: 'f', 'i', 'u' or 'b'; 'V' is how ml_dtypes saves bfloat16 */
+  const char* name; /* NumPy's, or else ONNX's */
+  char kind;        /* NumPy's: 'f', 'i', 'u' or 'b'; 'V' for the types that it lacks */
   size_t bytes;
 } ht_element_type;
 

@@ -94,6 +94,8 @@ static bool parse_header(cursor text, header* parsed, hardtack_tensor* tensor) {
 
 static const ht_element_type* type_of(const char descr[WORD_BYTES]) {
   if (strlen(descr) != 3 || strchr("<>|=", descr[0]) == NULL) return NULL;
+  /* ml_dtypes gives this one of its types a kind of its own. */
+  if (strcmp(descr + 1, "f1") == 0) return ht_type_by_number(HARDTACK_FLOAT8E5M2);
   return ht_type_by_kind(descr[1], (size_t)(descr[2] - '0'));
 }
 

@@ -21,7 +21,8 @@ bool ht_is_npy(const void* bytes, size_t count);
  * array, unless this fails. */
 bool ht_read_npy(const void* bytes, size_t count, ht_array* array, ht_failure* failure);
 
-/* NumPy has no bfloat16, so that is written as float32. */
+/* NumPy has no bfloat16, so that is written as float32. The narrow types are void bytes, as
+ * ml_dtypes saves them. */
 bool ht_write_npy(const ht_array* array, ht_sink sink, ht_failure* failure);
 
 #ifdef __cplusplus

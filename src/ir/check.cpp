@@ -47,7 +47,10 @@ class NodeChecker {
     expect_result({result_type(o.function, last.dtype), last.shape});
   }
 
-  void operator()(const op::Cast&) const { expect_result({result().dtype, operand(0).shape}); }
+  void operator()(const op::Cast&) const {
+    expect(!is_narrow(operand(0).dtype) && !is_narrow(result().dtype), "a type is narrow");
+    expect_result({result().dtype, operand(0).shape});
+  }
 
   void operator()(const op::Bitcast&) const {
     expect(size_of(operand(0).dtype) == size_of(result().dtype), "the types differ in size");

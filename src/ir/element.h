@@ -50,7 +50,7 @@ To convert(From value) {
   }
 }
 
-/// Calls `function(T{})` with the C++ type of `dtype`.
+/// Calls `function(T{})` with the C++ type of `dtype`, which is not narrow.
 template <typename Function>
 decltype(auto) visit_dtype(DType dtype, Function&& function) {
   switch (dtype) {
@@ -67,8 +67,8 @@ decltype(auto) visit_dtype(DType dtype, Function&& function) {
     case DType::bf16: return function(BFloat16{});
     case DType::f32: return function(float{});
     case DType::f64: return function(double{});
+    default: HT_UNREACHABLE();
   }
-  HT_UNREACHABLE();
 }
 
 }  // namespace hardtack

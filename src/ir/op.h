@@ -66,7 +66,7 @@ struct Elementwise {
   bool operator==(const Elementwise&) const = default;
 };
 
-/// As convert() in ir/element.h.
+/// As convert() in ir/element.h. Neither type is narrow.
 struct Cast {
   bool operator==(const Cast&) const = default;
 };

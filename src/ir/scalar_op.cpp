@@ -71,8 +71,8 @@ bool accepts(ScalarOp op, DType operand) {
   switch (row_of(op).domain) {
     case Domain::numbers: return computable && operand != DType::boolean;
     case Domain::floats: return computable && is_float(operand);
-    case Domain::integers: return is_integer(operand);
-    case Domain::bits: return !is_float(operand);
+    case Domain::integers: return computable && is_integer(operand);
+    case Domain::bits: return computable && !is_float(operand);
     case Domain::comparable: return computable;
     case Domain::anything: return true;
   }

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "ir/element.h"
+#include "ir/narrow.h"
 
 namespace hardtack {
 namespace {
@@ -20,6 +21,13 @@ template <typename From>
 Tensor converted(DType dtype, Extents extents, std::span<const From> values) {
   Tensor tensor(dtype, std::move(extents));
   HT_ASSERT(tensor.size() == static_cast<std::int64_t>(values.size()));
+  if (is_narrow(dtype)) {
+    const NarrowFormat& format = format_of(dtype);
+    std::transform(
+        values.begin(), values.end(), tensor.mutable_elements<std::uint8_t>().begin(),
+        [&](From value) { return ht_narrow_nearest(&format, static_cast<double>(value)); });
+    return tensor;
+  }
   visit_dtype(dtype, [&]<typename To>(To) {
     std::transform(values.begin(), values.end(), tensor.mutable_elements<To>().begin(),
                    convert<To, From>);
@@ -30,6 +38,10 @@ Tensor converted(DType dtype, Extents extents, std::span<const From> values) {
 template <typename To>
 To element_as(const Tensor& tensor, std::int64_t index) {
   HT_ASSERT(0 <= index && index < tensor.size());
+  if (is_narrow(tensor.dtype())) {
+    return convert<To>(
+        ht_narrow_value(&format_of(tensor.dtype()), tensor.elements<std::uint8_t>()[index]));
+  }
   return visit_dtype(tensor.dtype(), [&]<typename From>(From) {
     return convert<To>(tensor.elements<From>()[index]);
   });

@@ -19,7 +19,7 @@ class Tensor {
   /// Over bytes that something else owns, such as a mapped file. They are aligned to the type.
   Tensor(DType dtype, Extents extents, std::shared_ptr<const std::byte> bytes);
 
-  /// Each value is converted to `dtype` as a cast would.
+  /// Each value is converted to `dtype` as a cast would, or to the nearest value of a narrow type.
   static Tensor from_doubles(DType dtype, Extents extents, std::span<const double> values);
   static Tensor from_integers(DType dtype, Extents extents, std::span<const std::int64_t> values);
 

@@ -118,12 +118,13 @@ std::string_view c_type(DType dtype) {
     case DType::u16: return "uint16_t";
     case DType::u32: return "uint32_t";
     case DType::u64: return "uint64_t";
+    default: HT_ASSERT(is_narrow(dtype)); return "uint8_t";
   }
-  HT_UNREACHABLE();
 }
 
 std::string c_literal(const Tensor& scalar) {
   const DType dtype = scalar.dtype();
+  if (is_narrow(dtype)) return fmt::format("{:#04x}", scalar.elements<std::uint8_t>()[0]);
   if (is_storage_only(dtype)) return fmt::format("{:#06x}", scalar.elements<std::uint16_t>()[0]);
   if (is_float(dtype)) return float_literal(scalar.double_at(0), dtype == DType::f32);
   if (dtype == DType::u64) return fmt::format("UINT64_C({})", scalar.elements<std::uint64_t>()[0]);

@@ -1,7 +1,8 @@
-// The nodes that compute. Arithmetic on the 16-bit floats is done in f32 and rounded back.
+// The nodes that compute. Arithmetic on storage-only types is done in f32 and rounded back.
 #include <algorithm>
 
 #include "ops/builder_state.h"
+#include "ops/narrow.h"
 
 namespace hardtack {
 namespace {
@@ -86,6 +87,7 @@ Value Builder::apply(ScalarOp function, Values operands) {
 }
 
 Value Builder::cast(Value x, DType to) {
+  if (is_narrow(x.dtype()) || is_narrow(to)) return convert(*this, x, to, {});
   return x.dtype() == to ? x : add_value(op::Cast{}, {x}, {to, x.shape()});
 }
 

@@ -57,7 +57,7 @@ class NativeRunner : public Runner {
     NamedTensors outputs = read_npz(folder.path() / outputs_file);
     HT_ASSERT(outputs.size() == built_.model.outputs.size());
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-      // NumPy lacks bfloat16, which comes back as float32.
+      // In a NumPy file, bfloat16 is float32 and the narrow types are untyped.
       outputs[i].tensor = convert_tensor(outputs[i].tensor, built_.model.outputs[i].dtype);
     }
     return outputs;

@@ -27,12 +27,16 @@ Tensor random_integers(DType dtype, const Extents& extents, Interval range,
   return Tensor::from_integers(dtype, extents, values);
 }
 
+std::int64_t largest_value(DType dtype) {
+  const int bits = bit_width(dtype) - (is_signed_integer(dtype) ? 1 : 0);
+  return bits >= 63 ? Interval::highest : (std::int64_t{1} << bits) - 1;
+}
+
 Interval integer_range(DType dtype, Variety variety) {
   if (variety == Variety::plain) return {1, 1};
   if (variety == Variety::modest || dtype == DType::boolean) return {0, 1};
-  if (dtype == DType::u8) return {0, 255};
-  if (dtype == DType::i8) return {-128, 127};
-  return {0, 9};
+  if (size_of(dtype) > 1) return {0, 9};
+  return {is_signed_integer(dtype) ? -largest_value(dtype) - 1 : 0, largest_value(dtype)};
 }
 
 /// Whether the node's result holds this operand's values, moved or selected but not changed.
@@ -66,17 +70,12 @@ std::optional<std::int64_t> smallest_table(const Value& input, const Uses& uses)
   return rows;
 }
 
-std::int64_t largest_value(DType dtype) {
-  const int bits = 8 * static_cast<int>(size_of(dtype)) - (is_signed_integer(dtype) ? 1 : 0);
-  return bits >= 63 ? Interval::highest : (std::int64_t{1} << bits) - 1;
-}
-
 }  // namespace
 
 Tensor seeded_tensor(DType dtype, const Extents& extents, Variety variety,
                      std::mt19937_64& random) {
-  if (is_float(dtype))
-    return random_floats(dtype, extents, variety == Variety::wide ? -1 : 0, random);
+  const bool has_negatives = variety == Variety::wide && dtype != DType::f8e8m0;
+  if (is_float(dtype)) return random_floats(dtype, extents, has_negatives ? -1 : 0, random);
   return random_integers(dtype, extents, integer_range(dtype, variety), random);
 }
 

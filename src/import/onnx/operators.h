@@ -17,7 +17,7 @@ inline constexpr std::string_view training = "ai.onnx.preview.training";
 inline constexpr std::string_view microsoft = "com.microsoft";
 }  // namespace domain
 
-/// What an operator does with float16 and bfloat16 data.
+/// What an operator does with float16, bfloat16 and narrow data.
 enum class Halves : std::uint8_t {
   /// It sees float32 instead, and its float32 results are narrowed again.
   widened,

@@ -8,10 +8,10 @@ namespace {
 /// Bodies are imported more than once while their types settle, which multiplies as they nest.
 constexpr std::int64_t max_nodes_imported = 4 * max_nodes;
 
-/// The first float type among the values.
+/// The first type among the values that is a float, or is widened to one.
 std::optional<DType> float_type(const Values& values) {
   for (const Value value : values) {
-    if (value && is_float(value.dtype())) return value.dtype();
+    if (value && (is_float(value.dtype()) || is_narrow(value.dtype()))) return value.dtype();
   }
   return std::nullopt;
 }

@@ -20,18 +20,38 @@ UserError damaged(UserError error) {
 
 std::string describe_type(std::int64_t number) {
   static const std::map<std::int64_t, std::string_view> names = {
-      {0, "undefined"},     {8, "string"},          {14, "complex64"},  {15, "complex128"},
-      {17, "float8e4m3fn"}, {18, "float8e4m3fnuz"}, {19, "float8e5m2"}, {20, "float8e5m2fnuz"},
-      {21, "uint4"},        {22, "int4"},           {23, "float4e2m1"}, {24, "float8e8m0"},
-      {25, "uint2"},        {26, "int2"},           {27, "float6e2m3"}, {28, "float6e3m2"},
-  };
+      {0, "undefined"}, {8, "string"}, {14, "complex64"}, {15, "complex128"}};
   const auto found = names.find(number);
   return found == names.end() ? fmt::format("number {}", number) : std::string(found->second);
+}
+
+/// The bytes that so many elements fill in a file, where narrow types are packed.
+std::int64_t packed_size(std::int64_t count, DType dtype) {
+  return (count * bit_width(dtype) + 7) / 8;
+}
+
+/// The elements are one stream of bits, from the lowest bit of the first byte on.
+Tensor unpack(DType dtype, int width, const Extents& extents, std::string_view bytes) {
+  Tensor tensor(dtype, extents);
+  unsigned pending = 0;
+  int pending_bits = 0;
+  std::size_t next = 0;
+  for (std::uint8_t& element : tensor.mutable_elements<std::uint8_t>()) {
+    if (pending_bits < width) {
+      pending |= unsigned{static_cast<std::uint8_t>(bytes[next++])} << pending_bits;
+      pending_bits += 8;
+    }
+    element = pending & ((1U << width) - 1);
+    pending >>= width;
+    pending_bits -= width;
+  }
+  return tensor;
 }
 
 /// `bytes` are inside `file`, and are as many as the tensor needs.
 Tensor from_bytes(DType dtype, const Extents& extents, std::string_view bytes,
                   const MappedFile& file) {
+  if (bit_width(dtype) < 8) return unpack(dtype, bit_width(dtype), extents, bytes);
   const auto* data = reinterpret_cast<const std::byte*>(bytes.data());
   const bool is_aligned = reinterpret_cast<std::uintptr_t>(data) % size_of(dtype) == 0;
   if (is_aligned && dtype != DType::boolean && !bytes.empty()) {
@@ -45,8 +65,21 @@ Tensor from_bytes(DType dtype, const Extents& extents, std::string_view bytes,
   return tensor;
 }
 
+/// Each of int32_data is a byte of the packed data, except that a 6-bit float has one to itself.
+Tensor from_narrow_fields(const TensorProto& proto, DType dtype) {
+  const DType layout = 8 % bit_width(dtype) == 0 ? dtype : DType::u8;
+  const std::int64_t size = packed_size(element_count(proto.dims), layout);
+  if (std::ssize(proto.integers) != size) {
+    throw damaged(UserError("it has {} bytes, but {}{} needs {}", proto.integers.size(), dtype,
+                            to_string(proto.dims), size));
+  }
+  const std::string bytes(proto.integers.begin(), proto.integers.end());
+  return unpack(dtype, bit_width(layout), proto.dims, bytes);
+}
+
 /// From float_data, int32_data and their kin.
 Tensor from_typed_fields(const TensorProto& proto, DType dtype) {
+  if (is_narrow(dtype)) return from_narrow_fields(proto, dtype);
   const auto expect_count = [&](std::int64_t count) {
     if (count == element_count(proto.dims)) return;
     throw damaged(
@@ -101,7 +134,7 @@ DType supported_dtype(std::int64_t number) {
   const bool is_small = number == static_cast<std::uint8_t>(number);
   if (const auto dtype = dtype_from_number(is_small ? static_cast<int>(number) : 0)) return *dtype;
   throw UserError("the type {} is not supported", describe_type(number))
-      .with_hint("use bool, an integer of 8 to 64 bits, or a float of 16 to 64 bits");
+      .with_hint("use bool, an integer or a real float");
 }
 
 TensorReader::TensorReader(fs::path path, MappedFile file)
@@ -133,8 +166,8 @@ Tensor TensorReader::decode(const TensorProto& proto) {
                     to_string(proto.dims))
         .with_hint("that is the limit: split the model, or store its weights in a smaller type");
   }
-  const std::int64_t size = count * width;
-  total_bytes_ += size;
+  total_bytes_ += count * width;
+  const std::int64_t size = packed_size(count, dtype);
 
   if (proto.sparse) return decode_sparse(proto, dtype);
   if (proto.is_external) return decode_external(proto, dtype, size);

@@ -226,8 +226,12 @@ NamedTensors read_expected_outputs(std::span<const std::string> arguments,
   const Gatherer given(arguments, outputs, "output");
   NamedTensors tensors;
   for (const DeclaredInput& output : outputs) {
-    if (const auto* entry = given.entry_for(output))
-      tensors.push_back({output.name, entry->tensor});
+    const auto* entry = given.entry_for(output);
+    if (entry == nullptr) continue;
+    const DType dtype =
+        entry->tensor.dtype() == DType::untyped ? output.dtype : entry->tensor.dtype();
+    tensors.push_back(
+        {output.name, in_file(entry->file, [&] { return convert_tensor(entry->tensor, dtype); })});
   }
   if (tensors.empty()) {
     throw UserError("{} holds no output to compare with", fmt::join(arguments, ", "))

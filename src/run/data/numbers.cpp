@@ -75,6 +75,7 @@ Tensor to_tensor(std::span<const Number> numbers, const Extents& extents, DType 
 }
 
 std::string format_element(const Tensor& tensor, std::int64_t index) {
+  if (is_narrow(tensor.dtype())) return fmt::format("{}", tensor.double_at(index));
   return visit_dtype(tensor.dtype(), [&]<typename T>(T) {
     const T value = tensor.elements<T>()[index];
     if constexpr (is_half<T>) {

@@ -3,6 +3,7 @@
 
 #include "import/onnx/operators.h"
 #include "ops/arithmetic.h"
+#include "ops/narrow.h"
 
 namespace hardtack::onnx {
 namespace {
@@ -84,15 +85,18 @@ Values lower_where(Builder& b, NodeView& node) {
   return {b.select(node.input(0), node.input(1), node.input(2))};
 }
 
-Values convert(Builder& b, NodeView& node, DType to) {
-  node.ignore({"saturate", "round_mode"});  // They are about the 8-bit floats.
-  return {b.cast(node.input(0), to)};
+Values cast_to(Builder& b, NodeView& node, DType to) {
+  using Rounding = Narrowing::Rounding;
+  const auto rounding = node.choice<Rounding>(
+      "round_mode",
+      {{"up", Rounding::up}, {"down", Rounding::down}, {"nearest", Rounding::nearest}});
+  return {convert(b, node.input(0), to, {node.flag("saturate", true), rounding})};
 }
 
-Values lower_cast(Builder& b, NodeView& node) { return convert(b, node, node.dtype("to")); }
+Values lower_cast(Builder& b, NodeView& node) { return cast_to(b, node, node.dtype("to")); }
 
 Values lower_cast_like(Builder& b, NodeView& node) {
-  return convert(b, node, node.input(1).dtype());
+  return cast_to(b, node, node.input(1).dtype());
 }
 
 Values lower_bit_cast(Builder& b, NodeView& node) {
@@ -100,7 +104,8 @@ Values lower_bit_cast(Builder& b, NodeView& node) {
   const auto as_bits = [](DType dtype) { return dtype == DType::boolean ? DType::u8 : dtype; };
   const Value x = node.input(0);
   const DType to = node.dtype("to");
-  if (size_of(to) != size_of(x.dtype())) throw UserError("{} and {} differ in size", x.dtype(), to);
+  if (bit_width(to) != bit_width(x.dtype()))
+    throw UserError("{} and {} differ in size", x.dtype(), to);
   return {b.cast(b.bitcast(b.cast(x, as_bits(x.dtype())), as_bits(to)), to)};
 }
 
