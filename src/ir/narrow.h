@@ -15,4 +15,8 @@ inline const NarrowFormat& format_of(DType narrow) {
   return *format;
 }
 
+inline int lowest_integer(const NarrowFormat& format) {
+  return format.is_signed ? -format.largest - 1 : 0;
+}
+
 }  // namespace hardtack

@@ -17,7 +17,7 @@ constexpr std::int64_t shortest_vector_loop = 4;
 
 bool fits_in_vector(DType dtype) {
   return dtype == DType::f32 || dtype == DType::boolean || dtype == DType::i32 ||
-         (is_integer(dtype) && size_of(dtype) < 4);
+         (is_integer(dtype) && !is_narrow(dtype) && size_of(dtype) < 4);
 }
 
 bool has_vector_form(ScalarOp function, DType operand) {

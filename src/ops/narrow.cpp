@@ -52,7 +52,7 @@ Value integer_code(Builder& b, Value x, const NarrowFormat& format) {
   Value whole = b.cast(x, DType::i32);
   if (is_float(x.dtype())) {
     // ONNX leaves this open, and its own tests expect 0.
-    const Value lowest = b.like(whole, format.is_signed ? -format.largest - 1 : 0);
+    const Value lowest = b.like(whole, lowest_integer(format));
     const Value clipped = clip(b, whole, lowest, b.like(whole, format.largest));
     whole = b.select(b.equal(whole, clipped), whole, b.like(whole, 0));
   }

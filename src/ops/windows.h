@@ -37,6 +37,9 @@ struct Sliding {
 Value convolve(Builder& b, Value x, Value weights, Value bias, const Sliding& sliding,
                std::int64_t groups);
 
+/// The i32 sums of a convolution of one group, in which the padding is the scalar `fill`.
+Value convolve_integers(Builder& b, Value x, Value weights, Value fill, const Sliding& sliding);
+
 /// `weights` is [c, k / groups, window...]. `extra` lengthens the far end of each axis. Given
 /// `result_space`, the padding is whatever yields it.
 Value convolve_transposed(Builder& b, Value x, Value weights, Value bias, const Sliding& sliding,

@@ -14,6 +14,8 @@ OperatorTable fused_layer_operators();
 OperatorTable indexing_operators();
 OperatorTable linear_model_operators();
 OperatorTable matrix_operators();
+OperatorTable microsoft_block_operators();
+OperatorTable microsoft_quantized_operators();
 OperatorTable normalization_operators();
 OperatorTable quantization_operators();
 OperatorTable random_operators();
@@ -39,6 +41,8 @@ constexpr OperatorTable (*families[])() = {
     indexing_operators,
     linear_model_operators,
     matrix_operators,
+    microsoft_block_operators,
+    microsoft_quantized_operators,
     normalization_operators,
     quantization_operators,
     random_operators,
