@@ -139,7 +139,7 @@ BAD_FILES = {
         "rename",
     ),
     "opset_too_new": (one_node("Relu", opset=99), "opset 99", "version_converter"),
-    "opset_too_old": (one_node("Relu", opset=6), "opset 6", "version_converter"),
+    "opset_too_old": (one_node("Relu", opset=0), "opset 0", "version_converter"),
     "unknown_attribute": (one_node("Relu", slope=2), "'slope' is unknown"),
     "attribute_of_another_opset": (
         one_node("ReduceMax", axes=[0]),
@@ -294,7 +294,6 @@ BAD_DATA = {
     "window": (op.MaxPool(floats(1, 1, "n"), kernel_shape=[4]), "smaller than the window"),
     "split": (op.Split(floats("n"), [1, 1], outputs=2)[0], "add up"),
     "axis_from_data": (op.Unsqueeze(floats(3), given([0])), "must be a constant"),
-    "training": (op.Dropout(floats(3), 0.5, given(True)), "training"),
 }
 
 

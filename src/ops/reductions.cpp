@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "ops/arithmetic.h"
+#include "ops/loops.h"
 #include "ops/shapes.h"
 #include "ops/slicing.h"
 
@@ -74,6 +75,24 @@ Value accumulate(Builder& b, ScalarOp combine, Value x, int axis, bool exclusive
   }
   x = b.prefix_scan(combine, x, axis);
   return backwards ? reverse(b, x, axis) : x;
+}
+
+Value accumulate_log_sum_exp(Builder& b, Value x, int axis) {
+  const Value series = b.move_axis(x, axis, 0);
+  const auto step = [&](Builder& inner, Value index, const Values& state, const Values& all) {
+    const Value next = inner.cast(inner.gather(all[0], index, 0), DType::f64);
+    const Value larger = inner.max(state[0], next);
+    // Equal infinities have no difference.
+    const Value gap = inner.select(inner.equal(state[0], next), inner.like(next, 0),
+                                   inner.sub(inner.min(state[0], next), larger));
+    const Value sum =
+        inner.add(larger, inner.apply(ScalarOp::log1p, {inner.apply(ScalarOp::exp, {gap})}));
+    return Iteration{{}, {sum}, {inner.cast(sum, x.dtype())}};
+  };
+  const Value empty_sum = b.full(DType::f64, sub_shape(series.shape(), 1, x.rank()),
+                                 -std::numeric_limits<double>::infinity());
+  const Value sums = iterate(b, b.symbolic(x.dim(axis)), {}, {empty_sum}, {series}, 1, step)[1];
+  return b.move_axis(b.reshape(sums, series.shape()), 0, axis);
 }
 
 }  // namespace hardtack

@@ -23,4 +23,7 @@ Value arg_extreme(Builder& b, ScalarOp extreme, Value x, int axis, bool last);
 /// A running sum or product. If `exclusive`, an element is not part of its own result.
 Value accumulate(Builder& b, ScalarOp combine, Value x, int axis, bool exclusive, bool backwards);
 
+/// The logarithm of the running sum of exp(x), which does not overflow where that sum would.
+Value accumulate_log_sum_exp(Builder& b, Value x, int axis);
+
 }  // namespace hardtack

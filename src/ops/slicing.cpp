@@ -93,6 +93,23 @@ Value slice_range(Builder& b, Value x, int axis, const Dim& start, const Dim& en
   return b.slice(x, axis, from, ceil_div(distance, std::abs(step)), step);
 }
 
+Value gather_range(Builder& b, Value x, int axis, Value start, Value end, Value step) {
+  const Value zero = b.symbolic(0);
+  const Value size = b.symbolic(x.dim(axis));
+  b.require_all(logical_not(b, b.equal(step, zero)), "the step of a slice must not be 0");
+  step = clip(b, step, b.symbolic(-max_offset), b.symbolic(max_offset));
+  const Value before_first = b.select(b.less(zero, step), zero, b.symbolic(-1));
+  const auto position = [&](Value given, Value low) {
+    const Value counted = b.select(b.less(given, zero), b.add(given, size), given);
+    return clip(b, counted, low, b.add(size, before_first));
+  };
+  const Value from = position(start, zero);
+  const Value distance = b.mul(b.sub(position(end, before_first), from), sign(b, step));
+  const Value stride = b.apply(ScalarOp::abs, {step});
+  const Value count = b.div(b.add(b.max(distance, zero), b.sub(stride, b.symbolic(1))), stride);
+  return b.gather(x, b.add(from, b.mul(b.iota(to_size(b, count, "length")), step)), axis);
+}
+
 Value take(Builder& b, Value x, int axis, const Dim& index) {
   return b.squeeze(b.slice(x, axis, index, 1), {axis});
 }

@@ -12,6 +12,9 @@ namespace hardtack {
 Value slice_range(Builder& b, Value x, int axis, const Dim& start, const Dim& end,
                   std::int64_t step);
 
+/// The same, for i64 scalars that are known only at run time.
+Value gather_range(Builder& b, Value x, int axis, Value start, Value end, Value step);
+
 /// Position `index` of an axis, which is dropped. The caller sees to it that it is in range.
 Value take(Builder& b, Value x, int axis, const Dim& index);
 

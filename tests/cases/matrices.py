@@ -3,7 +3,7 @@
 import numpy as np
 
 from cases.case import Case, along, numpy_oracle
-from cases.expressions import floats, integers, op, weights
+from cases.expressions import floats, given, integers, op, weights
 
 
 def einsums(*rows):
@@ -88,6 +88,14 @@ CASES = [
         "einsum_broadcasts",
         einsums(("...ij,...jk", (2, 1, 3, 4), (5, 4, 2))),
         oracle=numpy_oracle(lambda a, b: [a @ b]),
+    ),
+    Case(
+        "determinants",
+        [
+            op.Det(floats(2, 3, "n", "n", low=-1, high=1)),
+            op.Det(given([[[0.0, 2], [3, 1]], [[0, 1], [0, 5]], [[1, 2], [2, 4]]])),
+        ],
+        sizes=along("n", 1, 6),
     ),
     Case("einsum_dynamic", einsums(("nd,md->nm", ("n", 4), ("n", 4))), sizes=along("n", 1, 6)),
 ]

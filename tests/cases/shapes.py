@@ -196,6 +196,8 @@ CASES = [
             op.Slice(x := floats(9, 2), given([-7]), given([END])),
             op.Slice(x, given([7]), given([START]), [0], [-2]),
             op.Slice(x, given([5]), given([2])),
+            op.Slice(x, [7, 0], [START, END], given([0, -1]), given([-3, END])),
+            op.Slice(x, [-20], [8], None, given([3])),
         ],
     ),
     Case(

@@ -190,6 +190,7 @@ void NodeView::check_all_was_read() const {
   for (const auto& [name, attribute] : attributes_) {
     // By convention, tools keep their own notes under a leading underscore.
     if (attributes_read_.contains(name) || name.starts_with('_')) continue;
+    if (name == "consumed_inputs" && opset_ < 6) continue;  // A hint about memory.
     throw invalid(UserError("the attribute '{}' is unknown in opset {}", name, opset_));
   }
   for (int i = inputs_read_; i < std::ssize(inputs_); ++i) {

@@ -6,6 +6,7 @@
 namespace hardtack::onnx {
 
 OperatorTable activation_operators();
+OperatorTable attention_operators();
 OperatorTable constant_operators();
 OperatorTable control_flow_operators();
 OperatorTable elementwise_operators();
@@ -16,15 +17,20 @@ OperatorTable linear_model_operators();
 OperatorTable matrix_operators();
 OperatorTable microsoft_block_operators();
 OperatorTable microsoft_quantized_operators();
+OperatorTable ngram_operators();
 OperatorTable normalization_operators();
+OperatorTable packing_operators();
 OperatorTable quantization_operators();
 OperatorTable random_operators();
 OperatorTable recurrent_operators();
 OperatorTable reduction_operators();
 OperatorTable resize_operators();
+OperatorTable sampling_operators();
 OperatorTable selection_operators();
 OperatorTable shape_operators();
+OperatorTable signal_operators();
 OperatorTable slicing_operators();
+OperatorTable training_operators();
 OperatorTable tree_operators();
 OperatorTable window_operators();
 
@@ -33,6 +39,7 @@ namespace {
 // clang-format off
 constexpr OperatorTable (*families[])() = {
     activation_operators,
+    attention_operators,
     constant_operators,
     control_flow_operators,
     elementwise_operators,
@@ -43,15 +50,20 @@ constexpr OperatorTable (*families[])() = {
     matrix_operators,
     microsoft_block_operators,
     microsoft_quantized_operators,
+    ngram_operators,
     normalization_operators,
+    packing_operators,
     quantization_operators,
     random_operators,
     recurrent_operators,
     reduction_operators,
     resize_operators,
+    sampling_operators,
     selection_operators,
     shape_operators,
+    signal_operators,
     slicing_operators,
+    training_operators,
     tree_operators,
     window_operators,
 };
@@ -64,7 +76,7 @@ struct Versions {
 };
 
 constexpr Versions known_versions[] = {
-    {domain::standard, 7, 29}, {domain::ml, 1, 5},        {domain::preview, 1, 1},
+    {domain::standard, 1, 29}, {domain::ml, 1, 5},        {domain::preview, 1, 1},
     {domain::training, 1, 1},  {domain::microsoft, 1, 1},
 };
 

@@ -58,7 +58,11 @@ Values lower_leaky_relu(Builder& b, NodeView& node) {
 }
 
 Values lower_prelu(Builder& b, NodeView& node) {
-  return {leaky_relu(b, node.input(0), node.input(1))};
+  const Value x = node.input(0);
+  const Value slope = node.input(1);
+  // Before opset 7, a vector has a slope for each channel.
+  const bool is_per_channel = node.opset() < 7 && slope.rank() == 1 && x.rank() > 2;
+  return {leaky_relu(b, x, is_per_channel ? along_axis(b, slope, 1, x.rank()) : slope)};
 }
 
 Values lower_selu(Builder& b, NodeView& node) {

@@ -85,25 +85,12 @@ Values lower_size(Builder& b, NodeView& node) {
 
 Values lower_identity(Builder& /*b*/, NodeView& node) { return {node.input(0)}; }
 
-Values lower_dropout(Builder& b, NodeView& node) {
-  node.ignore({"ratio", "seed"});
-  const Value x = node.input(0);
-  if (const Value is_training = node.optional_input(2)) {
-    const Value given = node.optional_input(1);
-    const Value ratio = given ? b.cast(given, DType::f64) : b.scalar(DType::f64, 0.5);
-    b.require_all(b.select(is_training, b.equal(ratio, b.like(ratio, 0)), b.like(is_training, 1)),
-                  "Dropout is in training mode; export the model for inference");
-  }
-  return {x, b.full(node.opset() < 10 ? x.dtype() : DType::boolean, x.shape(), 1)};
-}
-
 }  // namespace
 
 OperatorTable constant_operators() {
   return {
       {"Constant", lower_constant, Halves::kept},
       {"ConstantOfShape", lower_constant_of_shape, Halves::kept},
-      {"Dropout", lower_dropout, Halves::kept},
       {"EyeLike", lower_eye_like, Halves::kept},
       {"Identity", lower_identity, Halves::kept},
       {"Range", lower_range},

@@ -4,9 +4,18 @@
 #include "import/onnx/operators.h"
 #include "ops/arithmetic.h"
 #include "ops/narrow.h"
+#include "ops/shapes.h"
 
 namespace hardtack::onnx {
 namespace {
+
+/// Before opset 7, an attribute may say where its axes begin among those of the first.
+Value second_operand(Builder& b, NodeView& node) {
+  const Value y = node.input(1);
+  if (node.opset() >= 7 || !node.flag("broadcast") || !node.has("axis")) return y;
+  const int rank = node.input(0).rank();
+  return b.unsqueeze(y, axis_range(y.rank(), rank - node.axis(rank)));
+}
 
 template <ScalarOp function>
 Values unary(Builder& b, NodeView& node) {
@@ -15,12 +24,12 @@ Values unary(Builder& b, NodeView& node) {
 
 template <ScalarOp function>
 Values binary(Builder& b, NodeView& node) {
-  return {b.apply(function, {node.input(0), node.input(1)})};
+  return {b.apply(function, {node.input(0), second_operand(b, node)})};
 }
 
 template <ScalarOp function>
 Values swapped(Builder& b, NodeView& node) {
-  return {b.apply(function, {node.input(1), node.input(0)})};
+  return {b.apply(function, {second_operand(b, node), node.input(0)})};
 }
 
 template <ScalarOp function>
@@ -51,7 +60,9 @@ Values lower_erf(Builder& b, NodeView& node) {
       b.cast(b.apply(ScalarOp::erf, {is_float(x.dtype()) ? x : b.cast(x, DType::f64)}), x.dtype())};
 }
 
-Values lower_pow(Builder& b, NodeView& node) { return {power(b, node.input(0), node.input(1))}; }
+Values lower_pow(Builder& b, NodeView& node) {
+  return {power(b, node.input(0), second_operand(b, node))};
+}
 
 Values lower_mod(Builder& b, NodeView& node) {
   if (node.flag("fmod")) return binary<ScalarOp::rem>(b, node);

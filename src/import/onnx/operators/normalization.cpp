@@ -35,7 +35,8 @@ Values lower_batch_normalization(Builder& b, NodeView& node) {
   const Value variance = parameter(4);
   const double epsilon = epsilon_of(node);
   const double momentum = node.real("momentum", 0.9F);
-  if (!node.flag("training_mode")) {
+  const bool is_training = node.opset() < 7 ? !node.flag("is_test") : node.flag("training_mode");
+  if (!is_training) {
     if (node.has_output(1)) {
       throw UserError("it gives the statistics of training")
           .with_hint("export the model for inference");
@@ -43,6 +44,7 @@ Values lower_batch_normalization(Builder& b, NodeView& node) {
     return {b.reshape(batch_normalize(b, x, mean, variance, scale, bias, epsilon), given.shape())};
   }
 
+  if (!is_spatial) throw UserError("training with spatial=0 is not supported");
   Axes axes = axis_range(1, x.rank());
   axes.front() = 0;
   const Value batch_mean = reduce_mean(b, x, axes);

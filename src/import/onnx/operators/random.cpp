@@ -7,20 +7,22 @@
 #include "import/onnx/operators.h"
 #include "import/onnx/scope.h"
 #include "ops/arithmetic.h"
+#include "ops/shapes.h"
 
 namespace hardtack::onnx {
 namespace {
 
 /// Nodes with equal seeds draw alike. One without a seed has a stream of its own, named by a
 /// negative number that is the bits of no float.
-Value stream_of(Builder& b, NodeView& node) {
+Value stream_of(Builder& b, NodeView& node, bool has_whole_seed = false) {
   if (node.scope().frame().repeats) {
     throw UserError("random numbers inside a Loop or a Scan are not supported")
         .with_hint("draw them all before the loop, and index them by its step");
   }
-  const std::uint64_t name = node.has("seed") ? std::bit_cast<std::uint64_t>(node.real("seed"))
-                                              : -node.scope().importer().nodes_imported;
-  return random_stream(b, name);
+  if (!node.has("seed")) return random_stream(b, -node.scope().importer().nodes_imported);
+  const double seed =
+      has_whole_seed ? static_cast<double>(node.integer("seed")) : node.real("seed");
+  return random_stream(b, std::bit_cast<std::uint64_t>(seed));
 }
 
 TensorType stated_type(NodeView& node) {
@@ -74,11 +76,33 @@ Values lower_multinomial(Builder& b, NodeView& node) {
   return {b.cast(classes, node.dtype("dtype", DType::i32))};
 }
 
+Values lower_dropout(Builder& b, NodeView& node) {
+  node.ignore({"ratio", "seed"});
+  const Value x = node.input(0);
+  if (node.opset() < 7 && !node.flag("is_test")) {
+    throw UserError("it is in training mode").with_hint("export the model for inference");
+  }
+  const Value is_training = node.optional_input(2);
+  if (!is_training || known_splat(is_training) == 0.0) {
+    return {x, b.full(node.opset() < 10 ? x.dtype() : DType::boolean, x.shape(), 1)};
+  }
+  const DType wide = is_storage_only(expect_float(x).dtype()) ? DType::f32 : x.dtype();
+  const Value given = node.optional_input(1);
+  const Value stated = given ? b.cast(to_scalar(b, given), wide) : b.scalar(wide, 0.5);
+  const Value ratio = b.select(to_scalar(b, is_training), stated, b.like(stated, 0));
+  const Value drawn = random_uniform(b, stream_of(b, node, true), wide, x.shape());
+  const Value is_kept = b.less_equal(ratio, drawn);
+  const Value scaled = b.div(b.cast(x, wide), b.sub(b.like(ratio, 1), ratio));
+  node.set_output_type(0, x.dtype());
+  return {b.select(is_kept, scaled, b.like(scaled, 0)), is_kept};
+}
+
 }  // namespace
 
 OperatorTable random_operators() {
   return {
       {"Bernoulli", lower_bernoulli, Halves::kept},
+      {"Dropout", lower_dropout, Halves::kept},
       {"Multinomial", lower_multinomial, Halves::kept},
       {"RandomNormal", lower_normal<stated_type>, Halves::kept},
       {"RandomNormalLike", lower_normal<type_like_input>, Halves::kept},

@@ -67,6 +67,11 @@ Values cumulative(Builder& b, NodeView& node) {
                      node.flag("reverse"))};
 }
 
+Values lower_log_cum_sum_exp(Builder& b, NodeView& node) {
+  const Value x = expect_float(node.input(0));
+  return {accumulate_log_sum_exp(b, x, node.axis(x.rank(), 0))};
+}
+
 }  // namespace
 
 OperatorTable reduction_operators() {
@@ -75,6 +80,7 @@ OperatorTable reduction_operators() {
       {"ArgMin", position_of<ScalarOp::min>},
       {"CumProd", cumulative<ScalarOp::mul>},
       {"CumSum", cumulative<ScalarOp::add>},
+      {"LogCumSumExp", lower_log_cum_sum_exp},
       {"ReduceL1", reduce<norm<1>>},
       {"ReduceL2", reduce<norm<2>>},
       {"ReduceLogSum", reduce<in_floats<log_of_sum>>},

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "import/onnx/operators.h"
+#include "ops/indexing.h"
 #include "ops/shapes.h"
 
 namespace hardtack::onnx {
@@ -16,7 +17,52 @@ Value list_value(Builder& b, NodeView& node, std::string_view name, int position
   return b.constant(Tensor::from_integers(DType::i64, {std::ssize(values)}, values));
 }
 
+bool comes_from_data(Value list) {
+  return list && element_count(list.shape()) != Dim(0) && !known_tensor(list);
+}
+
+/// The element of a list that goes with `axis`, among axes that only the run may know.
+Value listed_for(Builder& b, int axis, const Values& axes, const Values& list,
+                 const Dim& fallback) {
+  if (list.size() != axes.size()) {
+    throw UserError("there are {} values for {} axes", list.size(), axes.size());
+  }
+  Value chosen = b.symbolic(fallback);
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    chosen = b.select(b.equal(axes[i], b.symbolic(axis)), list[i], chosen);
+  }
+  return chosen;
+}
+
+Values slice_by_data(Builder& b, NodeView& node) {
+  Value x = node.input(0);
+  const Values starts = split_integers(b, node.input(1));
+  const Values ends = split_integers(b, node.input(2));
+  const auto list_or = [&](int position, Value fallback) {
+    return node.optional_input(position) ? node.input(position) : fallback;
+  };
+  const Dim count = std::ssize(starts);
+  const Values axes = split_integers(b, checked_positions(b, list_or(3, b.iota(count)), x.rank()));
+  const Values steps = split_integers(b, list_or(4, b.full(DType::i64, {count}, 1)));
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const Value start = listed_for(b, axis, axes, starts, 0);
+    const Value end = listed_for(b, axis, axes, ends, max_offset);
+    const Value step = listed_for(b, axis, axes, steps, 1);
+    if (const std::optional<Tensor> known = known_tensor(step)) {
+      const Dim from = to_offset(b, start, "start");
+      x = slice_range(b, x, axis, from, to_offset(b, end, "end"), known->integer_at(0));
+    } else {
+      x = gather_range(b, x, axis, start, end, step);
+    }
+  }
+  return {x};
+}
+
 Values lower_slice(Builder& b, NodeView& node) {
+  if (node.opset() >= 10 &&
+      (comes_from_data(node.optional_input(3)) || comes_from_data(node.optional_input(4)))) {
+    return slice_by_data(b, node);
+  }
   Value x = node.input(0);
   const std::vector<Dim> starts = to_offsets(b, list_value(b, node, "starts", 1, 10), "start");
   const std::vector<Dim> ends = to_offsets(b, list_value(b, node, "ends", 2, 10), "end");
@@ -93,10 +139,32 @@ Values lower_pad(Builder& b, NodeView& node) {
   return {pad(b, x, before, after, mode, fill)};
 }
 
+Values lower_center_crop_pad(Builder& b, NodeView& node) {
+  Value x = node.input(0);
+  const Shape sizes = to_sizes(b, node.input(1), "size");
+  const Axes axes =
+      node.has("axes") ? normalize_axes(node.integers("axes"), x.rank()) : axis_range(0, x.rank());
+  if (sizes.size() != axes.size()) {
+    throw UserError("there are {} sizes for {} axes", sizes.size(), axes.size());
+  }
+  std::vector<Dim> before(x.rank(), 0);
+  std::vector<Dim> after(x.rank(), 0);
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const int axis = axes[i];
+    const Dim added = max(sizes[i] - x.dim(axis), 0);
+    const Dim removed = max(x.dim(axis) - sizes[i], 0);
+    x = b.slice(x, axis, floor_div(removed, 2), min(x.dim(axis), sizes[i]));
+    before[axis] = floor_div(added, 2);
+    after[axis] = sizes[i] - x.dim(axis) - before[axis];
+  }
+  return {b.pad(x, before, after, b.like(x, 0))};
+}
+
 }  // namespace
 
 OperatorTable slicing_operators() {
   return {
+      {"CenterCropPad", lower_center_crop_pad, Halves::kept},
       {"Concat", lower_concat, Halves::kept},
       {"Pad", lower_pad, Halves::kept},
       {"Slice", lower_slice, Halves::kept},

@@ -6,6 +6,7 @@
 #include "import/onnx/operators.h"
 #include "import/onnx/operators/sliding.h"
 #include "ops/indexing.h"
+#include "ops/patches.h"
 #include "ops/reductions.h"
 #include "ops/shapes.h"
 
@@ -32,6 +33,23 @@ Values lower_conv_transpose(Builder& b, NodeView& node) {
   return {convolve_transposed(b, node.input(0), weights, node.optional_input(2), sliding,
                               node.integer("group", 1), list_of(node, "output_padding", rank, 0),
                               space)};
+}
+
+Values lower_deform_conv(Builder& b, NodeView& node) {
+  const Value weights = conv_weights(b, node, node.input(1));
+  if (node.has("auto_pad")) throw UserError("the padding must be given by 'pads'");
+  const Deformation deformation{node.input(2), node.optional_input(4),
+                                node.integer("offset_group", 1)};
+  return {convolve_deformed(b, node.input(0), weights, node.optional_input(3),
+                            conv_sliding(node, weights), node.integer("group", 1), deformation)};
+}
+
+Values lower_col2im(Builder& b, NodeView& node) {
+  const Shape space = to_sizes(b, node.input(1), "size");
+  const Shape window = to_sizes(b, node.input(2), "window");
+  if (node.has("auto_pad")) throw UserError("the padding must be given by 'pads'");
+  const Sliding sliding = read_sliding(node, Integers(space.size(), 1));
+  return {fold_patches(b, node.input(0), space, window, sliding)};
 }
 
 /// For each row-major position in `x`, its position when space is stored in the reverse order.
@@ -98,8 +116,10 @@ Values lower_global_lp_pool(Builder& b, NodeView& node) {
 OperatorTable window_operators() {
   return {
       {"AveragePool", lower_average_pool},
+      {"Col2Im", lower_col2im},
       {"Conv", lower_conv},
       {"ConvTranspose", lower_conv_transpose},
+      {"DeformConv", lower_deform_conv},
       {"GlobalAveragePool", lower_global_average_pool},
       {"GlobalLpPool", lower_global_lp_pool},
       {"GlobalMaxPool", lower_global_max_pool},
