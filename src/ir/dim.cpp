@@ -1,8 +1,13 @@
 // Polynomials in canonical form. Division is in dim_division.cpp, and order in dim_bounds.cpp.
+//
+// A size may name an earlier one twice, which names another twice, and so on. So equal atoms are
+// one object, and nothing here visits an atom more than once.
 #include "ir/dim.h"
 
 #include <algorithm>
 #include <atomic>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "ir/polynomial.h"
 #include "support/error.h"
@@ -72,19 +77,139 @@ Dim rebuild_atom(Atom::Kind kind, const std::vector<Dim>& operands) {
   HT_UNREACHABLE();
 }
 
-void collect_symbols(const Dim& dim, std::vector<Dim>& symbols) {
+/// Hashes the terms, and the operands of their atoms down to `depth`.
+std::size_t hash_to_depth(const Dim& dim, int depth) {
+  auto hash = static_cast<std::size_t>(dim.constant_term());
+  const auto mix = [&hash](std::size_t value) { hash = (hash ^ value) * 0x100000001b3 + 1; };
   for (const Term& term : dim.terms()) {
+    mix(term.coefficient);
     for (const AtomRef& atom : term.factors) {
-      if (atom->kind == Atom::Kind::symbol) symbols.push_back(to_dim(atom));
-      for (const Dim& operand : atom->operands) collect_symbols(operand, symbols);
+      mix(atom->id * 8 + static_cast<std::size_t>(atom->kind));
+      if (depth == 0) continue;
+      for (const Dim& operand : atom->operands) mix(hash_to_depth(operand, depth - 1));
     }
   }
+  return hash;
 }
 
-std::string to_string(const Atom& atom) {
+/// The atoms that are alive, other than symbols.
+class AtomTable {
+ public:
+  AtomRef intern(Atom atom) {
+    const std::size_t key = key_of(atom);
+    for (auto [entry, end] = atoms_.equal_range(key); entry != end; ++entry) {
+      AtomRef known = entry->second.lock();
+      if (known && compare(*known, atom) == 0 && known->extent == atom.extent) return known;
+    }
+    if (atoms_.size() > next_sweep_) {
+      std::erase_if(atoms_, [](const auto& entry) { return entry.second.expired(); });
+      next_sweep_ = 2 * atoms_.size() + first_sweep;
+    }
+    AtomRef added = std::make_shared<const Atom>(std::move(atom));
+    atoms_.emplace(key, added);
+    return added;
+  }
+
+ private:
+  static constexpr std::size_t first_sweep = 256;
+
+  static std::size_t key_of(const Atom& atom) {
+    auto key = static_cast<std::size_t>(atom.kind);
+    for (const Dim& operand : atom.operands) {
+      key = key * 31 + hash_to_depth(operand, 0);
+      for (const Term& term : operand.terms()) {
+        for (const AtomRef& factor : term.factors) key = key * 31 + std::hash<AtomRef>()(factor);
+      }
+    }
+    return key;
+  }
+
+  std::unordered_multimap<std::size_t, std::weak_ptr<const Atom>> atoms_;
+  std::size_t next_sweep_ = first_sweep;
+};
+
+/// Whether `is_wanted` holds for an atom at any depth. `opened` are those not to look into again.
+template <typename Predicate>
+bool any_atom(const Dim& dim, const Predicate& is_wanted, std::unordered_set<const Atom*>& opened) {
+  for (const Term& term : dim.terms()) {
+    for (const AtomRef& atom : term.factors) {
+      if (is_wanted(atom)) return true;
+      if (atom->operands.empty() || !opened.insert(atom.get()).second) continue;
+      for (const Dim& operand : atom->operands) {
+        if (any_atom(operand, is_wanted, opened)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+class Evaluation {
+ public:
+  explicit Evaluation(const std::function<std::int64_t(const Dim&)>& value_of)
+      : value_of_(value_of) {}
+
+  std::int64_t operator()(const Dim& dim) {
+    std::int64_t sum = dim.constant_term();
+    for (const Term& term : dim.terms()) {
+      std::int64_t product = term.coefficient;
+      for (const AtomRef& atom : term.factors) product = checked_multiply(product, of_atom(atom));
+      sum = checked_add(sum, product);
+    }
+    return sum;
+  }
+
+ private:
+  std::int64_t of_atom(const AtomRef& atom) {
+    if (atom->kind == Atom::Kind::symbol) return value_of_(to_dim(atom));
+    if (const auto found = done_.find(atom.get()); found != done_.end()) return found->second;
+    std::vector<std::int64_t> operands;
+    for (const Dim& operand : atom->operands) operands.push_back((*this)(operand));
+    return done_[atom.get()] = apply_atom(atom->kind, operands);
+  }
+
+  const std::function<std::int64_t(const Dim&)>& value_of_;
+  std::unordered_map<const Atom*, std::int64_t> done_;
+};
+
+class Substitution {
+ public:
+  explicit Substitution(const std::function<std::optional<Dim>(const Dim&)>& replace)
+      : replace_(replace) {}
+
+  Dim operator()(const Dim& dim) {
+    Dim sum = dim.constant_term();
+    for (const Term& term : dim.terms()) {
+      Dim product = term.coefficient;
+      for (const AtomRef& atom : term.factors) product *= of_atom(atom);
+      sum += product;
+    }
+    return sum;
+  }
+
+ private:
+  Dim of_atom(const AtomRef& atom) {
+    if (const auto found = done_.find(atom.get()); found != done_.end()) return found->second;
+    Dim itself = to_dim(atom);
+    if (std::optional<Dim> replacement = replace_(itself)) return *replacement;
+    if (atom->kind == Atom::Kind::symbol) return itself;
+    std::vector<Dim> operands;
+    for (const Dim& operand : atom->operands) operands.push_back((*this)(operand));
+    const bool is_same = operands == atom->operands;
+    return done_[atom.get()] = is_same ? itself : rebuild_atom(atom->kind, operands);
+  }
+
+  const std::function<std::optional<Dim>(const Dim&)>& replace_;
+  std::unordered_map<const Atom*, Dim> done_;
+};
+
+/// `budget` is how many more atoms may be spelled out. The rest are "...".
+std::string spell(const Dim& dim, int& budget);
+
+std::string spell(const Atom& atom, int& budget) {
   if (atom.kind == Atom::Kind::symbol) return atom.label.empty() ? "?" : atom.label;
+  if (--budget < 0) return "...";
   std::vector<std::string> operands;
-  for (const Dim& operand : atom.operands) operands.push_back(to_string(operand));
+  for (const Dim& operand : atom.operands) operands.push_back(spell(operand, budget));
   if (atom.kind == Atom::Kind::floor_div || atom.kind == Atom::Kind::mod) {
     for (std::size_t i = 0; i < 2; ++i) {
       const bool bare = atom.operands[i].is_constant() || atom.operands[i].as_atom() != nullptr;
@@ -96,6 +221,21 @@ std::string to_string(const Atom& atom) {
                      : atom.kind == Atom::Kind::max ? "max"
                                                     : "broadcast";
   return fmt::format("{}({})", name, fmt::join(operands, ", "));
+}
+
+std::string spell(const Dim& dim, int& budget) {
+  if (dim.is_constant()) return std::to_string(dim.value());
+  std::string text;
+  for (const Term& term : Polynomial::all_terms(dim)) {
+    const bool negative = term.coefficient < 0;
+    text += text.empty() ? (negative ? "-" : "") : (negative ? " - " : " + ");
+    std::vector<std::string> parts;
+    const std::string magnitude = std::to_string(term.coefficient).substr(negative ? 1 : 0);
+    if (magnitude != "1" || term.factors.empty()) parts.push_back(magnitude);
+    for (const AtomRef& atom : term.factors) parts.push_back(spell(*atom, budget));
+    text += fmt::format("{}", fmt::join(parts, "*"));
+  }
+  return text;
 }
 
 }  // namespace
@@ -136,7 +276,8 @@ Dim make_atom(Atom::Kind kind, std::vector<Dim> operands, std::optional<Dim> ext
   typicals.reserve(operands.size());
   for (const Dim& operand : operands) typicals.push_back(operand.typical());
   const Interval range = atom_range(kind, operands);
-  return to_dim(std::make_shared<const Atom>(Atom{
+  thread_local AtomTable table;
+  return to_dim(table.intern({
       .kind = kind,
       .operands = std::move(operands),
       .range = range,
@@ -212,24 +353,17 @@ std::int64_t Dim::typical() const {
 }
 
 std::int64_t Dim::evaluate(const std::function<std::int64_t(const Dim&)>& value_of) const {
-  const auto atom_value = [&](const AtomRef& atom) {
-    if (atom->kind == Atom::Kind::symbol) return value_of(to_dim(atom));
-    std::vector<std::int64_t> operands;
-    for (const Dim& operand : atom->operands) operands.push_back(operand.evaluate(value_of));
-    return apply_atom(atom->kind, operands);
-  };
-  std::int64_t sum = constant_;
-  for (const Term& term : terms()) {
-    std::int64_t product = term.coefficient;
-    for (const AtomRef& atom : term.factors) product = checked_multiply(product, atom_value(atom));
-    sum = checked_add(sum, product);
-  }
-  return sum;
+  return Evaluation(value_of)(*this);
 }
 
 std::vector<Dim> Dim::symbols() const {
   std::vector<Dim> found;
-  collect_symbols(*this, found);
+  const auto collect = [&](const AtomRef& atom) {
+    if (atom->kind == Atom::Kind::symbol) found.push_back(to_dim(atom));
+    return false;
+  };
+  std::unordered_set<const Atom*> opened;
+  any_atom(*this, collect, opened);
   std::sort(found.begin(), found.end());
   found.erase(std::unique(found.begin(), found.end()), found.end());
   return found;
@@ -238,32 +372,13 @@ std::vector<Dim> Dim::symbols() const {
 bool Dim::depends_on(const Dim& symbol) const {
   const Atom* wanted = symbol.as_atom();
   HT_ASSERT(wanted != nullptr);
-  for (const Term& term : terms()) {
-    for (const AtomRef& atom : term.factors) {
-      if (compare(*atom, *wanted) == 0) return true;
-      for (const Dim& operand : atom->operands) {
-        if (operand.depends_on(symbol)) return true;
-      }
-    }
-  }
-  return false;
+  std::unordered_set<const Atom*> opened;
+  return any_atom(
+      *this, [&](const AtomRef& atom) { return compare(*atom, *wanted) == 0; }, opened);
 }
 
 Dim Dim::substitute(const std::function<std::optional<Dim>(const Dim&)>& replace) const {
-  const auto substitute_atom = [&](const AtomRef& atom) {
-    Dim itself = to_dim(atom);
-    if (std::optional<Dim> replacement = replace(itself)) return *replacement;
-    std::vector<Dim> operands;
-    for (const Dim& operand : atom->operands) operands.push_back(operand.substitute(replace));
-    return operands == atom->operands ? itself : rebuild_atom(atom->kind, operands);
-  };
-  Dim sum = constant_;
-  for (const Term& term : terms()) {
-    Dim product = term.coefficient;
-    for (const AtomRef& atom : term.factors) product *= substitute_atom(atom);
-    sum += product;
-  }
-  return sum;
+  return Substitution(replace)(*this);
 }
 
 Dim Dim::substitute(const Dim& atom, const Dim& replacement) const {
@@ -273,18 +388,7 @@ Dim Dim::substitute(const Dim& atom, const Dim& replacement) const {
   });
 }
 
-std::size_t Dim::hash() const {
-  auto hash = static_cast<std::size_t>(constant_);
-  const auto mix = [&hash](std::size_t value) { hash = (hash ^ value) * 0x100000001b3 + 1; };
-  for (const Term& term : terms()) {
-    mix(term.coefficient);
-    for (const AtomRef& atom : term.factors) {
-      mix(atom->id * 8 + static_cast<std::size_t>(atom->kind));
-      for (const Dim& operand : atom->operands) mix(operand.hash());
-    }
-  }
-  return hash;
-}
+std::size_t Dim::hash() const { return hash_to_depth(*this, 3); }
 
 Dim operator+(const Dim& a, const Dim& b) {
   if (a.is_constant() || b.is_constant()) {
@@ -333,18 +437,8 @@ Dim to_dim(const Term& term) { return Polynomial::from_terms({term}); }
 Dim to_dim(const AtomRef& atom) { return to_dim(Term{1, {atom}}); }
 
 std::string to_string(const Dim& dim) {
-  if (dim.is_constant()) return std::to_string(dim.value());
-  std::string text;
-  for (const Term& term : Polynomial::all_terms(dim)) {
-    const bool negative = term.coefficient < 0;
-    text += text.empty() ? (negative ? "-" : "") : (negative ? " - " : " + ");
-    std::vector<std::string> parts;
-    const std::string magnitude = std::to_string(term.coefficient).substr(negative ? 1 : 0);
-    if (magnitude != "1" || term.factors.empty()) parts.push_back(magnitude);
-    for (const AtomRef& atom : term.factors) parts.push_back(to_string(*atom));
-    text += fmt::format("{}", fmt::join(parts, "*"));
-  }
-  return text;
+  int budget = 32;
+  return spell(dim, budget);
 }
 
 }  // namespace hardtack

@@ -153,5 +153,22 @@ TEST(Dim, SimplifyingKeepsValuesAndRangesHold) {
   }
 }
 
+TEST(Dim, SizesThatNameEachOtherTwiceStayCheap) {
+  const auto nested = [](Dim size, const Dim& divisor) {
+    for (int i = 0; i < 60; ++i) size = floor_div(size, divisor) + mod(size, divisor + 1);
+    return size;
+  };
+  const Dim n = Dim::symbol("n", {0, 1000}, 7);
+  const Dim m = Dim::symbol("m", {0, 1000}, 7);
+  const Dim divisor = Dim::symbol("d", {1, 1000}, 1);
+  const Dim size = nested(n, divisor);
+  EXPECT_EQ(size.substitute(n, m), nested(m, divisor));
+  EXPECT_EQ(size.hash(), nested(n, divisor).hash());
+  EXPECT_EQ(size.symbols(), (std::vector{n, divisor}));
+  EXPECT_EQ(size.evaluate([&](const Dim& symbol) { return symbol == n ? 7 : 1; }),
+            nested(7, 1).value());
+  EXPECT_LT(to_string(size).size(), 1000);
+}
+
 }  // namespace
 }  // namespace hardtack
