@@ -8,12 +8,24 @@
 namespace hardtack {
 namespace {
 
-/// scale * q * transposed_k + bias. Each part may still have to be broadcast.
+/// How many nodes may lie between the first matmul and the softmax. It bounds the search.
+constexpr int max_steps = 8;
+/// A mask that fills with less than this gives the same as adding it, since it absorbs any score.
+constexpr double absorbing_fill = -1e30;
+
+/// A node on the way from the first matmul to the second, and which of its operands is that way.
+struct Step {
+  Value result;
+  int scores = 0;
+};
+
+/// scale * q * transposed_k, each of which may still have to be broadcast, and then the steps.
 struct Scores {
   Value q;
   Value transposed_k;
-  Value bias;
   double scale = 1;
+  Shape shape;
+  std::vector<Step> steps;
 };
 
 std::optional<Scores> match_product(Match& m, Value value) {
@@ -30,22 +42,85 @@ std::optional<Scores> match_product(Match& m, Value value) {
   const Dim& depth = product.operand(0).dim(-1);
   if (q.value.dim(-1) != depth || k.value.dim(-2) != depth) return std::nullopt;
   if (!std::isnormal(static_cast<float>(scale))) return std::nullopt;
-  return Scores{q.value, k.value, {}, scale};
+  return Scores{q.value, k.value, scale, value.shape(), {}};
 }
 
-std::optional<Scores> match_scores(Match& m, Value value) {
-  if (!is_result_of(without_broadcast(value), ScalarOp::add)) return match_product(m, value);
-  const Value sum = m.through_broadcast(value);
-  m.take(sum);
-  for (const int side : {0, 1}) {
-    Match attempt = m;
-    if (std::optional<Scores> scores = match_product(attempt, sum.operand(side))) {
-      scores->bias = sum.operand(1 - side);
-      m = attempt;
+/// Whether it is a reshape of a batch of matrices, as from [n * heads, ...] to [n, heads, ...].
+bool regroups_batch(Value value) {
+  if (!value.as<op::Reshape>()) return false;
+  const Value x = value.operand(0);
+  return x.rank() >= 2 && value.rank() >= 2 && x.dim(-2) == value.dim(-2) &&
+         x.dim(-1) == value.dim(-1);
+}
+
+/// The operands through which scores may reach `value`, if it is a step.
+std::vector<int> ways_into(Value value) {
+  if (value.as<op::Broadcast>() || regroups_batch(value)) return {0};
+  if (is_result_of(value, ScalarOp::add)) return {0, 1};
+  if (!is_result_of(value, ScalarOp::select) || value.dtype() != DType::f32) return {};
+  for (const int way : {1, 2}) {
+    if (known_splat(value.operand(3 - way)).value_or(0) < absorbing_fill) return {way};
+  }
+  return {};
+}
+
+std::optional<Scores> match_scores(Match& m, Value value, int steps_left = max_steps) {
+  Match attempt = m;
+  if (std::optional<Scores> scores = match_product(attempt, value)) {
+    m = attempt;
+    return scores;
+  }
+  if (steps_left == 0) return std::nullopt;
+  for (const int way : ways_into(value)) {
+    if (std::optional<Scores> scores = match_scores(m, value.operand(way), steps_left - 1)) {
+      m.take(value);
+      scores->steps.push_back({value, way});
       return scores;
     }
   }
   return std::nullopt;
+}
+
+/// The operands of attention in the new graph, for scores of some shape.
+struct Operands {
+  Value q;
+  Value transposed_k;
+  Value bias;
+
+  /// Makes them fit scores of another shape. The guards of the views that were matched cover these.
+  void view_as(Builder& b, const Op& view, const Shape& scores) {
+    const auto matrices = [&](Value x, Dim rows, Dim columns) {
+      Shape shape = scores;
+      shape[shape.size() - 2] = std::move(rows);
+      shape.back() = std::move(columns);
+      return b.add_value(view, {x}, {x.dtype(), std::move(shape)});
+    };
+    const Dim& queries = scores[scores.size() - 2];
+    q = matrices(q, queries, q.dim(-1));
+    transposed_k = matrices(transposed_k, q.dim(-1), scores.back());
+    if (bias) bias = matrices(bias, queries, scores.back());
+  }
+};
+
+/// Does to the operands what the steps do to their product.
+Operands follow_steps(Rewriter& r, const Scores& scores) {
+  Builder& b = r.builder();
+  Operands operands{r[scores.q], r[scores.transposed_k], {}};
+  operands.view_as(b, op::Broadcast{}, scores.shape);
+  Value& bias = operands.bias;
+  for (const auto& [result, way] : scores.steps) {
+    if (is_view(*result.node)) {
+      operands.view_as(b, result.node->op, result.shape());
+    } else if (is_result_of(result, ScalarOp::add)) {
+      const Value added = r[result.operand(1 - way)];
+      bias = bias ? b.add(bias, added) : added;
+    } else {
+      Values choices = r[result.node->operands];
+      choices[way] = bias ? bias : b.scalar(result.dtype(), 0);
+      bias = b.apply(ScalarOp::select, std::move(choices));
+    }
+  }
+  return operands;
 }
 
 /// The `p` of select(is_nan(p), 0, p), by which PyTorch zeroes a row whose keys are all masked.
@@ -82,29 +157,24 @@ Value raise_at(Rewriter& r, const Node& root) {
   if (weights.dtype() != type.dtype || v.dtype() != type.dtype) return {};
 
   Match m(r, root);
-  Value p = m.through_broadcast(weights);
+  Value p = weights;
+  std::vector<Step> views;
+  while (regroups_batch(p) || (p.as<op::Broadcast>() && p.dim(-1) == p.operand(0).dim(-1))) {
+    m.take(p);
+    views.push_back({p});
+    p = p.operand(0);
+  }
   const Value unguarded = match_nan_to_zero(m, p);
   if (unguarded) p = unguarded;
-  if (!is_softmax_of_rows(p) || p.dim(-1) != weights.dim(-1)) return {};
+  if (!is_softmax_of_rows(p)) return {};
   m.take(p);
-  const std::optional<Scores> scores = match_scores(m, p.operand(0));
+  std::optional<Scores> scores = match_scores(m, p.operand(0));
   if (!scores || !m.commit()) return {};
+  scores->steps.insert(scores->steps.end(), views.rbegin(), views.rend());
 
   Builder& b = r.builder();
-  const int last = type.rank() - 1;
-  // The guards of the broadcasts that were matched cover these.
-  const auto stretched = [&](Value old, const Dim& rows, const Dim& columns) {
-    TensorType matrices = type;
-    matrices.shape[last - 1] = rows;
-    matrices.shape[last] = columns;
-    return b.add_value(op::Broadcast{}, {r[old]}, std::move(matrices));
-  };
-  const Dim& queries = weights.dim(-2);
-  const Dim& keys = weights.dim(-1);
-  const Dim& depth = scores->q.dim(-1);
-  const Value q = stretched(scores->q, queries, depth);
-  const Value k = b.move_axis(stretched(scores->transposed_k, depth, keys), last, last - 1);
-  const Value bias = scores->bias ? stretched(scores->bias, queries, keys) : Value{};
+  const auto [q, transposed_k, bias] = follow_steps(r, *scores);
+  const Value k = b.move_axis(transposed_k, type.rank() - 1, type.rank() - 2);
   const Value attended = attention(b, q, k, r[v], bias, scores->scale);
   return unguarded ? replace_nan_rows(b, attended, r[v]) : attended;
 }

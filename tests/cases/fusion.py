@@ -67,6 +67,18 @@ def transformer_layer(x, mask):
     return op.Add(dense(op.Gelu(dense(y, 36, 50)), 50, 36), y)
 
 
+def masked_attention():
+    """Masks by Where, and heads that are part of the batch except where a mask is added."""
+    q, k, v = floats(6, "s", 8), floats(6, 8, "s"), floats(6, "s", 5)
+    scores = op.Where(bools("s", "s"), op.Div(op.MatMul(q, k), 3.0), np.finfo(np.float32).min)
+    by_head = op.Add(
+        op.Reshape(scores, op.Concat([2, 3], op.Shape(scores, start=1), axis=0)),
+        floats(2, 1, 1, "s"),
+    )
+    padded = op.Where(bools(2, 1, 1, "s"), -2e30, by_head)
+    return op.MatMul(op.Reshape(op.Softmax(padded), op.Shape(scores)), v)
+
+
 def shared_by_two(x):
     costly = op.Exp(x)
     return [op.Add(costly, 1.0), op.ReduceSum(costly, [0])]
@@ -133,6 +145,7 @@ CASES = [
         sizes=SENTENCES,
         steps=8,
     ),
+    Fused("masked_attention", [masked_attention()], sizes=along("s", 1, 3, 37), steps=3),
     Fused(
         "chain_through_views",
         [op.Tanh(op.Add(op.Reshape(op.Transpose(op.Relu(floats(6, 35))), [5, 42]), floats(42)))],
