@@ -28,15 +28,32 @@ Dim resolve_known_size(Builder& b, Value x, int axis, const Dim& size, bool zero
   const Dim& copied = x.dim(axis);
   if (size == Dim(0) || size == copied) return copied;
 
-  // Mostly the size is a factor of the count, so it is 0 only if `x` is empty. A guard for that
-  // rare case keeps the size simple, which everything after it gains from.
-  const Dim count = element_count(x.shape());
-  if (floor_div(count, size) * size == count) {
-    b.require_at_most(min(copied, 1), size,
-                      "a computed size of 0 would copy another axis of an empty tensor");
-    return size;
+  if (is_static(x.shape())) return size + (1 - min(size, 1)) * copied;
+
+  // That formula would grow with each reshape, and hide which sizes are equal. No exporter means a
+  // computed size to copy, so a guard against it keeps the size simple.
+  b.require_at_most(min(copied, 1), size,
+                    "a computed size of 0 would copy an axis of another size");
+  return size;
+}
+
+/// The sizes that `size` is the broadcast of, in order.
+Shape broadcast_parts(const Dim& size) {
+  const Atom* atom = size.as_atom();
+  return atom && atom->kind == Atom::Kind::broadcast ? atom->operands : Shape{size};
+}
+
+/// In (x + y).view(x.size(0), -1, 64) the first axis is meant to stay as it is. Without that
+/// assumption the size left over, often the number of heads, would not be a constant.
+Value keep_leading_axes(Builder& b, Value x, const Shape& leading) {
+  Shape shape = x.shape();
+  for (std::size_t axis = 0; axis < std::min(leading.size(), shape.size()); ++axis) {
+    const Shape old_parts = broadcast_parts(shape[axis]);
+    const Shape new_parts = broadcast_parts(leading[axis]);
+    if (std::ranges::find_first_of(old_parts, new_parts) == old_parts.end()) break;
+    shape[axis] = leading[axis];
   }
-  return size + (1 - min(size, 1)) * copied;
+  return b.expect_shape(x, shape, "a reshape takes an axis to be as it was before a broadcast");
 }
 
 /// Binds the sizes of a reshape that come from data, any one of which may be -1.
@@ -194,6 +211,7 @@ Value reshape_to(Builder& b, Value x, Value sizes, bool zero_copies) {
   Shape shape;
   for (const std::optional<Dim>& size : resolved) shape.push_back(size.value());
   if (left_over) {
+    x = keep_leading_axes(b, x, sub_shape(shape, 0, *left_over));
     Shape others = shape;
     Shape old = x.shape();
     // An axis that both have cancels, so that an empty one leaves the rest as they are.

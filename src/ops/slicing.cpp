@@ -8,6 +8,9 @@
 namespace hardtack {
 namespace {
 
+/// TensorFlow's exporter writes "to the end" as this, which an axis could in principle exceed.
+constexpr std::int64_t far_end = 1'000'000'000;
+
 /// Counts a negative position from the end, and clamps it to [low, high].
 Dim clamp_position(const Dim& position, const Dim& size, const Dim& low, const Dim& high) {
   // Exporters write "to the end" as a huge number.
@@ -76,6 +79,10 @@ Value slice_range(Builder& b, Value x, int axis, const Dim& start, const Dim& en
   if (step == 0) throw UserError("the step of a slice must not be 0");
   const Dim& size = x.dim(axis);
   const bool is_forward = step > 0;
+  if (is_forward && end == far_end && !size.is_constant()) {
+    b.require_at_most(size, end, "an axis is too long for a slice that is meant to reach its end");
+    return slice_range(b, x, axis, start, max_offset, step);
+  }
   const Dim last = is_forward ? size : size - 1;
   const Dim from = clamp_position(start, size, 0, last);
   const Dim to = clamp_position(end, size, is_forward ? 0 : -1, last);

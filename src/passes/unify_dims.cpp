@@ -12,13 +12,32 @@
 namespace hardtack {
 namespace {
 
-bool contains(const Dim& dim, const Dim& atom) {
-  bool found = false;
-  static_cast<void>(dim.substitute([&](const Dim& candidate) {
-    found = found || candidate == atom;
-    return std::optional<Dim>();
-  }));
-  return found;
+/// The same equation without the terms that both sides have: length + past == length + cached.
+op::Condition without_common_terms(op::Condition equation) {
+  const Dim left = equation.left;
+  for (const Term& term : left.terms()) {
+    const auto is_same = [&](const Term& other) { return to_dim(other) == to_dim(term); };
+    if (std::ranges::none_of(equation.right.terms(), is_same)) continue;
+    equation.left = equation.left - to_dim(term);
+    equation.right = equation.right - to_dim(term);
+  }
+  if (left.constant_term() != equation.right.constant_term()) return equation;
+  return {equation.kind, equation.left - left.constant_term(),
+          equation.right - left.constant_term()};
+}
+
+/// A reshape's n * a == n * b is taken as a == b, which differs only for empty tensors.
+op::Condition without_common_factors(const op::Condition& equation) {
+  if (equation.left.terms().size() != 1) return equation;
+  for (const auto& factor : equation.left.terms()[0].factors) {
+    const Dim a = to_dim(factor);
+    const Dim rest = floor_div(equation.left, a);
+    const Dim b = floor_div(equation.right, rest);
+    if (b.as_atom() && a * rest == equation.left && b * rest == equation.right) {
+      return {equation.kind, a, b};
+    }
+  }
+  return equation;
 }
 
 /// Of two atoms, the one with the greater key gives way: a formula to a symbol, a longer formula to
@@ -40,9 +59,7 @@ class Substitution {
     Progress& progress = cache_.try_emplace(dim, Progress{dim}).first->second;
     for (; progress.applied < replacements_.size(); ++progress.applied) {
       const Replacement& next = replacements_[progress.applied];
-      progress.dim = progress.dim.substitute([&](const Dim& atom) {
-        return atom == next.atom ? std::optional(next.size) : std::nullopt;
-      });
+      progress.dim = progress.dim.substitute(next.atom, next.size);
     }
     return progress.dim;
   }
@@ -63,7 +80,7 @@ class Substitution {
   };
 
   bool try_replacing(const Dim& atom, const Dim& size) {
-    if (!atom.as_atom() || contains(size, atom)) return false;
+    if (!atom.as_atom() || size.depends_on(atom)) return false;
     replacements_.push_back({atom, size});
     return true;
   }
@@ -120,12 +137,13 @@ class Unifier {
       if (!is_guard_on(*node, input_symbols_)) continue;
       Op guard = node->op;
       for_each_dim(guard, [&](Dim& dim) { dim = substitute_(dim); });
-      const op::Condition condition = *std::get<op::Guard>(guard).condition;
-      b.set_origin(node->origin);
-      b.add_node(std::move(guard), {}, {});
+      op::Condition& condition = std::get<op::Guard>(guard).condition.value();
       if (condition.kind == op::Condition::Kind::equal && !decide(condition).has_value()) {
+        condition = without_common_factors(without_common_terms(condition));
         substitute_.learn_equal(condition.left, condition.right);
       }
+      b.set_origin(node->origin);
+      b.add_node(std::move(guard), {}, {});
     }
   }
 

@@ -39,6 +39,15 @@ def split_heads(x):
     return [op.Transpose(heads, perm=[0, 2, 1, 3]), rows, op.Reshape(x, [0, -1]), op.Flatten(x)]
 
 
+def layers_sized_by(x, positions):
+    """As a transformer splits and joins its heads, by sizes from before a broadcast."""
+    for _ in range(12):
+        leading = [size_of(x, 0), size_of(x, 1)]
+        heads = op.Reshape(op.Add(x, positions), shape_of(*leading, -1, 2))
+        x = op.Add(x, op.Reshape(op.Softmax(heads, axis=2), shape_of(*leading, -1)))
+    return x
+
+
 def expand_as_pytorch_does(x, like):
     shape = shape_of(size_of(like, 0), -1, size_of(like, 1))
     ones = op.ConstantOfShape(op.Shape(shape), value=np.int64([1]))
@@ -116,6 +125,19 @@ CASES = [
         "reshape_by_a_size_that_may_be_zero",
         [op.Reshape(floats(2, 6), shape_of(op.Shape(floats("n")), -1))],
         sizes=along("n", 0, 3),
+    ),
+    Case(
+        "reshape_by_sizes_of_other_inputs",
+        [
+            layers_sized_by(floats("a", "b", 6), floats("c", "b", 1)),
+            op.Reshape(floats("a", "b", 6), shape_of(op.Shape(floats("d")), -1)),
+            op.Slice(floats("a", "b"), [0, 1], [10**9, 10**9]),
+        ],
+        sizes=[
+            {"a": 2, "b": 5, "c": 2, "d": 3},
+            {"a": 4, "b": 1, "c": 1, "d": 8},
+            {"a": 1, "b": 3, "c": 1, "d": 1},
+        ],
     ),
     Case(
         "reshape_by_data",
