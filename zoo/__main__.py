@@ -1,31 +1,50 @@
-"""Builds each model once, compares it with ONNX Runtime and counts its steps."""
+"""Builds each model once, checks its answers and time against ONNX Runtime and counts its steps."""
 
 import argparse
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
-import numpy as np
-
-from zoo.command import Failure, build, inspect, run
-from zoo.inputs import save
+from zoo.command import Failure, Program, build, inspect
 from zoo.models import MODELS, Model, named
-from zoo.oracle import Oracle, check
+from zoo.oracle import Oracle
+from zoo.speed import compare_speed
+
+MAX_SLOWDOWN = 2  # Taking more than this times ONNX Runtime's time means that a kernel is missing.
+
+
+@cache
+def built(name: str, folder: Path) -> Program:
+    (model,) = named(name)
+    return Program(build(model.file(), folder / name) / "model")
+
+
+def check_task(model: Model, folder: Path) -> str:
+    if not model.task:
+        return ""
+    text = model.task(lambda name: built(name, folder))
+    expected = model.task(lambda name: Oracle(named(name)[0].file()))
+    if text != expected:
+        raise Failure(f"hardtack gave the text {text!r}, not {expected!r}")
+    return f", {text!r}"
 
 
 def check_model(model: Model, folder: Path) -> str:
-    program = build(model.file(), folder) / "model"
-    oracle = Oracle(model.file())
-    errors = []
-    for inputs in model.samples():
-        run(program, "-i", save(inputs, folder / "inputs.npz"), "-o", folder / "outputs.npz")
-        errors.append(check("hardtack", dict(np.load(folder / "outputs.npz")), oracle(inputs)))
-
+    program, oracle = built(model.name, folder), Oracle(model.file())
+    samples = model.samples()
+    error = max(model.check("hardtack", program(inputs), oracle(inputs)) for inputs in samples)
+    ours, theirs = compare_speed(program, model.file(), samples[0])
     report = inspect(model.file())
     steps = len(report["steps"])
-    summary = f"error {max(errors):.1e}, {steps} steps, {report['kernels']} kernels"
+    summary = (
+        f"error {error:.1e}, {steps} steps, {report['kernels']} kernels, "
+        f"{ours * 1e3:.3g} ms (ONNX Runtime {theirs * 1e3:.3g}){check_task(model, folder)}"
+    )
     if steps > model.max_steps:
         raise Failure(f"{summary}: {model.max_steps} steps are enough, so a fusion was lost")
+    if ours > MAX_SLOWDOWN * theirs:
+        raise Failure(f"{summary}: that is over {MAX_SLOWDOWN} times ONNX Runtime's time")
     return summary
 
 
@@ -37,14 +56,14 @@ def main() -> int:
     models = [model for group in parser.parse_args().names for model in group] or MODELS
 
     passed = 0
-    for model in models:
-        try:
-            with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
+        for model in models:
+            try:
                 outcome = f"ok      {check_model(model, Path(folder))}"
-            passed += 1
-        except Failure as failure:
-            outcome = f"FAILED  {failure}"
-        print(f"{model.name:28}{outcome}", flush=True)
+                passed += 1
+            except Failure as failure:
+                outcome = f"FAILED  {failure}"
+            print(f"{model.name:28}{outcome}", flush=True)
     print(f"{passed} of {len(models)} models passed")
     return 0 if passed == len(models) else 1
 

@@ -7,6 +7,10 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from zoo.inputs import Tensors, save
+
 HARDTACK = os.environ.get("HARDTACK") or Path(__file__).parent.parent / "build" / "hardtack"
 
 
@@ -31,3 +35,21 @@ def build(model: Path, folder: Path, *options: str, emit: str = "exe") -> Path:
 def inspect(model: Path, *options: str) -> dict[str, Any]:
     report: dict[str, Any] = json.loads(run(HARDTACK, "inspect", model, "--json", *options))
     return report
+
+
+class Program:
+    """A built executable. Its inputs and outputs pass through files beside it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __call__(self, inputs: Tensors) -> Tensors:
+        outputs = self._path.with_name("outputs.npz")
+        self._run(inputs, "-o", outputs)
+        return dict(np.load(outputs))
+
+    def fastest_run(self, inputs: Tensors, seconds: float) -> float:
+        return float(json.loads(self._run(inputs, "--time", str(seconds)))["min"])
+
+    def _run(self, inputs: Tensors, *options: str | Path) -> str:
+        return run(self._path, "-i", save(inputs, self._path.with_name("inputs.npz")), *options)

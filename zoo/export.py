@@ -1,4 +1,4 @@
-"""Exports image classifiers from PyTorch. Imported only when a file is not in the cache."""
+"""Exports from PyTorch, and the image classifiers."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import timm
 import torch
 import torchvision
 
-from zoo.inputs import images
+from zoo.inputs import Tensors, images
 
 
 def pretrained(name: str) -> torch.nn.Module:
@@ -14,9 +14,13 @@ def pretrained(name: str) -> torch.nn.Module:
 
 
 def seeded(name: str) -> torch.nn.Module:
-    """A torchvision architecture with random weights, whose outputs depend on its input."""
     torch.manual_seed(0)
-    network = torchvision.models.get_model(name).eval()
+    return randomize(torchvision.models.get_model(name))
+
+
+def randomize(network: torch.nn.Module) -> torch.nn.Module:
+    """Gives an untrained network for images such weights that its outputs depend on its input."""
+    network.eval()
     norms = [layer for layer in network.modules() if isinstance(layer, torch.nn.BatchNorm2d)]
     with torch.no_grad():
         # Biases start at 0 and scales at 1, where code that forgot them would still be right.
@@ -36,10 +40,10 @@ def seeded(name: str) -> torch.nn.Module:
     return network.eval()
 
 
-def export(network: torch.nn.Module, path: Path, *, dynamo: bool) -> None:
+def classifier(path: Path, *, name: str, weights: str | None, dynamo: bool) -> None:
     """Each exporter keeps its defaults, so the newer one writes its weights beside the model."""
     torch.onnx.export(
-        network,
+        pretrained(weights) if weights else seeded(name),
         (torch.from_numpy(images(1)),),
         str(path),
         input_names=["input"],
@@ -47,3 +51,27 @@ def export(network: torch.nn.Module, path: Path, *, dynamo: bool) -> None:
         dynamo=dynamo,
         verbose=False,
     )
+
+
+def export_dynamic(
+    network: torch.nn.Module,
+    path: Path,
+    inputs: Tensors,
+    outputs: list[str],
+    axes: dict[str, dict[int, str]],
+    *,
+    dynamo: bool,
+) -> None:
+    """`axes` names the dynamic axes of each input. The newer exporter needs `forward(*inputs)`."""
+    dynamic = {"dynamic_shapes": (tuple(axes.values()),)} if dynamo else {"dynamic_axes": axes}
+    with torch.no_grad():
+        torch.onnx.export(
+            network,
+            tuple(map(torch.from_numpy, inputs.values())),
+            str(path),
+            input_names=list(inputs),
+            output_names=outputs,
+            dynamo=dynamo,
+            verbose=False,
+            **dynamic,
+        )

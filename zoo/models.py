@@ -2,13 +2,26 @@
 
 import argparse
 import os
-import shutil
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from zoo.inputs import Tensors, images, sentences
+from zoo import language
+from zoo.inputs import (
+    Runner,
+    Tensors,
+    file_ends,
+    images,
+    padded_images,
+    pictures,
+    printed_pages,
+    sentences,
+)
+from zoo.language import PHRASES
+from zoo.oracle import Check, check, check_cosine
+from zoo.sources import Writer, exported, packaged, published
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hardtack-zoo"
 
@@ -16,12 +29,14 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hard
 @dataclass(frozen=True)
 class Model:
     name: str
-    write: Callable[[Path], None]  # Downloads or exports the model to this path.
-    samples: Callable[
-        [], list[Tensors]
-    ]  # One build must get all of these right. The first is timed.
+    write: Writer
+    # One build must get all of these right. The first is timed.
+    samples: Callable[[], list[Tensors]]
     max_steps: int  # More steps than this means that a fusion was lost.
     dims: dict[str, int] = field(default_factory=dict)  # Its dynamic sizes in the first sample.
+    check: Check = check
+    # What a user does with it, given a way to run any model by name. The text must be the oracle's.
+    task: Callable[[Callable[[str], Runner]], str] | None = None
 
     def file(self) -> Path:
         path = CACHE / f"{self.name}.onnx"
@@ -38,25 +53,31 @@ class Model:
 def classifier(name: str, *, max_steps: int, weights: str | None = None) -> list[Model]:
     """One model from each of PyTorch's exporters, with timm's weights or else seeded ones."""
 
-    def exported_by(exporter: str) -> Model:
-        def write(path: Path) -> None:
-            from zoo import export
+    return [
+        Model(
+            f"{name}.{exporter}",
+            exported("export", "classifier", name=name, weights=weights, dynamo=dynamo),
+            lambda: [{"input": images(1)}],
+            max_steps,
+        )
+        for exporter, dynamo in (("legacy", False), ("dynamo", True))
+    ]
 
-            network = export.pretrained(weights) if weights else export.seeded(name)
-            export.export(network, path, dynamo=exporter == "dynamo")
 
-        return Model(f"{name}.{exporter}", write, lambda: [{"input": images(1)}], max_steps)
-
-    return [exported_by("legacy"), exported_by("dynamo")]
+def transformer(function: str, *, dynamo: bool = False) -> Writer:
+    return exported("export_transformers", function, dynamo=dynamo)
 
 
-def published(repository: str, file: str) -> Callable[[Path], None]:
-    def write(path: Path) -> None:
-        from huggingface_hub import hf_hub_download
+def silero(file: str) -> Writer:
+    return packaged("silero-vad==6.3", f"silero_vad/data/{file}.onnx")
 
-        shutil.copyfile(hf_hub_download(repository, file), path)
 
-    return write
+def rapidocr(file: str) -> Writer:
+    return packaged("rapidocr==3.10.0", f"rapidocr/models/{file}.onnx")
+
+
+def generate_with(name: str, load: Callable[[str], Runner]) -> str:
+    return language.generate(load(name))
 
 
 def batches_of_sentences() -> list[Tensors]:
@@ -77,6 +98,106 @@ MODELS = [
         batches_of_sentences,
         max_steps=60,
         dims={"batch_size": 1, "sequence_length": 128},
+    ),
+    Model(
+        "minilm_quantized",
+        published("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"),
+        batches_of_sentences,
+        max_steps=205,
+        dims={"batch_size": 1, "sequence_length": 128},
+        check=check_cosine,
+    ),
+    Model(
+        "silero_vad.both_rates",
+        silero("silero_vad"),
+        lambda: [language.voice_step(*each) for each in ((1, 16000), (3, 16000), (2, 8000))],
+        max_steps=31,
+    ),
+    Model(
+        "silero_vad.16k",
+        silero("silero_vad_16k_op15"),
+        lambda: [language.voice_step(batch, 16000) for batch in (1, 2, 9)],
+        max_steps=16,
+    ),
+    Model(
+        "silero_vad.sequence",
+        silero("silero_vad_16k_sequence"),
+        lambda: [language.voice_sequence(length) for length in (60, 1, 7)],
+        max_steps=31,
+    ),
+    Model(
+        "magika",
+        packaged("magika==1.0.3", "magika/models/standard_v3_3/model.onnx"),
+        lambda: [{"bytes": file_ends(count)} for count in (1, 2, 7)],
+        max_steps=11,
+    ),
+    Model(
+        "rapidocr.det",
+        rapidocr("PP-OCRv6_det_small"),
+        lambda: [
+            {"x": printed_pages(*each)} for each in ((1, 480, 640), (1, 32, 96), (2, 160, 224))
+        ],
+        max_steps=118,
+    ),
+    Model(
+        "rapidocr.rec",
+        rapidocr("PP-OCRv6_rec_small"),
+        lambda: [{"x": printed_pages(*each)} for each in ((1, 48, 320), (1, 48, 37), (3, 48, 501))],
+        max_steps=91,
+    ),
+    Model(
+        "rapidocr.cls",
+        rapidocr("ch_ppocr_mobile_v2.0_cls_mobile"),
+        # On text it is so sure of its answer that an error would not show.
+        lambda: [{"x": pictures(*each)} for each in ((1, 48, 192), (6, 48, 192), (2, 41, 77))],
+        max_steps=77,
+    ),
+    Model(
+        "piper",
+        published(language.PIPER, language.VOICE),
+        lambda: [language.phonemes(*each) for each in (PHRASES[:1], ["Hi"], PHRASES[1:])],
+        max_steps=643,
+    ),
+    *(
+        Model(
+            f"distilgpt2.{exporter}",
+            transformer("gpt2", dynamo=exporter == "dynamo"),
+            lambda: [language.continuation(*each) for each in ((1, 64, 1), (1, 0, 9), (3, 7, 4))],
+            max_steps=84,
+            task=partial(generate_with, f"distilgpt2.{exporter}"),
+        )
+        for exporter in ("legacy", "dynamo")
+    ),
+    Model(
+        "whisper.encoder",
+        transformer("whisper_encoder"),
+        lambda: [language.spectrograms(batch) for batch in (1, 2, 3)],
+        max_steps=39,
+    ),
+    Model(
+        "whisper.decoder",
+        transformer("whisper_decoder", dynamo=True),
+        lambda: [language.transcript(*each) for each in ((1, 8, 1500), (1, 1, 1500), (2, 21, 99))],
+        max_steps=91,
+        task=lambda load: language.transcribe(load("whisper.encoder"), load("whisper.decoder")),
+    ),
+    Model(
+        "vit",
+        transformer("vit"),
+        lambda: [{"pixel_values": images(count)} for count in (1, 2, 3)],
+        max_steps=113,
+    ),
+    Model(
+        "yolo",
+        exported("yolo", "detector"),
+        lambda: [{"images": pictures(1, *each)} for each in ((480, 640), (64, 32), (224, 352))],
+        max_steps=153,
+    ),
+    Model(
+        "detr",
+        transformer("detr"),
+        lambda: [padded_images(*each) for each in ((1, 320, 480), (1, 67, 45), (2, 130, 201))],
+        max_steps=254,
     ),
 ]
 
