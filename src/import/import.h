@@ -32,7 +32,7 @@ Model import_model(const std::filesystem::path& path, const ImportOptions& optio
 /// Every file that import_model() would read, found without building the graph.
 std::vector<std::filesystem::path> model_files(const std::filesystem::path& path);
 
-/// An input as the file declares it.
+/// An input as the file declares it. Type and shape are those of each tensor that it holds.
 struct DeclaredInput {
   std::string name;
   DType dtype = DType::f32;
@@ -40,11 +40,16 @@ struct DeclaredInput {
   std::optional<Extents> extents;
   /// For each axis of `extents`, the name of a dynamic one, or "".
   std::vector<std::string> labels;
+  PortKind kind = PortKind::tensor;
 };
 
 std::vector<DeclaredInput> declared_inputs(const std::filesystem::path& path);
 
 /// Reads a file that holds one ONNX TensorProto, giving its name and data.
 std::pair<std::string, Tensor> read_onnx_tensor(const std::filesystem::path& path);
+
+/// Reads a SequenceProto or an OptionalProto, as `kind` says. It gives nothing if that is absent.
+std::optional<std::vector<Tensor>> read_onnx_tensors(const std::filesystem::path& path,
+                                                     PortKind kind);
 
 }  // namespace hardtack

@@ -76,9 +76,10 @@ Dim dynamic_axis(std::string label, const SizeRange& range, std::int64_t usual) 
   return Dim::symbol(std::move(label), {range.min, range.max}, typical);
 }
 
-Shape input_shape(const DeclaredInput& input, const ImportOptions& options) {
+std::optional<Shape> input_shape(const DeclaredInput& input, const ImportOptions& options) {
   const std::vector<SizeRange>* given = find_option(options.shapes, input.name);
   if (!given && !input.extents) {
+    if (is_packed(input.kind)) return std::nullopt;
     throw UserError("the model does not give the rank of its input '{}'", input.name)
         .with_hint("give its shape, as in --shape {}=1x3x224x224", input.name);
   }
@@ -114,10 +115,10 @@ Shape input_shape(const DeclaredInput& input, const ImportOptions& options) {
 
 }  // namespace
 
-std::vector<Shape> input_shapes(const std::vector<DeclaredInput>& inputs,
+std::vector<std::optional<Shape>> input_shapes(const std::vector<DeclaredInput>& inputs,
                                 const ImportOptions& options) {
   check_names(inputs, options);
-  std::vector<Shape> shapes;
+  std::vector<std::optional<Shape>> shapes;
   shapes.reserve(inputs.size());
   for (const DeclaredInput& input : inputs) shapes.push_back(input_shape(input, options));
   return shapes;

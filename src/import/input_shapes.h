@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "import/import.h"
@@ -8,7 +9,8 @@ namespace hardtack {
 
 /// The shape of each input: what the file declares, narrowed by --shape and --dim. Each axis that
 /// stays dynamic is a symbol of its own. Throws UserError if the options do not fit the model.
-std::vector<Shape> input_shapes(const std::vector<DeclaredInput>& inputs,
+/// Only the tensors of a sequence or an optional may be left without a rank.
+std::vector<std::optional<Shape>> input_shapes(const std::vector<DeclaredInput>& inputs,
                                 const ImportOptions& options);
 
 }  // namespace hardtack

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -10,11 +13,32 @@ namespace hardtack {
 
 using Metadata = std::vector<std::pair<std::string, std::string>>;
 
+/// A graph has only tensors, so a sequence or an optional takes two ports. The first has its kind,
+/// and is a vector of all its tensors' elements, end to end. The second is `shapes`, an i64 matrix
+/// with a row for each tensor: its rank, then max_rank sizes. An optional that is absent has one
+/// row, whose rank is absent_rank.
+enum class PortKind : std::uint8_t { tensor, sequence, optional, optional_sequence, shapes };
+
+inline constexpr std::int64_t absent_rank = -1;
+
+PortKind port_kind(bool is_sequence, bool is_optional);
+bool is_sequence(PortKind kind);
+bool is_optional(PortKind kind);
+/// Whether it is the first of two ports.
+bool is_packed(PortKind kind);
+
+/// "optional sequence"
+std::string_view name_of(PortKind kind);
+std::optional<PortKind> port_kind_from_name(std::string_view name);
+
 /// An input or an output, as the user knows it. Its type is that of its value in the graph.
 struct Port {
   std::string name;
   /// The model's name for each axis, or "". There are as many as axes.
   std::vector<std::string> labels;
+  PortKind kind = PortKind::tensor;
+  /// If it is packed, the shape of its tensors where their rank is known. A dynamic axis is -1.
+  std::optional<Extents> element;
 };
 
 /// A graph and what the outside needs to know of it. All text in it is untrusted.

@@ -4,20 +4,18 @@
 #include <set>
 
 #include "import/input_shapes.h"
+#include "import/onnx/ports.h"
 #include "import/onnx/scope.h"
+#include "ops/lists.h"
 #include "support/sha256.h"
 
 namespace hardtack::onnx {
 namespace {
 
 DeclaredInput declare(const ValueInfoProto& info) {
-  DeclaredInput input{.name = std::string(info.name)};
+  DeclaredInput input{.name = std::string(info.name), .kind = port_kind(info.is_sequence, info.is_optional)};
   try {
-    if (info.kind != "tensor") {
-      throw UserError("only tensors are supported, and its kind is '{}'", info.kind)
-          .with_hint("export the model with a tensor in its place");
-    }
-    input.dtype = supported_dtype(info.data_type);
+    input.dtype = element_dtype(info);
   } catch (Error& error) {
     error.add_context(fmt::format("input '{}'", info.name));
     throw;
@@ -32,28 +30,26 @@ DeclaredInput declare(const ValueInfoProto& info) {
   return input;
 }
 
-/// A declared shape is a hint, and may even have the wrong rank.
-Port output_port(const ValueInfoProto& info, int rank) {
-  Port port{std::string(info.name), std::vector<std::string>(rank)};
-  if (info.shape && std::ssize(*info.shape) == rank) {
-    for (int axis = 0; axis < rank; ++axis) port.labels[axis] = (*info.shape)[axis].label;
-  }
-  return port;
-}
-
-Graph import_graph(Importer& importer, const ModelProto& model,
-                   const std::vector<DeclaredInput>& inputs, const std::vector<Shape>& shapes) {
+Model import_graph(Importer& importer, const ModelProto& model,
+                   const std::vector<DeclaredInput>& inputs, const std::vector<std::optional<Shape>>& shapes) {
   const Frame frame{.opsets = model.opsets};
   std::exception_ptr first_failure;
   do {
     try {
+      Model imported;
       Builder builder;
       Scope scope(importer, frame, model.graph, builder);
       for (std::size_t i = 0; i < inputs.size(); ++i) {
-        scope.define(inputs[i].name, builder.input({inputs[i].dtype, shapes[i]}));
+        scope.define(inputs[i].name, add_input(builder, inputs[i], shapes[i], imported.inputs));
       }
-      const Values outputs = scope.import_nodes();
-      return std::move(builder).finish(outputs);
+      const Items items = scope.import_nodes();
+      Values outputs;
+      for (std::size_t i = 0; i < items.size(); ++i) {
+        outputs = joined(std::move(outputs),
+                         add_output(builder, model.graph.outputs[i], items[i], imported.outputs));
+      }
+      imported.graph = std::move(builder).finish(outputs);
+      return imported;
     } catch (const UserError&) {
       if (!first_failure) first_failure = std::current_exception();
     }
@@ -119,17 +115,7 @@ Model ModelFile::import(const ImportOptions& options) const {
   Importer importer{Functions(proto_), TensorReader(path_, file_)};
   survey(proto_, importer.functions, importer.schedules);
   const std::vector<DeclaredInput> declared = inputs();
-  const std::vector<Shape> shapes = input_shapes(declared, options);
-
-  Model model;
-  model.graph = import_graph(importer, proto_, declared, shapes);
-  for (std::size_t i = 0; i < declared.size(); ++i) {
-    Port& port = model.inputs.emplace_back(Port{declared[i].name, declared[i].labels});
-    port.labels.resize(shapes[i].size());
-  }
-  for (std::size_t i = 0; i < proto_.graph.outputs.size(); ++i) {
-    model.outputs.push_back(output_port(proto_.graph.outputs[i], model.graph.outputs()[i].rank()));
-  }
+  Model model = import_graph(importer, proto_, declared, input_shapes(declared, options));
   model.sha256 = sha256(file_.bytes());
   model.properties = properties_of(proto_);
   for (const auto& [key, value] : proto_.metadata) model.metadata.emplace_back(key, value);

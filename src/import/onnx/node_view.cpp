@@ -23,6 +23,7 @@ std::string_view describe(Type type) {
     case Type::reals: return "a list of floats";
     case Type::integers: return "a list of integers";
     case Type::texts: return "a list of strings";
+    case Type::value_type: return "a type";
     case Type::other: return "of another type";
   }
   HT_UNREACHABLE();
@@ -35,7 +36,7 @@ UserError invalid(UserError error) {
 
 }  // namespace
 
-NodeView::NodeView(const NodeProto& proto, int opset, Values inputs, Attributes attributes,
+NodeView::NodeView(const NodeProto& proto, int opset, Items inputs, Attributes attributes,
                    Scope& scope)
     : proto_(proto),
       opset_(opset),
@@ -43,22 +44,30 @@ NodeView::NodeView(const NodeProto& proto, int opset, Values inputs, Attributes 
       attributes_(std::move(attributes)),
       scope_(scope) {}
 
-Value NodeView::input(int position) {
-  const Value value = optional_input(position);
-  if (!value) throw invalid(UserError("input {} is missing", position));
-  return value;
+Item NodeView::item(int position) {
+  Item found = optional_item(position);
+  if (!found) throw invalid(UserError("input {} is missing", position));
+  return found;
 }
+
+Item NodeView::optional_item(int position) {
+  inputs_read_ = std::max(inputs_read_, position + 1);
+  return position < std::ssize(inputs_) ? inputs_[position] : Item{};
+}
+
+Items NodeView::items(int first) {
+  Items found;
+  for (int i = first; i < std::ssize(inputs_); ++i) found.push_back(item(i));
+  return found;
+}
+
+Value NodeView::input(int position) { return as_tensor(scope_.builder(), item(position)); }
 
 Value NodeView::optional_input(int position) {
-  inputs_read_ = std::max(inputs_read_, position + 1);
-  return position < std::ssize(inputs_) ? inputs_[position] : Value{};
+  return as_tensor(scope_.builder(), optional_item(position));
 }
 
-Values NodeView::inputs(int first) {
-  Values values;
-  for (int i = first; i < std::ssize(inputs_); ++i) values.push_back(input(i));
-  return values;
-}
+Values NodeView::inputs(int first) { return as_tensors(scope_.builder(), items(first)); }
 
 Integers NodeView::constant_integers(int position) {
   const Value value = input(position);
@@ -99,7 +108,8 @@ const AttributeProto* NodeView::find(std::string_view name, Type type, bool is_r
     throw invalid(UserError("the attribute '{}' is {}, but must be {}", name,
                             describe(attribute.type), describe(type)));
   }
-  if ((type == Type::tensor && !attribute.tensor) || (type == Type::graph && !attribute.graph)) {
+  if ((type == Type::tensor && !attribute.tensor) || (type == Type::graph && !attribute.graph) ||
+(type == Type::value_type && !attribute.value_type)) {
     throw invalid(UserError("the attribute '{}' has no value", name));
   }
   return &attribute;
@@ -156,6 +166,10 @@ Tensor NodeView::tensor(std::string_view name) {
 
 const GraphProto& NodeView::graph(std::string_view name) {
   return *find(name, Type::graph, true)->graph;
+}
+
+const ValueInfoProto& NodeView::value_type(std::string_view name) {
+  return *find(name, Type::value_type, true)->value_type;
 }
 
 int NodeView::axis(int rank, std::optional<std::int64_t> fallback) {

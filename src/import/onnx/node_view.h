@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "import/onnx/item.h"
 #include "import/onnx/proto.h"
 #include "ops/builder.h"
 
@@ -24,8 +25,8 @@ using Attributes = std::map<std::string_view, const AttributeProto*>;
 /// meaning that we do not know, so the node is then refused. All failures throw UserError.
 class NodeView {
  public:
-  /// An input that is left out is an empty Value.
-  NodeView(const NodeProto& proto, int opset, Values inputs, Attributes attributes, Scope& scope);
+  /// An input that is left out is an empty Item.
+  NodeView(const NodeProto& proto, int opset, Items inputs, Attributes attributes, Scope& scope);
 
   const NodeProto& proto() const { return proto_; }
   /// The version of the node's own domain.
@@ -40,6 +41,10 @@ class NodeView {
   Values inputs(int first = 0);
   /// The elements of an input that must be known when the model is compiled.
   Integers constant_integers(int position);
+  /// As the first three, for inputs that need not be tensors.
+  Item item(int position);
+  Item optional_item(int position);
+  Items items(int first = 0);
 
   // Outputs.
   int output_count() const { return static_cast<int>(proto_.outputs.size()); }
@@ -61,6 +66,7 @@ class NodeView {
   DType dtype(std::string_view name, std::optional<DType> fallback = {});
   Tensor tensor(std::string_view name);
   const GraphProto& graph(std::string_view name);
+  const ValueInfoProto& value_type(std::string_view name);
   /// The attribute "axis", made non-negative.
   int axis(int rank, std::optional<std::int64_t> fallback = {});
   /// A list that is an attribute before the opset `input_since`, and a constant input from then on.
@@ -87,7 +93,7 @@ class NodeView {
 
   const NodeProto& proto_;
   int opset_;
-  Values inputs_;
+  Items inputs_;
   Attributes attributes_;
   Scope& scope_;
   std::map<int, DType> output_types_;

@@ -27,6 +27,7 @@ OperatorTable reduction_operators();
 OperatorTable resize_operators();
 OperatorTable sampling_operators();
 OperatorTable selection_operators();
+OperatorTable sequence_operators();
 OperatorTable shape_operators();
 OperatorTable signal_operators();
 OperatorTable slicing_operators();
@@ -60,6 +61,7 @@ constexpr OperatorTable (*families[])() = {
     resize_operators,
     sampling_operators,
     selection_operators,
+    sequence_operators,
     shape_operators,
     signal_operators,
     slicing_operators,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "import/onnx/node_view.h"
@@ -28,7 +29,7 @@ enum class Halves : std::uint8_t {
 struct Operator {
   std::string_view name;
   /// Writes the node in primitives, and gives a value for each output that the node lists.
-  Values (*lower)(Builder& b, NodeView& node);
+  std::variant<Values (*)(Builder&, NodeView&), Items (*)(Builder&, NodeView&)> lower;
   Halves halves = Halves::widened;
   std::string_view domain = domain::standard;
 };

@@ -156,16 +156,34 @@ void read_tensor_type(std::string_view message, ValueInfoProto& value) {
   }
 }
 
+void read_type(std::string_view message, ValueInfoProto& value);
+
+/// Reads what a sequence or an optional holds, and sets the flag that says which it is.
+void read_held_type(std::string_view message, ValueInfoProto& value, bool& flag) {
+  if (flag || value.is_sequence) {
+    value.kind = "nested sequence or optional";
+    return;
+  }
+  flag = true;
+  for (Fields field(message); field.next();) {
+    if (field.number() == 1) {
+      read_type(field.bytes(), value);
+    } else {
+      field.skip();
+    }
+  }
+}
+
 void read_type(std::string_view message, ValueInfoProto& value) {
   for (Fields field(message); field.next();) {
     const auto number = field.number();
     const std::string_view content = field.bytes();
     switch (number) {
       case 1: read_tensor_type(content, value); break;
-      case 4: value.kind = "sequence"; break;
+      case 4: read_held_type(content, value, value.is_sequence); break;
       case 5: value.kind = "map"; break;
       case 8: value.kind = "sparse tensor"; break;
-      case 9: value.kind = "optional"; break;
+      case 9: read_held_type(content, value, value.is_optional); break;
       default: break;
     }
   }
@@ -189,6 +207,7 @@ AttributeProto::Type attribute_type(std::int64_t number) {
   using Type = AttributeProto::Type;
   constexpr std::int64_t sparse_tensor = 11;
   if (number == sparse_tensor) return Type::tensor;
+  if (number == static_cast<int>(Type::value_type)) return Type::value_type;
   const bool is_known = number > 0 && number <= static_cast<int>(Type::texts);
   return is_known ? static_cast<Type>(number) : Type::other;
 }
@@ -208,6 +227,12 @@ AttributeProto read_attribute(std::string_view message, int depth) {
       case 7: field.append_to(attribute.reals); break;
       case 8: field.append_to(attribute.integers); break;
       case 9: attribute.texts.push_back(field.bytes()); break;
+      case 14: {
+        auto value = std::make_shared<ValueInfoProto>();
+        read_type(field.bytes(), *value);
+        attribute.value_type = std::move(value);
+        break;
+      }
       case 20: attribute.type = attribute_type(field.integer()); break;
       case 21: attribute.reference = field.bytes(); break;
       case 22:
@@ -302,6 +327,29 @@ std::optional<ModelProto> read_model(std::string_view message) {
   return model;
 }
 
+/// An unknown field is an error here, or any other message would pass for an empty one.
+std::optional<std::vector<TensorProto>> read_tensors(std::string_view message, bool is_sequence,
+                                                     bool is_optional) {
+  std::optional<std::vector<TensorProto>> tensors;
+  if (!is_optional) tensors.emplace();
+  const bool is_nested = is_sequence && is_optional;
+  for (Fields field(message); field.next();) {
+    if (field.number() == 1) {
+      field.bytes();  // The name.
+    } else if (field.number() == 2) {
+      field.integer();  // The kind of element.
+    } else if (field.number() == 3 && !is_nested) {
+      if (!is_sequence) tensors.emplace();
+      tensors.value().push_back(read_tensor(field.bytes()));
+    } else if (field.number() == 5 && is_nested) {
+      tensors = read_tensors(field.bytes(), true, false);
+    } else {
+      throw protozero::invalid_tag_exception();
+    }
+  }
+  return tensors;
+}
+
 /// Every writer puts ir_version first: field 1, a small number.
 bool starts_like_model(std::string_view bytes) {
   return bytes.starts_with('\x08') && (bytes.size() == 1 || (bytes[1] > 0 && bytes[1] < 64));
@@ -331,6 +379,18 @@ TensorProto parse_tensor(std::string_view bytes) {
   } catch (const protozero::exception&) {
     throw UserError("this is not an ONNX TensorProto, or it is truncated")
         .with_hint("write it with onnx.save_tensor(), or give a .npy file");
+  }
+}
+
+std::optional<std::vector<TensorProto>> parse_tensors(std::string_view bytes, bool is_sequence,
+                                                      bool is_optional) {
+  try {
+    return read_tensors(bytes, is_sequence, is_optional);
+  } catch (const protozero::exception&) {
+    throw UserError("this is not an ONNX {}Proto of the kind that the model needs",
+                    is_optional ? "Optional" : "Sequence")
+        .with_hint("make it with onnx.numpy_helper.from_{}(), or give an .npz file",
+                   is_optional ? "optional" : "list");
   }
 }
 

@@ -50,7 +50,10 @@ struct ValueInfoProto {
   };
 
   std::string_view name;
-  std::string_view kind = "value of no type";  ///< "tensor", "sequence", "map"...
+  bool is_optional = false;
+  bool is_sequence = false;
+  // Of the value itself, or of what the optional or the sequence holds.
+  std::string_view kind = "value of no type";  ///< "tensor", "map"...
   int data_type = 0;
   std::optional<std::vector<Axis>> shape;
 };
@@ -68,6 +71,7 @@ struct AttributeProto {
     reals = 6,
     integers = 7,
     texts = 8,
+    value_type = 13,
   };
 
   std::string_view name;
@@ -83,6 +87,7 @@ struct AttributeProto {
   std::vector<std::string_view> texts;
   std::shared_ptr<const TensorProto> tensor;
   std::shared_ptr<const GraphProto> graph;
+  std::shared_ptr<const ValueInfoProto> value_type;
 };
 
 struct NodeProto {
@@ -128,5 +133,8 @@ struct ModelProto {
 /// These throw UserError if the bytes are cut short or are something else.
 ModelProto parse_model(std::string_view bytes);
 TensorProto parse_tensor(std::string_view bytes);
+/// Of a SequenceProto or an OptionalProto. It gives nothing for an optional that is absent.
+std::optional<std::vector<TensorProto>> parse_tensors(std::string_view bytes, bool is_sequence,
+                                                      bool is_optional);
 
 }  // namespace hardtack::onnx

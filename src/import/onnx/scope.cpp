@@ -25,7 +25,7 @@ Scope::Scope(Importer& importer, const Frame& frame, const GraphProto& graph, Bu
   }
 }
 
-Value Scope::lookup(std::string_view name) {
+Item Scope::lookup(std::string_view name) {
   if (const auto found = values_.find(name); found != values_.end()) return found->second;
   const auto initializer = initializers_.find(name);
   if (initializer == initializers_.end()) {
@@ -35,7 +35,7 @@ Value Scope::lookup(std::string_view name) {
   return values_[name] = builder_.constant(importer_.tensors.read(*initializer->second));
 }
 
-Values Scope::import_nodes() {
+Items Scope::import_nodes() {
   const Origin outer_origin = builder_.origin();
   for (const NodeProto* node : importer_.schedules.of(graph_).nodes) {
     try {
@@ -47,7 +47,7 @@ Values Scope::import_nodes() {
   }
   builder_.set_origin(outer_origin);
 
-  Values outputs;
+  Items outputs;
   for (const ValueInfoProto& output : graph_.outputs) {
     outputs.push_back(lookup(output.name));
     if (!outputs.back()) throw UserError("the output '{}' was left out", output.name);
@@ -62,12 +62,12 @@ void Scope::import_node(const NodeProto& node) {
   }
   builder_.set_origin({std::make_shared<const SourceNode>(
       SourceNode{std::string(node.name), std::string(node.op_type)})});
-  Values inputs;
+  Items inputs;
   for (const std::string_view name : node.inputs) {
-    inputs.push_back(name.empty() ? Value{} : lookup(name));
+    inputs.push_back(name.empty() ? Item{} : lookup(name));
   }
   const FunctionProto* function = importer_.functions.find(node);
-  const Values results = function ? call_function(*function, inputs, attributes_of(node))
+  const Items results = function ? call_function(*function, inputs, attributes_of(node))
                                   : call_operator(node, std::move(inputs), attributes_of(node));
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     if (node.outputs[i].empty()) continue;
@@ -98,7 +98,7 @@ Attributes Scope::attributes_of(const NodeProto& node) const {
   return attributes;
 }
 
-Values Scope::call_function(const FunctionProto& function, const Values& inputs,
+Items Scope::call_function(const FunctionProto& function, const Items& inputs,
                             Attributes attributes) {
   const std::vector<ValueInfoProto>& parameters = function.body.inputs;
   if (inputs.size() > parameters.size()) {
@@ -112,34 +112,40 @@ Values Scope::call_function(const FunctionProto& function, const Values& inputs,
   frame.opsets.insert(frame_.opsets.begin(), frame_.opsets.end());
   Scope body(importer_, frame, function.body, builder_);
   for (std::size_t i = 0; i < parameters.size(); ++i) {
-    body.define(parameters[i].name, i < inputs.size() ? inputs[i] : Value{});
+    body.define(parameters[i].name, i < inputs.size() ? inputs[i] : Item{});
   }
   return body.import_nodes();
 }
 
-Values Scope::call_operator(const NodeProto& node, Values inputs, Attributes attributes) {
+Items Scope::call_operator(const NodeProto& node, Items inputs, Attributes attributes) {
   const Operator& row = *find_operator(node);
   DType stored = DType::f32;
   if (row.halves == Halves::widened) {
-    if (const auto type = float_type(inputs); type && is_storage_only(*type)) stored = *type;
-    for (Value& input : inputs) {
+    Values tensors = as_tensors(builder_, inputs);
+    if (const auto type = float_type(tensors); type && is_storage_only(*type)) stored = *type;
+    for (Value& input : tensors) {
       if (input && is_storage_only(input.dtype())) input = builder_.cast(input, DType::f32);
     }
+    inputs = as_items(tensors);
   }
 
   NodeView view(node, opset_of(row.domain, frame_.opsets), std::move(inputs), std::move(attributes),
                 *this);
-  Values results = row.lower(builder_, view);
+  const auto lower = [&](const auto function) {
+    const auto lowered = function(builder_, view);
+    return Items(lowered.begin(), lowered.end());
+  };
+  Items results = std::visit(lower, row.lower);
   view.check_all_was_read();
 
   for (int i = 0; i < std::ssize(results); ++i) {
-    Value& result = results[i];
-    if (!view.has_output(i)) continue;
+    if (!view.has_output(i) || !results[i].is_tensor()) continue;
+    const Value result = as_tensor(builder_, results[i]);
     if (result.rank() > max_rank) {
       throw UserError("its result has rank {}, and the limit is {}", result.rank(), max_rank);
     }
     const DType narrowed = result.dtype() == DType::f32 ? stored : result.dtype();
-    result = builder_.cast(result, view.output_type(i).value_or(narrowed));
+    results[i] = builder_.cast(result, view.output_type(i).value_or(narrowed));
   }
   return results;
 }
@@ -147,17 +153,20 @@ Values Scope::call_operator(const NodeProto& node, Values inputs, Attributes att
 Subgraph::Subgraph(NodeView& node, std::string_view attribute)
     : outer_(node.scope()), graph_(node.graph(attribute)), frame_(outer_.frame()) {
   if (attribute == "body") frame_.repeats = true;
+  Items captured;
   for (const std::string_view name : outer_.importer().schedules.of(graph_).captures) {
-    if (const Value value = outer_.lookup(name)) {
+    if (Item item = outer_.lookup(name)) {
       capture_names_.push_back(name);
-      captures_.push_back(value);
+      captured.push_back(std::move(item));
     } else {
       absent_.push_back(name);
     }
   }
+  captures_ = parts_of(captured);
+  capture_layouts_ = layouts_of(captured);
 }
 
-Values Subgraph::import_into(Builder& builder, const Values& inputs, const Values& captures) const {
+Items Subgraph::import_items(Builder& builder, const Items& inputs, const Values& captures) const {
   // Inputs that have initializers come last, and need no value.
   const std::size_t declared = graph_.inputs.size();
   if (inputs.size() > declared || inputs.size() + graph_.initializers.size() < declared) {
@@ -165,9 +174,14 @@ Values Subgraph::import_into(Builder& builder, const Values& inputs, const Value
   }
   Scope scope(outer_.importer(), frame_, graph_, builder);
   for (std::size_t i = 0; i < inputs.size(); ++i) scope.define(graph_.inputs[i].name, inputs[i]);
-  for (std::size_t i = 0; i < captures.size(); ++i) scope.define(capture_names_[i], captures[i]);
+  const Items captured = from_parts(capture_layouts_, captures);
+  for (std::size_t i = 0; i < captured.size(); ++i) scope.define(capture_names_[i], captured[i]);
   for (const std::string_view name : absent_) scope.define(name, {});
   return scope.import_nodes();
+}
+
+Values Subgraph::import_into(Builder& builder, const Values& inputs, const Values& captures) const {
+  return as_tensors(builder, import_items(builder, as_items(inputs), captures));
 }
 
 }  // namespace hardtack::onnx

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "import/onnx/guesses.h"
+#include "import/onnx/layout.h"
 #include "import/onnx/node_view.h"
 #include "import/onnx/schedule.h"
 #include "import/onnx/survey.h"
@@ -38,25 +39,26 @@ class Scope {
   Importer& importer() const { return importer_; }
   const Frame& frame() const { return frame_; }
   const GraphProto& graph() const { return graph_; }
+  Builder& builder() const { return builder_; }
 
-  /// An empty value stands for an optional input of a function that the call leaves out.
-  void define(std::string_view name, Value value) { values_[name] = value; }
-  Value lookup(std::string_view name);
+  /// An empty item stands for an optional input of a function that the call leaves out.
+  void define(std::string_view name, Item item) { values_[name] = std::move(item); }
+  Item lookup(std::string_view name);
 
   /// Imports the graph, whose inputs have been defined, and gives its outputs.
-  Values import_nodes();
+  Items import_nodes();
 
  private:
   void import_node(const NodeProto& node);
   Attributes attributes_of(const NodeProto& node) const;
-  Values call_function(const FunctionProto& function, const Values& inputs, Attributes attributes);
-  Values call_operator(const NodeProto& node, Values inputs, Attributes attributes);
+  Items call_function(const FunctionProto& function, const Items& inputs, Attributes attributes);
+  Items call_operator(const NodeProto& node, Items inputs, Attributes attributes);
 
   Importer& importer_;
   const Frame& frame_;
   const GraphProto& graph_;
   Builder& builder_;
-  std::unordered_map<std::string_view, Value> values_;
+  std::unordered_map<std::string_view, Item> values_;
   /// They are read when they are first used.
   std::unordered_map<std::string_view, const TensorProto*> initializers_;
 };
@@ -66,11 +68,14 @@ class Subgraph {
  public:
   Subgraph(NodeView& node, std::string_view attribute);
 
+  const GraphProto& graph() const { return graph_; }
   int output_count() const { return static_cast<int>(graph_.outputs.size()); }
   /// The outer values that a body must be handed.
   const Values& captures() const { return captures_; }
 
   /// `captures` are what captures() became in `builder`.
+  Items import_items(Builder& builder, const Items& inputs, const Values& captures) const;
+  /// The same, for a graph that takes and gives only tensors.
   Values import_into(Builder& builder, const Values& inputs, const Values& captures) const;
 
  private:
@@ -78,6 +83,7 @@ class Subgraph {
   const GraphProto& graph_;
   Frame frame_;
   Values captures_;
+  Layouts capture_layouts_;
   std::vector<std::string_view> capture_names_;
   /// Optional inputs of the enclosing function that its call leaves out.
   std::vector<std::string_view> absent_;

@@ -137,6 +137,13 @@ DType supported_dtype(std::int64_t number) {
       .with_hint("use bool, an integer or a real float");
 }
 
+DType element_dtype(const ValueInfoProto& value) {
+  if (value.kind == "tensor") return supported_dtype(value.data_type);
+  throw UserError("only tensors, and sequences and optionals of them, are supported, not a {}",
+                  value.kind)
+      .with_hint("export the model with a tensor in its place");
+}
+
 TensorReader::TensorReader(fs::path path, MappedFile file)
     : path_(std::move(path)), file_(std::move(file)) {}
 

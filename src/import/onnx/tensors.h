@@ -11,6 +11,8 @@ namespace hardtack::onnx {
 
 /// The type that a TensorProto.DataType names. Throws UserError if we lack it.
 DType supported_dtype(std::int64_t number);
+/// That of the tensors which a value is or holds. Throws UserError for any other kind of value.
+DType element_dtype(const ValueInfoProto& value);
 
 /// Turns the TensorProtos of one file into tensors. Aligned data stays in the file's mapping.
 class TensorReader {

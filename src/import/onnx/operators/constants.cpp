@@ -83,7 +83,7 @@ Values lower_size(Builder& b, NodeView& node) {
   return {b.symbolic(element_count(node.input(0).shape()))};
 }
 
-Values lower_identity(Builder& /*b*/, NodeView& node) { return {node.input(0)}; }
+Items lower_identity(Builder& /*b*/, NodeView& node) { return {node.item(0)}; }
 
 }  // namespace
 

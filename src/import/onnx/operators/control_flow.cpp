@@ -1,6 +1,10 @@
+#include <algorithm>
 #include <exception>
 #include <optional>
+#include <string>
+#include <utility>
 
+#include "import/onnx/item_loops.h"
 #include "import/onnx/operators.h"
 #include "import/onnx/scope.h"
 #include "ops/arithmetic.h"
@@ -13,26 +17,50 @@ namespace {
 
 struct RanksDiffer : std::exception {};
 
-/// Throws RanksDiffer if an output's rank depends on the branch.
-Values import_both(Builder& b, Value condition, const Subgraph& then_branch,
-                   const Subgraph& else_branch) {
+struct BranchFails : std::exception {
+  BranchFails(const Subgraph& branch, std::string reason)
+      : branch(&branch), reason(std::move(reason)) {}
+
+  const Subgraph* branch;
+  std::string reason;
+};
+
+/// Throws RanksDiffer if a tensor's rank depends on the branch, and BranchFails if one needs an
+/// element that is sure not to exist.
+Items import_both(Builder& b, Value condition, const Subgraph& then_branch,
+                  const Subgraph& else_branch) {
+  SharedLayouts layouts;
   std::optional<std::vector<int>> first_ranks;
+  const auto import = [&](Builder& inner, const Subgraph& branch, const Values& captures) {
+    Values outputs;
+    try {
+      outputs = layouts.to_parts(inner, branch.import_items(inner, {}, captures));
+    } catch (const NoSuchElement& error) {
+      throw BranchFails(branch, error.what());
+    }
+    std::vector<int> ranks;
+    for (const Value output : outputs) ranks.push_back(output.rank());
+    if (first_ranks && *first_ranks != ranks) throw RanksDiffer();
+    first_ranks = ranks;
+    return outputs;
+  };
   const auto body = [&](const Subgraph& branch, std::size_t first_capture) {
-    return [&first_ranks, &branch, first_capture](Builder& inner, const Values& captures) {
-      const Values own = sublist(captures, first_capture, branch.captures().size());
-      Values outputs = branch.import_into(inner, {}, own);
-      std::vector<int> ranks;
-      for (const Value output : outputs) ranks.push_back(output.rank());
-      if (first_ranks && *first_ranks != ranks) throw RanksDiffer();
-      first_ranks = ranks;
-      return outputs;
+    return [&import, &branch, first_capture](Builder& inner, const Values& captures) {
+      return import(inner, branch, sublist(captures, first_capture, branch.captures().size()));
     };
   };
-  return b.branch(condition, joined(then_branch.captures(), else_branch.captures()),
-                  body(then_branch, 0), body(else_branch, then_branch.captures().size()));
+  while (true) {
+    try {
+      return layouts.to_items(
+          b.branch(condition, joined(then_branch.captures(), else_branch.captures()),
+                   body(then_branch, 0), body(else_branch, then_branch.captures().size())));
+    } catch (const SharedLayouts::Changed&) {
+      first_ranks.reset();
+    }
+  }
 }
 
-Values lower_if(Builder& b, NodeView& node) {
+Items lower_if(Builder& b, NodeView& node) {
   const Value condition = to_scalar(b, node.input(0));
   const Subgraph then_branch(node, "then_branch");
   const Subgraph else_branch(node, "else_branch");
@@ -40,15 +68,21 @@ Values lower_if(Builder& b, NodeView& node) {
     throw UserError("one branch has {} outputs and the other {}", then_branch.output_count(),
                     else_branch.output_count());
   }
+  const auto keep_only = [&](bool keeps_then, const std::string& otherwise) {
+    b.require_all(keeps_then ? condition : logical_not(b, condition), otherwise);
+    const Subgraph& kept = keeps_then ? then_branch : else_branch;
+    return kept.import_items(b, {}, kept.captures());
+  };
+  const std::optional<double> known = known_splat(condition);
+  if (known && condition.dtype() == DType::boolean) return keep_only(*known != 0, "");
   try {
     return import_both(b, condition, then_branch, else_branch);
+  } catch (const BranchFails& failure) {
+    return keep_only(failure.branch == &else_branch, failure.reason);
   } catch (const RanksDiffer&) {
-    const bool keeps_then = node.scope().importer().guesses.keeps_then_branch(node.proto());
-    b.require_all(keeps_then ? condition : logical_not(b, condition),
-                  "this input takes a branch whose result has another rank; compile the model "
-                  "for it with --shape");
-    const Subgraph& kept = keeps_then ? then_branch : else_branch;
-    return kept.import_into(b, {}, kept.captures());
+    return keep_only(node.scope().importer().guesses.keeps_then_branch(node.proto()),
+                     "this input takes a branch whose result has another rank; compile the model "
+                     "for it with --shape");
   }
 }
 
@@ -59,24 +93,54 @@ int stack_count(const Subgraph& body, std::size_t used) {
   throw UserError("its body has {} outputs, but needs {} or more", body.output_count(), used);
 }
 
-Values lower_loop(Builder& b, NodeView& node) {
+/// Whether all that a loop's body does with an item of its state is to append one tensor to it.
+bool only_appends(Schedules& schedules, const GraphProto& body, std::size_t position) {
+  if (position + 2 >= body.inputs.size()) return false;
+  std::string_view name = body.inputs[position + 2].name;
+  int appended = 0;
+  // Nodes come after those that they read, so one pass follows the item through the body.
+  std::vector<std::string_view> earlier_names;
+  for (const NodeProto* node : schedules.of(body).nodes) {
+    const std::vector<std::string_view> read = schedules.names_read_by(*node);
+    if (std::ranges::find_first_of(read, earlier_names) != read.end()) return false;
+    if (std::ranges::count(read, name) == 0) continue;
+    const bool appends = node->op_type == "SequenceInsert" && node->inputs.size() == 2;
+    if (!(appends || node->op_type == "Identity") || !node->domain.empty()) return false;
+    appended += appends;
+    earlier_names.push_back(std::exchange(name, node->outputs.at(0)));
+  }
+  earlier_names.push_back(name);
+  const auto is_the_item = [&](const ValueInfoProto& output) {
+    return std::ranges::count(earlier_names, output.name) > 0;
+  };
+  return appended == 1 && body.outputs[position + 1].name == name &&
+         std::ranges::count_if(body.outputs, is_the_item) == 1;
+}
+
+Items lower_loop(Builder& b, NodeView& node) {
   const Value limit = node.optional_input(0);
   const Value flag = node.optional_input(1);
   if (!limit && !flag) {
     throw UserError("it has neither a trip count nor a condition, so it never ends")
         .with_hint("give it one of the two");
   }
-  const Values initial = node.inputs(2);
+  const Items initial = node.items(2);
   const Subgraph body(node, "body");
   const int stacks = stack_count(body, 1 + initial.size());
-  const auto step = [&](Builder& inner, Value index, const Values& state, const Values& captures) {
-    const Values inputs = joined(Values{index, inner.scalar(DType::boolean, 1)}, state);
-    const Values outputs = body.import_into(inner, inputs, captures);
-    return Iteration{.more = flag ? outputs[0] : Value{},
-                     .state = sublist(outputs, 1, state.size()),
-                     .rows = sublist(outputs, 1 + state.size(), stacks)};
+  std::vector<bool> only_grows;
+  for (const Item& item : initial) {
+    only_grows.push_back(
+        item.is_sequence && !item.is_present &&
+        only_appends(node.scope().importer().schedules, body.graph(), only_grows.size()));
+  }
+  const auto step = [&](Builder& inner, Value index, const Items& state, const Values& captures) {
+    const Items inputs = joined(Items{index, inner.scalar(DType::boolean, 1)}, state);
+    const Items outputs = body.import_items(inner, inputs, captures);
+    return ItemIteration{.more = flag ? as_tensor(inner, outputs[0]) : Value{},
+                         .state = sublist(outputs, 1, state.size()),
+                         .rows = as_tensors(inner, sublist(outputs, 1 + state.size(), stacks))};
   };
-  return iterate(b, limit, flag, initial, body.captures(), stacks, step);
+  return iterate_items(b, {limit, flag, initial, only_grows, body.captures(), stacks, step});
 }
 
 Integers scan_list(NodeView& node, std::string_view name, std::size_t count) {
