@@ -59,15 +59,22 @@ enum hardtack_type {
 /* A dense row-major tensor, aligned to its element type. Inputs are only read.
  *
  * For an output the caller sets `data` and `bytes`, and the model sets `rank` and `shape`. If the
- * output's size depends on data, the model sets all four, and `data` points into the workspace.
- *
- * A sequence is a tensor of rank 1 whose elements are hardtack_tensor. */
+ * output's size depends on data, the model sets all four, and `data` points into the workspace. */
 typedef struct hardtack_tensor {
   void* data;
   size_t bytes; /* how much memory there is at `data` */
   int32_t rank;
   int64_t shape[HARDTACK_MAX_RANK];
 } hardtack_tensor;
+
+/* A sequence or an optional is two tensors in a row. The first is a vector of the elements of all
+ * that it holds, end to end. The second, int64 [count, 1 + HARDTACK_MAX_RANK], is an array of
+ * these: one for each tensor held, or one of rank HARDTACK_ABSENT for an optional that is absent.
+ */
+typedef struct hardtack_shape {
+  int64_t rank;
+  int64_t sizes[HARDTACK_MAX_RANK]; /* those beyond the rank mean nothing */
+} hardtack_shape;
 
 /* Computes the tiles from `begin` up to `end`. Tiles are independent of one another. */
 typedef void (*hardtack_kernel)(const void* args, ptrdiff_t begin, ptrdiff_t end, void* scratch);
@@ -123,8 +130,9 @@ typedef struct hardtack_dim {
 
 enum hardtack_port_flags {
   HARDTACK_DATA_DEPENDENT = 1, /* an output that comes back as a pointer into the workspace */
-  HARDTACK_SEQUENCE = 2,
-  HARDTACK_OPTIONAL = 4
+  HARDTACK_SEQUENCE = 2,       /* the elements of a sequence: see hardtack_shape */
+  HARDTACK_OPTIONAL = 4,       /* those of an optional; with the flag above, an optional sequence */
+  HARDTACK_SHAPES = 8          /* the shapes of what the port before this one holds */
 };
 
 /* An input or an output. */

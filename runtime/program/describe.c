@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "array.h"
+#include "packing.h"
 
 /* The length of the UTF-8 character at `at`, or 0 if it is broken, a control or a hidden mark. */
 static int visible_length(const uint8_t* at) {
@@ -45,7 +46,11 @@ static void append_axis(ht_text* text, const hardtack_model* model, const hardta
 }
 
 void ht_append_port_type(ht_text* text, const hardtack_model* model, const hardtack_port* port) {
-  ht_append(text, "%s[", ht_type_by_number(port->type)->name);
+  ht_append(text, "%s%s%s", port->flags & HARDTACK_OPTIONAL ? "optional " : "",
+            port->flags & HARDTACK_SEQUENCE ? "sequence of " : "",
+            ht_type_by_number(port->type)->name);
+  if (ht_is_packed(port)) return;
+  ht_append(text, "[");
   for (int axis = 0; axis < port->rank; ++axis) {
     if (axis > 0) ht_append(text, ", ");
     append_axis(text, model, &port->axes[axis]);
@@ -56,6 +61,7 @@ void ht_append_port_type(ht_text* text, const hardtack_model* model, const hardt
 void ht_append_inputs(ht_text* text, const hardtack_model* model) {
   if (model->input_count == 0) ht_append(text, "no input");
   for (int i = 0; i < model->input_count; ++i) {
+    if (model->inputs[i]->flags & HARDTACK_SHAPES) continue;
     ht_append(text, "%s'%s' ", i > 0 ? ", " : "", model->inputs[i]->name);
     ht_append_port_type(text, model, model->inputs[i]);
   }
@@ -70,6 +76,7 @@ static void print_pair(const char* title, const char* name, const char* value) {
 }
 
 static void print_port(const char* title, const hardtack_model* model, const hardtack_port* port) {
+  if (port->flags & HARDTACK_SHAPES) return;
   ht_text type = {""};
   ht_append_port_type(&type, model, port);
   print_pair(title, port->name, type.chars);

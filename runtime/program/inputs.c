@@ -6,14 +6,64 @@
 #include "describe.h"
 #include "files.h"
 #include "npz.h"
+#include "packing.h"
+
+/* Where an array goes: an input, or -1 for none, and a position in it if that is a sequence. */
+typedef struct place {
+  int index;
+  size_t position;
+} place;
+
+/* An array that waits to be packed into its sequence or optional. */
+typedef struct piece {
+  place at;
+  ht_array array;
+} piece;
 
 typedef struct loader {
   const hardtack_model* model;
   hardtack_tensor* inputs;
   ht_named_array* unnamed; /* arrays that wait for an input, each under its file's name */
   int unnamed_count;
+  bool packed; /* see ht_options */
+  piece* pieces;
+  size_t piece_count;
   ht_failure* failure;
 } loader;
+
+/* Those of an input's flags that decide how it is given. */
+static uint32_t flags_of(const loader* l, int index) {
+  return l->packed ? 0 : l->model->inputs[index]->flags;
+}
+
+static bool takes_pieces(const loader* l, int index) {
+  return !l->packed && ht_is_packed(l->model->inputs[index]);
+}
+
+static bool is_given(const loader* l, place at) {
+  for (size_t i = 0; i < l->piece_count; ++i) {
+    if (l->pieces[i].at.index == at.index && l->pieces[i].at.position == at.position) return true;
+  }
+  return l->inputs[at.index].data != NULL;
+}
+
+/* What the first `length` characters of `key` name: "input", or "sequence.2". */
+static place find_place(const loader* l, const char* key, size_t length) {
+  place found = {-1, 0};
+  for (int i = 0; i < l->model->input_count; ++i) {
+    const char* name = l->model->inputs[i]->name;
+    const size_t stem = strlen(name);
+    if (stem > length || strncmp(key, name, stem) != 0) continue;
+    if (flags_of(l, i) & HARDTACK_SEQUENCE) {
+      const size_t digits = key[stem] == '.' ? strspn(key + stem + 1, "0123456789") : 0;
+      if (digits > 0 && stem + 1 + digits == length)
+        found = (place){i, strtoul(key + stem + 1, NULL, 10)};
+    } else if (stem == length && !(flags_of(l, i) & HARDTACK_SHAPES)) {
+      return (place){i, 0};
+    }
+  }
+  return found;
+}
 
 static bool hint_at_inputs(const loader* l, const char* advice) {
   ht_append(&l->failure->hint, "the model takes ");
@@ -47,32 +97,42 @@ static bool refuse_shape(const loader* l, const hardtack_port* port, const hardt
 }
 
 /* Takes the array's memory if it needs no conversion. */
-static bool bind(const loader* l, int index, ht_array* array) {
-  const hardtack_port* port = l->model->inputs[index];
-  if (l->inputs[index].data != NULL) {
+static bool bind(loader* l, place at, ht_array* array) {
+  const hardtack_port* port = l->model->inputs[at.index];
+  if (is_given(l, at)) {
     return ht_fail(l->failure, "give it once", "input '%s' is given twice", port->name);
   }
-  if (!allows_shape(l->model, port, &array->tensor)) return refuse_shape(l, port, &array->tensor);
+  if (takes_pieces(l, at.index)) { /* The model checks their shapes. */
+    const size_t bytes = (l->piece_count + 1) * sizeof(piece);
+    piece* pieces = realloc(l->pieces, bytes);
+    if (pieces == NULL) return ht_fail_for_memory(l->failure, bytes);
+    l->pieces = pieces;
+  } else if (!allows_shape(l->model, port, &array->tensor)) {
+    return refuse_shape(l, port, &array->tensor);
+  }
   ht_array bound = *array;
   if (array->type == port->type) {
     array->tensor.data = NULL;
   } else if (!ht_convert_array(array, port->type, &bound, l->failure)) {
     return ht_fail_within(l->failure, "input '%s'", port->name);
   }
-  l->inputs[index] = bound.tensor;
+  if (takes_pieces(l, at.index)) {
+    l->pieces[l->piece_count++] = (piece){at, bound};
+  } else {
+    l->inputs[at.index] = bound.tensor;
+  }
   return true;
 }
 
-static bool bind_by_name(const loader* l, ht_named_array* entry) {
-  for (int i = 0; i < l->model->input_count; ++i) {
-    if (strcmp(entry->name, l->model->inputs[i]->name) == 0) return bind(l, i, &entry->array);
-  }
+static bool bind_by_name(loader* l, ht_named_array* entry) {
+  const place at = find_place(l, entry->name, strlen(entry->name));
+  if (at.index >= 0) return bind(l, at, &entry->array);
   ht_fail(l->failure, "", "the model has no input '%s'", entry->name);
   return hint_at_inputs(l,
                         "; save each array under its input's name: numpy.savez(file, name=array)");
 }
 
-static bool load_npz(const loader* l, const ht_file* file) {
+static bool load_npz(loader* l, const ht_file* file) {
   ht_npz npz;
   bool loaded = ht_read_npz(file->bytes, file->count, &npz, l->failure);
   for (size_t i = 0; loaded && i < npz.count; ++i) loaded = bind_by_name(l, &npz.entries[i]);
@@ -80,10 +140,10 @@ static bool load_npz(const loader* l, const ht_file* file) {
   return loaded;
 }
 
-/* `index` is the input that the user named for the file, or -1. */
-static bool load_file(loader* l, const ht_file* file, char* path, int index) {
+/* `at` is what the user named for the file. */
+static bool load_file(loader* l, const ht_file* file, char* path, place at) {
   if (ht_is_npz(file->bytes, file->count)) {
-    if (index < 0) return load_npz(l, file);
+    if (at.index < 0) return load_npz(l, file);
     return ht_fail(l->failure, "drop the name before the file",
                    "an .npz file names its own arrays");
   }
@@ -94,11 +154,11 @@ static bool load_file(loader* l, const ht_file* file, char* path, int index) {
   }
   ht_array array;
   if (!ht_read_npy(file->bytes, file->count, &array, l->failure)) return false;
-  if (index < 0) {
+  if (at.index < 0) {
     l->unnamed[l->unnamed_count++] = (ht_named_array){path, array};
     return true;
   }
-  const bool bound = bind(l, index, &array);
+  const bool bound = bind(l, at, &array);
   ht_free_array(&array);
   return bound;
 }
@@ -106,40 +166,39 @@ static bool load_file(loader* l, const ht_file* file, char* path, int index) {
 static bool load_argument(loader* l, char* argument) {
   /* Names and paths may both hold '=', so the longest name that fits wins. */
   char* path = argument;
-  int index = -1;
-  for (int i = 0; i < l->model->input_count; ++i) {
-    const char* name = l->model->inputs[i]->name;
-    const size_t length = strlen(name);
-    if (strncmp(argument, name, length) == 0 && argument[length] == '=' &&
-        argument + length >= path) {
-      path = argument + length + 1;
-      index = i;
-    }
+  place at = {-1, 0};
+  for (char* end = strchr(argument, '='); end != NULL; end = strchr(end + 1, '=')) {
+    const place named = find_place(l, argument, (size_t)(end - argument));
+    if (named.index < 0) continue;
+    path = end + 1;
+    at = named;
   }
   const char* equals = strchr(argument, '=');
-  if (index < 0 && equals != NULL && !ht_file_exists(argument)) {
+  if (at.index < 0 && equals != NULL && !ht_file_exists(argument)) {
     ht_fail(l->failure, "", "the model has no input '%.*s'", (int)(equals - argument), argument);
     return hint_at_inputs(l, "");
   }
   ht_file file;
   if (!ht_open_file(path, &file, l->failure)) return false;
-  const bool loaded = load_file(l, &file, path, index);
+  const bool loaded = load_file(l, &file, path, at);
   ht_close_file(&file);
   return loaded || ht_fail_within(l->failure, "%s", path);
 }
 
-static bool bind_the_rest(const loader* l) {
+static bool bind_the_rest(loader* l) {
   int used = 0;
   ht_text missing = {""};
   for (int i = 0; i < l->model->input_count; ++i) {
-    if (l->inputs[i].data != NULL) continue;
+    const place at = {i, 0};
+    if (is_given(l, at) || (flags_of(l, i) & (HARDTACK_SEQUENCE | HARDTACK_SHAPES))) continue;
     if (used == l->unnamed_count) {
+      if (flags_of(l, i) & HARDTACK_OPTIONAL) continue;
       ht_append(&missing, "%s'%s'", missing.chars[0] != '\0' ? ", " : "",
                 l->model->inputs[i]->name);
       continue;
     }
     ht_named_array* next = &l->unnamed[used++];
-    if (!bind(l, i, &next->array)) return ht_fail_within(l->failure, "%s", next->name);
+    if (!bind(l, at, &next->array)) return ht_fail_within(l->failure, "%s", next->name);
   }
   if (missing.chars[0] != '\0') {
     ht_fail(l->failure, "", "missing input %s", missing.chars);
@@ -152,13 +211,44 @@ static bool bind_the_rest(const loader* l) {
   return true;
 }
 
-bool ht_load_inputs(const hardtack_model* model, char* const* arguments, int count,
-                    hardtack_tensor* inputs, ht_failure* failure) {
-  loader l = {model, inputs, calloc((size_t)count + 1, sizeof *l.unnamed), 0, failure};
+static bool pack_input(const loader* l, int index) {
+  const hardtack_port* port = l->model->inputs[index];
+  size_t count = 0;
+  for (size_t i = 0; i < l->piece_count; ++i) count += l->pieces[i].at.index == index;
+  ht_array* arrays = calloc(count + 1, sizeof *arrays);
+  if (arrays == NULL) return ht_fail_for_memory(l->failure, count * sizeof *arrays);
+  for (size_t i = 0; i < l->piece_count; ++i) {
+    const piece* each = &l->pieces[i];
+    if (each->at.index == index && each->at.position < count)
+      arrays[each->at.position] = each->array;
+  }
+  size_t found = 0;
+  while (found < count && arrays[found].tensor.data != NULL) ++found;
+  const bool is_absent = count == 0 && (port->flags & HARDTACK_OPTIONAL);
+  const bool packed = found == count
+                          ? ht_pack(arrays, count, is_absent, &l->inputs[index], l->failure)
+                          : ht_fail(l->failure, "number a sequence's arrays from 0, without gaps",
+                                    "missing input '%s.%zu'", port->name, found);
+  free(arrays);
+  return packed;
+}
+
+bool ht_load_inputs(const hardtack_model* model, const ht_options* options, hardtack_tensor* inputs,
+                    ht_failure* failure) {
+  const int count = options->input_count;
+  loader l = {.model = model,
+              .inputs = inputs,
+              .unnamed = calloc((size_t)count + 1, sizeof *l.unnamed),
+              .packed = options->packed,
+              .failure = failure};
   if (l.unnamed == NULL) return ht_fail_for_memory(failure, (size_t)count * sizeof *l.unnamed);
   bool loaded = true;
-  for (int i = 0; loaded && i < count; ++i) loaded = load_argument(&l, arguments[i]);
+  for (int i = 0; loaded && i < count; ++i) loaded = load_argument(&l, options->inputs[i]);
   loaded = loaded && bind_the_rest(&l);
+  for (int i = 0; loaded && i < model->input_count; ++i)
+    loaded = !takes_pieces(&l, i) || pack_input(&l, i);
+  for (size_t i = 0; i < l.piece_count; ++i) ht_free_array(&l.pieces[i].array);
+  free(l.pieces);
   for (int i = 0; i < l.unnamed_count; ++i) ht_free_array(&l.unnamed[i].array);
   free(l.unnamed);
   return loaded;

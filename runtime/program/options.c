@@ -20,6 +20,7 @@ void ht_print_help(const char* name) {
       "  --seed N        the seed of random operators (default: 0)\n"
       "  --time SECONDS  time the model for about this long, and print JSON; -o is then optional\n"
       "  --layers        with --time, also time each step\n"
+      "  --packed        read and write a sequence or an optional as its two tensors in C\n"
       "  --info          describe the model, its inputs and its outputs\n"
       "  -h, --help      show this\n\n"
       "examples:\n"
@@ -107,6 +108,8 @@ static bool take_option(arguments* args, ht_options* options, ht_failure* failur
   if (matches(args, word, "--time")) return take_seconds(args, &options->seconds, failure);
   if (strcmp(word, "--layers") == 0) {
     options->layers = true;
+  } else if (strcmp(word, "--packed") == 0) {
+    options->packed = true;
   } else if (strcmp(word, "--info") == 0) {
     options->info = true;
   } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {

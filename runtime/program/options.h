@@ -15,6 +15,7 @@ typedef struct ht_options {
   uint64_t seed;
   double seconds; /* how long to time the model; 0 not to */
   bool layers;
+  bool packed; /* whether files hold a sequence or an optional as its two tensors */
   bool info;
   bool help;
 } ht_options;

@@ -14,7 +14,7 @@ static bool run(const hardtack_model* model, const ht_options* options, ht_failu
   if (done && options->seconds > 0)
     done = ht_time_session(&session, options->seconds, options->layers, failure);
   if (done && options->output != NULL)
-    done = ht_save_outputs(model, session.outputs, options->output, failure);
+    done = ht_save_outputs(model, session.outputs, options, failure);
   ht_close_session(&session);
   return done;
 }

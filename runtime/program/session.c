@@ -103,8 +103,7 @@ bool ht_open_session(ht_session* session, const hardtack_model* model, const ht_
   if (session->inputs == NULL || session->outputs == NULL || session->dims == NULL) {
     return ht_fail_for_memory(failure, sizeof(hardtack_tensor));
   }
-  if (!ht_load_inputs(model, options->inputs, options->input_count, session->inputs, failure))
-    return false;
+  if (!ht_load_inputs(model, options, session->inputs, failure)) return false;
   collect_dims(session);
   return replace_workspace(&session->context,
                            model->workspace_bytes(session->dims, options->threads), failure) &&

@@ -67,11 +67,25 @@ std::string invoke_signature(const std::string& name) {
       name);
 }
 
+std::string describe_kind(PortKind kind) {
+  if (kind == PortKind::shapes) return ", an array of hardtack_shape";
+  return is_packed(kind) ? fmt::format(", all elements of this {}", name_of(kind)) : "";
+}
+
+std::string port_flags(const PortView& view) {
+  std::vector<std::string_view> flags;
+  if (view.is_data_dependent) flags.emplace_back("HARDTACK_DATA_DEPENDENT");
+  if (is_sequence(view.port.kind)) flags.emplace_back("HARDTACK_SEQUENCE");
+  if (is_optional(view.port.kind)) flags.emplace_back("HARDTACK_OPTIONAL");
+  if (view.port.kind == PortKind::shapes) flags.emplace_back("HARDTACK_SHAPES");
+  return flags.empty() ? "0" : fmt::format("{}", fmt::join(flags, " | "));
+}
+
 void describe_ports(const Interface& interface, CWriter& out) {
   for (const PortView& view : ports_of(interface)) {
-    out.line(" * {}[{}]  {}  {} {}{}", view.is_input ? "inputs" : "outputs", view.position,
+    out.line(" * {}[{}]  {}  {} {}{}{}", view.is_input ? "inputs" : "outputs", view.position,
              c_comment_text('"' + view.port.name + '"'), view.type.dtype,
-             c_comment_text(to_string(view.type.shape)),
+             c_comment_text(to_string(view.type.shape)), describe_kind(view.port.kind),
              view.is_data_dependent ? ", comes back in the workspace" : "");
   }
   int dims = 0;
@@ -140,8 +154,7 @@ std::string define_port(const PortView& view, int& dims, CWriter& out) {
   const std::string axes = define_array("const hardtack_axis", name + "_axes", rows, out);
   out.open("static const hardtack_port {} =", name);
   out.line("sizeof(hardtack_port), {}, HARDTACK_{}, {}, {}, {},", c_string_literal(view.port.name),
-           upper_case(to_string(view.type.dtype)), view.type.rank(), axes,
-           view.is_data_dependent ? "HARDTACK_DATA_DEPENDENT" : "0");
+           upper_case(to_string(view.type.dtype)), view.type.rank(), axes, port_flags(view));
   out.close(";");
   return "&" + name;
 }

@@ -2,6 +2,7 @@
 #include "cli/report/report.h"
 #include "run/data/input_files.h"
 #include "run/data/output_files.h"
+#include "run/data/packing.h"
 #include "run/reference.h"
 #include "run/signature.h"
 
@@ -48,7 +49,8 @@ NamedTensors run_model(const Arguments& arguments) {
 int execute(const Arguments& arguments) {
   if (!arguments.output.empty()) check_output_format(arguments.output);
   const RunResult result{
-      .outputs = arguments.program.names_built() ? run_built(arguments) : run_model(arguments),
+      .outputs =
+          unpacked(arguments.program.names_built() ? run_built(arguments) : run_model(arguments)),
       .file = arguments.output};
   if (!result.file.empty()) write_outputs(result.file, result.outputs);
   print_report(result, arguments.json);

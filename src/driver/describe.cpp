@@ -33,7 +33,7 @@ ManifestAxis describe_axis(const Dim& size, const std::string& label) {
 }
 
 ManifestPort describe_port(const Port& port, const TensorType& type) {
-  ManifestPort described{.name = port.name, .dtype = type.dtype};
+  ManifestPort described{.name = port.name, .dtype = type.dtype, .kind = port.kind};
   for (std::size_t axis = 0; axis < type.shape.size(); ++axis) {
     described.axes.push_back(describe_axis(type.shape[axis], port.labels.at(axis)));
   }

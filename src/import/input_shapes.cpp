@@ -116,7 +116,7 @@ std::optional<Shape> input_shape(const DeclaredInput& input, const ImportOptions
 }  // namespace
 
 std::vector<std::optional<Shape>> input_shapes(const std::vector<DeclaredInput>& inputs,
-                                const ImportOptions& options) {
+                                               const ImportOptions& options) {
   check_names(inputs, options);
   std::vector<std::optional<Shape>> shapes;
   shapes.reserve(inputs.size());

@@ -11,6 +11,6 @@ namespace hardtack {
 /// stays dynamic is a symbol of its own. Throws UserError if the options do not fit the model.
 /// Only the tensors of a sequence or an optional may be left without a rank.
 std::vector<std::optional<Shape>> input_shapes(const std::vector<DeclaredInput>& inputs,
-                                const ImportOptions& options);
+                                               const ImportOptions& options);
 
 }  // namespace hardtack

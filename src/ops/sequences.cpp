@@ -79,7 +79,8 @@ Value checked_position(Builder& b, const Sequence& sequence, Value position, con
   const Value length = b.symbolic(sequence.length());
   const Value is_inside = logical_and(b, b.less_equal(b.symbolic(-sequence.length()), position),
                                       b.less_equal(position, b.symbolic(last)));
-  if (known_splat(is_inside) == 0.0 || provably_lt(last, 0)) throw NoSuchElement("{}", out_of_range);
+  if (known_splat(is_inside) == 0.0 || provably_lt(last, 0))
+    throw NoSuchElement("{}", out_of_range);
   b.require_all(is_inside, out_of_range);
   return b.select(b.less(position, b.symbolic(0)), b.add(position, length), position);
 }

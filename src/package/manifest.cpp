@@ -38,6 +38,7 @@ static void from_json(const Json& json, ManifestAxis& axis) {
 
 static void to_json(Json& json, const ManifestPort& port) {
   json = {{"name", port.name}, {"type", to_string(port.dtype)}, {"shape", port.axes}};
+  if (port.kind != PortKind::tensor) json["kind"] = name_of(port.kind);
 }
 
 static void from_json(const Json& json, ManifestPort& port) {
@@ -47,6 +48,20 @@ static void from_json(const Json& json, ManifestPort& port) {
   const std::optional<DType> dtype = dtype_from_name(type);
   if (!dtype) throw UserError("'{}' is no element type", type);
   port.dtype = *dtype;
+  const std::optional<PortKind> kind = port_kind_from_name(json.value("kind", "tensor"));
+  if (!kind) throw UserError("'{}' is of an unknown kind", port.name);
+  port.kind = *kind;
+}
+
+static std::vector<ManifestPort> read_ports(const Json& json) {
+  auto ports = json.get<std::vector<ManifestPort>>();
+  for (std::size_t i = 0; i < ports.size(); ++i) {
+    const bool has_shapes = i + 1 < ports.size() && ports[i + 1].kind == PortKind::shapes;
+    if (is_packed(ports[i].kind) != has_shapes) {
+      throw UserError("the kind of '{}' does not fit the next port", ports[i].name);
+    }
+  }
+  return ports;
 }
 
 static void to_json(Json& json, const ManifestFile& file) {
@@ -119,8 +134,8 @@ static void from_json(const Json& json, ManifestModel& model) {
   json.at("isa").get_to(model.isa);
   json.at("compiler").get_to(model.compiler);
   json.at("options").get_to(model.options);
-  json.at("inputs").get_to(model.inputs);
-  json.at("outputs").get_to(model.outputs);
+  model.inputs = read_ports(json.at("inputs"));
+  model.outputs = read_ports(json.at("outputs"));
   json.at("weights_bytes").get_to(model.weights_bytes);
   json.at("workspace_bytes").get_to(model.workspace_bytes);
   json.at("files").get_to(model.files);

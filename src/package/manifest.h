@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/dtype.h"
+#include "ir/model.h"
 
 namespace hardtack {
 
@@ -27,6 +27,7 @@ struct ManifestPort {
   std::string name;
   DType dtype = DType::f32;
   std::vector<ManifestAxis> axes;
+  PortKind kind = PortKind::tensor;
 };
 
 struct ManifestFile {

@@ -18,6 +18,10 @@ NamedTensors typical_inputs(const ManifestModel& model, std::uint64_t seed) {
   std::mt19937_64 random(seed);
   NamedTensors inputs;
   for (const ManifestPort& port : model.inputs) {
+    if (is_packed(port.kind)) {
+      throw UserError("the {} \"{}\" has no typical contents", name_of(port.kind), port.name)
+          .with_hint("give real data with -i");
+    }
     inputs.push_back(
         {port.name, seeded_tensor(port.dtype, typical_extents(port), Variety::modest, random)});
   }

@@ -45,6 +45,11 @@ TensorType with_like_axes_merged(TensorType type, const std::vector<Dim>& symbol
   return type;
 }
 
+void summarize(const Port& port, TensorType type, std::vector<PortSummary>& summaries) {
+  if (is_packed(port.kind)) type.shape.clear();
+  if (port.kind != PortKind::shapes) summaries.push_back({port.name, std::move(type), port.kind});
+}
+
 std::string c_source(const ModelSource& source, const cpu::Compilation& compilation) {
   Sha256 weights;
   compilation.write_weights([&](std::span<const std::byte> piece) { weights.update(piece); });
@@ -69,12 +74,12 @@ Inspection inspect(const ModelSource& source, const Target& target) {
                     .operators = count_operators(model.graph),
                     .report = compiled.compilation().report()};
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
-    result.inputs.push_back({model.inputs[i].name, model.graph.inputs()[i].type()});
+    summarize(model.inputs[i], model.graph.inputs()[i].type(), result.inputs);
   }
   const std::vector<Dim> symbols = input_symbols(model.graph);
   for (std::size_t i = 0; i < model.outputs.size(); ++i) {
-    result.outputs.push_back(
-        {model.outputs[i].name, with_like_axes_merged(result.report.output_types[i], symbols)});
+    summarize(model.outputs[i], with_like_axes_merged(result.report.output_types[i], symbols),
+              result.outputs);
   }
   for (cpu::StepReport& step : result.report.steps) {
     step.result = with_like_axes_merged(step.result, symbols);

@@ -10,7 +10,8 @@ namespace hardtack {
 
 struct PortSummary {
   std::string name;
-  TensorType type;
+  TensorType type;  ///< Of a sequence or an optional, only the element type.
+  PortKind kind = PortKind::tensor;
 };
 
 struct OperatorCount {

@@ -59,6 +59,7 @@ class NativeRunner : public Runner {
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       // In a NumPy file, bfloat16 is float32 and the narrow types are untyped.
       outputs[i].tensor = convert_tensor(outputs[i].tensor, built_.model.outputs[i].dtype);
+      outputs[i].kind = built_.model.outputs[i].kind;
     }
     return outputs;
   }
@@ -80,9 +81,9 @@ class NativeRunner : public Runner {
   /// Gives what the executable printed.
   std::string execute(const TempFolder& folder, const NamedTensors& inputs,
                       const RunOptions& options, const std::vector<std::string>& arguments) const {
-    std::vector<std::string> command = {executable_.string(), "--threads",
-                                        std::to_string(options.threads), "--seed",
-                                        std::to_string(options.seed)};
+    std::vector<std::string> command = {
+        executable_.string(),         "--threads", std::to_string(options.threads), "--seed",
+        std::to_string(options.seed), "--packed"};
     command.insert(command.end(), arguments.begin(), arguments.end());
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       write_npy(folder.path() / input_file(i), inputs[i].tensor);

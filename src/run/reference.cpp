@@ -10,7 +10,7 @@ NamedTensors evaluate_model(const Model& model, const NamedTensors& inputs, std:
   const std::vector<Tensor> results = evaluate(model.graph, without_names(inputs), seed);
   NamedTensors outputs;
   for (std::size_t i = 0; i < results.size(); ++i) {
-    outputs.push_back({model.outputs[i].name, results[i]});
+    outputs.push_back({model.outputs[i].name, results[i], model.outputs[i].kind});
   }
   return outputs;
 }

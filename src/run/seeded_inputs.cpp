@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "run/data/packing.h"
+
 namespace hardtack {
 namespace {
 
@@ -70,6 +72,18 @@ std::optional<std::int64_t> smallest_table(const Value& input, const Uses& uses)
   return rows;
 }
 
+/// With wide variety, the tensors of a sequence differ in every size that they may.
+std::vector<Tensor> seeded_contents(const Port& port, DType dtype, Variety variety,
+                                    std::mt19937_64& random) {
+  std::vector<Tensor> tensors;
+  for (std::int64_t i = 0; i < (is_sequence(port.kind) ? 3 : 1); ++i) {
+    Extents extents = port.element.value_or(Extents{-1});
+    std::ranges::replace(extents, -1, variety == Variety::wide ? 2 + i : 1);
+    tensors.push_back(seeded_tensor(dtype, extents, variety, random));
+  }
+  return tensors;
+}
+
 }  // namespace
 
 Tensor seeded_tensor(DType dtype, const Extents& extents, Variety variety,
@@ -88,6 +102,12 @@ NamedTensors seeded_inputs(const Model& model, const InputShapes& shapes, Variet
     const std::string& name = model.inputs[i].name;
     const Value& input = model.graph.inputs()[i];
     const DType dtype = input.dtype();
+    const PortKind kind = model.inputs[i].kind;
+    if (is_packed(kind)) {
+      append_packed(inputs, name, kind, dtype,
+                    seeded_contents(model.inputs[i], dtype, variety, random));
+    }
+    if (kind != PortKind::tensor) continue;
     if (!is_integer(dtype)) {
       inputs.push_back({name, seeded_tensor(dtype, shapes[i], variety, random)});
       continue;

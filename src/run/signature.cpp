@@ -1,5 +1,10 @@
 #include "run/signature.h"
 
+#include <algorithm>
+
+#include "ops/shapes.h"
+#include "run/data/packing.h"
+
 namespace hardtack {
 namespace {
 
@@ -29,6 +34,20 @@ void apply_options(DeclaredInput& input, const ImportOptions& options) {
   }
 }
 
+/// The sizes on which all tensors agree are fixed. It gives nothing unless they have one rank.
+std::optional<std::vector<SizeRange>> common_sizes(const std::vector<Tensor>& tensors) {
+  if (tensors.empty()) return std::nullopt;
+  std::vector<SizeRange> sizes;
+  for (const std::int64_t extent : tensors[0].extents()) sizes.push_back({extent, extent});
+  for (const Tensor& tensor : tensors) {
+    if (tensor.rank() != std::ssize(sizes)) return std::nullopt;
+    for (int axis = 0; axis < tensor.rank(); ++axis) {
+      if (tensor.extents()[axis] != sizes[axis].max) sizes[axis] = {0, max_axis_size};
+    }
+  }
+  return sizes;
+}
+
 }  // namespace
 
 std::vector<DeclaredInput> inputs_of(const ModelSource& source) {
@@ -40,6 +59,9 @@ std::vector<DeclaredInput> inputs_of(const ModelSource& source) {
 std::vector<DeclaredInput> inputs_of(const ManifestModel& model) {
   std::vector<DeclaredInput> inputs;
   for (const ManifestPort& port : model.inputs) {
+    // The model itself checks the shapes of what is packed.
+    if (is_packed(port.kind)) inputs.push_back({port.name, port.dtype, {}, {}, port.kind});
+    if (port.kind != PortKind::tensor) continue;
     Extents extents;
     std::vector<std::string> labels;
     for (const ManifestAxis& axis : port.axes) {
@@ -52,13 +74,15 @@ std::vector<DeclaredInput> inputs_of(const ManifestModel& model) {
 }
 
 ModelSource with_ranks_from(const NamedTensors& data, ModelSource source) {
-  const std::vector<DeclaredInput> inputs = inputs_of(source);
-  HT_ASSERT(data.size() == inputs.size());
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].extents) continue;
-    std::vector<SizeRange> sizes;
-    for (const std::int64_t extent : data[i].tensor.extents()) sizes.push_back({extent, extent});
-    source.import.shapes.emplace_back(inputs[i].name, sizes);
+  for (const DeclaredInput& input : inputs_of(source)) {
+    if (input.extents) continue;
+    const auto given = std::ranges::find(data, input.name, &NamedTensor::name);
+    HT_ASSERT(given != data.end());
+    const Contents tensors =
+        is_packed(input.kind) ? contents_at(given) : std::vector{given->tensor};
+    if (const auto sizes = tensors ? common_sizes(*tensors) : std::nullopt) {
+      source.import.shapes.emplace_back(input.name, *sizes);
+    }
   }
   return source;
 }

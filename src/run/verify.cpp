@@ -1,8 +1,10 @@
 #include "run/verify.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "run/data/input_files.h"
+#include "run/data/packing.h"
 #include "run/reference.h"
 #include "run/seeded_inputs.h"
 #include "run/signature.h"
@@ -97,9 +99,14 @@ std::vector<DeclaredInput> outputs_of(const Model& model) {
   std::vector<DeclaredInput> outputs;
   for (std::size_t i = 0; i < model.outputs.size(); ++i) {
     const Value& value = model.graph.outputs()[i];
+    const Port& port = model.outputs[i];
+    if (is_packed(port.kind)) {
+      outputs.push_back({port.name, value.dtype(), port.element, {}, port.kind});
+    }
+    if (port.kind != PortKind::tensor) continue;
     Extents extents;
     for (const Dim& dim : value.shape()) extents.push_back(dim.as_constant().value_or(-1));
-    outputs.push_back({model.outputs[i].name, value.dtype(), extents});
+    outputs.push_back({port.name, value.dtype(), extents});
   }
   return outputs;
 }
@@ -123,9 +130,33 @@ std::vector<Plan> make_plans(const ModelSource& source, const VerifyOptions& opt
   return {seeded_plan(source, options.run.seed)};
 }
 
+std::string describe_length(const Contents& contents) {
+  return contents ? fmt::format("of length {}", contents->size()) : "absent";
+}
+
+void compare_packed(NamedTensors::const_iterator output, NamedTensors::const_iterator reference,
+                    const Tolerance& tolerance, Check& check) {
+  const Contents found = contents_at(output);
+  const Contents expected = contents_at(reference);
+  Comparison whole{.output = output->name, .type = output->tensor.type()};
+  if (describe_length(found) != describe_length(expected)) {
+    whole.difference = fmt::format("it is {}, but should be {}", describe_length(found),
+                                   describe_length(expected));
+    whole.max_error = whole.relative_error = std::numeric_limits<double>::infinity();
+  }
+  if (!whole.agrees() || !found || !expected || found->empty()) {
+    check.outputs.push_back(whole);
+    return;
+  }
+  for (std::size_t i = 0; i < found->size(); ++i) {
+    check.outputs.push_back(compare(element_name(output->name, output->kind, i), (*found)[i],
+                                    (*expected)[i], tolerance));
+  }
+}
+
 Check run_trial(Runner& runner, const std::string& target, const Trial& trial,
                 const VerifyOptions& options) {
-  Check check{.target = target, .title = trial.title, .inputs = trial.inputs};
+  Check check{.target = target, .title = trial.title, .inputs = unpacked(trial.inputs)};
   NamedTensors outputs;
   try {
     outputs = runner.run(trial.inputs, options.run);
@@ -136,6 +167,7 @@ Check run_trial(Runner& runner, const std::string& target, const Trial& trial,
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const NamedTensor& output = outputs[i];
+    if (output.kind == PortKind::shapes) continue;
     const auto has_its_name = [&](const NamedTensor& other) { return other.name == output.name; };
     const auto reference =
         trial.evaluated
@@ -143,10 +175,13 @@ Check run_trial(Runner& runner, const std::string& target, const Trial& trial,
             : std::find_if(trial.reference.begin(), trial.reference.end(), has_its_name);
     if (reference == trial.reference.end()) {
       check.unchecked.push_back(output.name);
-      continue;
+    } else if (is_packed(output.kind)) {
+      compare_packed(outputs.begin() + static_cast<std::ptrdiff_t>(i), reference, options.tolerance,
+                     check);
+    } else {
+      check.outputs.push_back(
+          compare(output.name, output.tensor, reference->tensor, options.tolerance));
     }
-    check.outputs.push_back(
-        compare(output.name, output.tensor, reference->tensor, options.tolerance));
   }
   return check;
 }

@@ -124,6 +124,10 @@ Json planned_step_json(const cpu::StepReport& step) {
 }
 
 Json summary_json(const PortSummary& port) {
+  if (is_packed(port.kind)) {
+    return {
+        {"name", port.name}, {"type", to_string(port.type.dtype)}, {"kind", name_of(port.kind)}};
+  }
   Json json = port_json(port.name, port.type);
   json["typical_shape"] = array_of(port.type.shape, [](const Dim& dim) { return dim.typical(); });
   return json;

@@ -126,7 +126,11 @@ std::string describe_steps(const Benchmark& benchmark) {
 
 std::string describe(const std::vector<PortSummary>& ports) {
   Table table("<<");
-  for (const PortSummary& port : ports) table.add({port.name, describe(port.type)});
+  for (const PortSummary& port : ports) {
+    table.add({port.name, is_packed(port.kind)
+                              ? fmt::format("{} of {}", name_of(port.kind), port.type.dtype)
+                              : describe(port.type)});
+  }
   return table.text("  ");
 }
 

@@ -13,7 +13,8 @@ namespace hardtack::onnx {
 namespace {
 
 DeclaredInput declare(const ValueInfoProto& info) {
-  DeclaredInput input{.name = std::string(info.name), .kind = port_kind(info.is_sequence, info.is_optional)};
+  DeclaredInput input{.name = std::string(info.name),
+                      .kind = port_kind(info.is_sequence, info.is_optional)};
   try {
     input.dtype = element_dtype(info);
   } catch (Error& error) {
@@ -31,7 +32,8 @@ DeclaredInput declare(const ValueInfoProto& info) {
 }
 
 Model import_graph(Importer& importer, const ModelProto& model,
-                   const std::vector<DeclaredInput>& inputs, const std::vector<std::optional<Shape>>& shapes) {
+                   const std::vector<DeclaredInput>& inputs,
+                   const std::vector<std::optional<Shape>>& shapes) {
   const Frame frame{.opsets = model.opsets};
   std::exception_ptr first_failure;
   do {

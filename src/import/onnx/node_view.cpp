@@ -109,7 +109,7 @@ const AttributeProto* NodeView::find(std::string_view name, Type type, bool is_r
                             describe(attribute.type), describe(type)));
   }
   if ((type == Type::tensor && !attribute.tensor) || (type == Type::graph && !attribute.graph) ||
-(type == Type::value_type && !attribute.value_type)) {
+      (type == Type::value_type && !attribute.value_type)) {
     throw invalid(UserError("the attribute '{}' has no value", name));
   }
   return &attribute;

@@ -26,10 +26,13 @@ enum class Halves : std::uint8_t {
   kept,
 };
 
+template <typename Results>
+using Lowering = Results (*)(Builder& b, NodeView& node);
+
 struct Operator {
   std::string_view name;
   /// Writes the node in primitives, and gives a value for each output that the node lists.
-  std::variant<Values (*)(Builder&, NodeView&), Items (*)(Builder&, NodeView&)> lower;
+  std::variant<Lowering<Values>, Lowering<Items>> lower;
   Halves halves = Halves::widened;
   std::string_view domain = domain::standard;
 };

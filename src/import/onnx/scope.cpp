@@ -68,7 +68,7 @@ void Scope::import_node(const NodeProto& node) {
   }
   const FunctionProto* function = importer_.functions.find(node);
   const Items results = function ? call_function(*function, inputs, attributes_of(node))
-                                  : call_operator(node, std::move(inputs), attributes_of(node));
+                                 : call_operator(node, std::move(inputs), attributes_of(node));
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     if (node.outputs[i].empty()) continue;
     if (i >= results.size()) {
@@ -99,7 +99,7 @@ Attributes Scope::attributes_of(const NodeProto& node) const {
 }
 
 Items Scope::call_function(const FunctionProto& function, const Items& inputs,
-                            Attributes attributes) {
+                           Attributes attributes) {
   const std::vector<ValueInfoProto>& parameters = function.body.inputs;
   if (inputs.size() > parameters.size()) {
     throw UserError("it has {} inputs, but the function takes {}", inputs.size(),

@@ -1,7 +1,9 @@
 #include "run/data/input_files.h"
 
 #include <algorithm>
+#include <charconv>
 #include <map>
+#include <set>
 
 #include "run/data/csv.h"
 #include "run/data/extension.h"
@@ -9,6 +11,7 @@
 #include "run/data/json.h"
 #include "run/data/layout.h"
 #include "run/data/numpy.h"
+#include "run/data/packing.h"
 #include "run/data/wav.h"
 #include "support/files.h"
 
@@ -98,6 +101,33 @@ class Gatherer {
     return found == entries_.end() ? nullptr : &found->second;
   }
 
+  /// Whether a sequence or an optional was given at all, if only as an empty or absent one.
+  bool has_contents(const DeclaredInput& port) const {
+    return whole_.contains(port.name) || entries_.contains(element_name(port.name, port.kind, 0));
+  }
+
+  /// `prepare` maps an entry, and the port of that one tensor, to a tensor.
+  template <typename Prepare>
+  Contents contents_of(const DeclaredInput& port, const Prepare& prepare) const {
+    if (!is_sequence(port.kind)) {
+      const Entry* entry = entry_for(port);
+      return entry != nullptr ? Contents({prepare(*entry, port)}) : std::nullopt;
+    }
+    std::vector<Tensor> tensors;
+    for (const auto& [key, element] : elements_) {
+      const Entry* entry = key.first == &port ? entry_for(element) : nullptr;
+      if (entry == nullptr) continue;
+      if (key.second != tensors.size()) {
+        throw UserError("missing {} \"{}.{}\"", role_, port.name, tensors.size())
+            .with_hint("number a sequence's arrays from 0, without gaps");
+      }
+      tensors.push_back(prepare(*entry, element));
+    }
+    const bool is_absent =
+        tensors.empty() && is_optional(port.kind) && !present_.contains(port.name);
+    return is_absent ? Contents() : tensors;
+  }
+
   std::string listing() const {
     if (ports_.empty()) return fmt::format("the model has no {}s", role_);
     std::vector<std::string> items;
@@ -110,39 +140,63 @@ class Gatherer {
 
  private:
   /// Both names and paths may hold "=".
-  Argument parse(const std::string& text) const {
+  Argument parse(const std::string& text) {
     std::error_code ignored;
     const std::size_t equals = text.find('=');
     if (equals == std::string::npos || fs::exists(text, ignored)) return {.path = text};
-    const DeclaredInput* longest = nullptr;
-    for (const DeclaredInput& port : ports_) {
-      if (!text.starts_with(port.name + "=")) continue;
-      if (longest == nullptr || port.name.size() > longest->name.size()) longest = &port;
-    }
-    if (longest == nullptr) longest = &named(text.substr(0, equals));
-    return {longest, text.substr(longest->name.size() + 1)};
+    std::size_t end = text.rfind('=');
+    while (end != equals && find(text.substr(0, end)) == nullptr) end = text.rfind('=', end - 1);
+    return {&named(text.substr(0, end)), text.substr(end + 1)};
   }
 
-  const DeclaredInput* find(std::string_view name) const {
+  /// Stands for one tensor of a sequence, so that any format can supply it.
+  const DeclaredInput& element_of(const DeclaredInput& port, std::size_t position) {
+    const DeclaredInput element{element_name(port.name, port.kind, position), port.dtype,
+                                port.extents, port.labels};
+    return elements_.try_emplace({&port, position}, element).first->second;
+  }
+
+  const DeclaredInput* find_element(std::string_view name) {
+    for (const DeclaredInput& port : ports_) {
+      if (!is_sequence(port.kind) || !name.starts_with(port.name + ".")) continue;
+      std::size_t position = 0;
+      const char* const end = name.data() + name.size();
+      const auto [stop, error] = std::from_chars(name.data() + port.name.size() + 1, end, position);
+      if (error == std::errc() && stop == end) return &element_of(port, position);
+    }
+    return nullptr;
+  }
+
+  const DeclaredInput* find(std::string_view name) {
     const auto found = std::find_if(ports_.begin(), ports_.end(),
                                     [&](const DeclaredInput& port) { return port.name == name; });
-    return found == ports_.end() ? nullptr : &*found;
+    return found == ports_.end() ? find_element(name) : &*found;
   }
 
-  const DeclaredInput& named(std::string_view name) const {
+  const DeclaredInput& named(std::string_view name) {
     if (const DeclaredInput* port = find(name)) return *port;
     throw UserError("the model has no {} named \"{}\"", role_, name).with_hint("{}", listing());
   }
 
+  /// Only a .pb file can hold a whole sequence.
+  const DeclaredInput* next_free(bool may_be_sequence) const {
+    for (const DeclaredInput& port : ports_) {
+      if (!has_contents(port) && (may_be_sequence || !is_sequence(port.kind))) return &port;
+    }
+    return nullptr;
+  }
+
   const DeclaredInput& destination(const Argument& argument) const {
     if (argument.port != nullptr) return *argument.port;
-    for (const DeclaredInput& port : ports_) {
-      if (entry_for(port) == nullptr) return port;
-    }
+    if (const DeclaredInput* port = next_free(false)) return *port;
     throw UserError("no {} is left for this file", role_).with_hint("{}", listing());
   }
 
   void add(const DeclaredInput& port, const Tensor& tensor, const Argument& argument) {
+    if (is_sequence(port.kind)) {
+      throw UserError("{} \"{}\" is a sequence, not one array", role_, port.name)
+          .with_hint("name its arrays {0}.0, {0}.1 and so on", port.name);
+    }
     if (const Entry* earlier = entry_for(port)) {
       throw UserError("{} \"{}\" was already given by {}", role_, port.name, earlier->file.string())
           .with_hint("give each {} once", role_);
@@ -164,7 +218,19 @@ class Gatherer {
         .with_hint("rename the array, or save it alone as an .npy file");
   }
 
+  void read_whole(const DeclaredInput& port, const Argument& argument) {
+    whole_.insert(port.name);
+    const Contents contents = read_onnx_tensors(argument.path, port.kind);
+    if (!contents) return;
+    present_.insert(port.name);
+    for (std::size_t i = 0; i < contents->size(); ++i) {
+      add(is_sequence(port.kind) ? element_of(port, i) : port, (*contents)[i], argument);
+    }
+  }
+
   void read_protobuf(const Argument& argument) {
+    const DeclaredInput* next = argument.port != nullptr ? argument.port : next_free(true);
+    if (next != nullptr && is_packed(next->kind)) return read_whole(*next, argument);
     const auto [name, tensor] = read_onnx_tensor(argument.path);
     const DeclaredInput* own_port = argument.port == nullptr ? find(name) : nullptr;
     add(own_port != nullptr ? *own_port : destination(argument), tensor, argument);
@@ -195,6 +261,11 @@ class Gatherer {
   std::span<const DeclaredInput> ports_;
   std::string_view role_;
   std::map<std::string, Entry> entries_;
+  /// By sequence and position.
+  std::map<std::pair<const DeclaredInput*, std::size_t>, DeclaredInput> elements_;
+  /// The sequences and optionals that came as one message, and those of them that are not absent.
+  std::set<std::string> whole_;
+  std::set<std::string> present_;
 };
 
 }  // namespace
@@ -204,10 +275,14 @@ NamedTensors read_inputs(std::span<const std::string> arguments,
   const Gatherer given(arguments, inputs, "input");
   NamedTensors tensors;
   std::vector<std::string> missing;
+  const auto fitted = [](const Gatherer::Entry& entry, const DeclaredInput& input) {
+    return in_file(entry.file, [&] { return fit(entry.tensor, input); });
+  };
   for (const DeclaredInput& input : inputs) {
-    if (const Gatherer::Entry* entry = given.entry_for(input)) {
-      tensors.push_back(
-          {input.name, in_file(entry->file, [&] { return fit(entry->tensor, input); })});
+    if (is_packed(input.kind)) {
+      append_packed(tensors, input.name, input.kind, input.dtype, given.contents_of(input, fitted));
+    } else if (const Gatherer::Entry* entry = given.entry_for(input)) {
+      tensors.push_back({input.name, fitted(*entry, input)});
     } else {
       missing.push_back(input.name);
     }
@@ -225,13 +300,24 @@ NamedTensors read_expected_outputs(std::span<const std::string> arguments,
                                    std::span<const DeclaredInput> outputs) {
   const Gatherer given(arguments, outputs, "output");
   NamedTensors tensors;
+  // Beside all the other outputs, a missing key stands for what is empty or absent.
+  const bool is_complete = std::ranges::all_of(outputs, [&](const DeclaredInput& output) {
+    return is_packed(output.kind) || given.entry_for(output) != nullptr;
+  });
   for (const DeclaredInput& output : outputs) {
-    const auto* entry = given.entry_for(output);
-    if (entry == nullptr) continue;
-    const DType dtype =
-        entry->tensor.dtype() == DType::untyped ? output.dtype : entry->tensor.dtype();
-    tensors.push_back(
-        {output.name, in_file(entry->file, [&] { return convert_tensor(entry->tensor, dtype); })});
+    std::optional<DType> dtype;  // That of its first tensor.
+    const auto typed = [&](const Gatherer::Entry& entry, const DeclaredInput&) {
+      const DType own = entry.tensor.dtype();
+      if (!dtype) dtype = own == DType::untyped ? output.dtype : own;
+      return in_file(entry.file, [&] { return convert_tensor(entry.tensor, *dtype); });
+    };
+    if (is_packed(output.kind)) {
+      if (!is_complete && !given.has_contents(output)) continue;
+      const Contents contents = given.contents_of(output, typed);
+      append_packed(tensors, output.name, output.kind, dtype.value_or(output.dtype), contents);
+    } else if (const Gatherer::Entry* entry = given.entry_for(output)) {
+      tensors.push_back({output.name, typed(*entry, output)});
+    }
   }
   if (tensors.empty()) {
     throw UserError("{} holds no output to compare with", fmt::join(arguments, ", "))

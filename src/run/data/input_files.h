@@ -10,6 +10,7 @@
 namespace hardtack {
 
 /// Reads `[name=]FILE` arguments, and gives one tensor for each input, in order and of its type.
+/// A sequence or an optional is packed in two, and is empty or absent if nothing is given for it.
 /// Throws UserError for a name, shape or value that does not fit, and for an input left out.
 NamedTensors read_inputs(std::span<const std::string> arguments,
                          std::span<const DeclaredInput> inputs);

@@ -43,6 +43,10 @@ std::optional<Extents> empty_input(Extents extents, const DeclaredInput& input) 
 }  // namespace
 
 std::string describe_type(const DeclaredInput& input) {
+  if (is_packed(input.kind)) {
+    return fmt::format("{} of {}", name_of(input.kind),
+                       describe_type({input.name, input.dtype, input.extents, input.labels}));
+  }
   if (!input.extents) return fmt::format("{} of any shape", input.dtype);
   std::vector<std::string> axes;
   for (std::size_t axis = 0; axis < input.extents->size(); ++axis) {

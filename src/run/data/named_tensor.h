@@ -3,13 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "ir/tensor.h"
+#include "ir/model.h"
 
 namespace hardtack {
 
 struct NamedTensor {
   std::string name;  ///< Untrusted text.
   Tensor tensor;
+  PortKind kind = PortKind::tensor;  ///< Runners take and give sequences and optionals packed.
 };
 
 using NamedTensors = std::vector<NamedTensor>;

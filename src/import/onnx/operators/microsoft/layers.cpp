@@ -121,7 +121,7 @@ Value activate(Builder& b, NodeView& node, Value x, const std::function<double(i
 
 /// What the standard operator of this name makes of the node's attributes and first inputs.
 Value as_standard(Builder& b, NodeView& node, std::string_view name) {
-  return find_operator({.op_type = name})->lower(b, node)[0];
+  return std::get<Lowering<Values>>(find_operator({.op_type = name})->lower)(b, node)[0];
 }
 
 Values lower_fused_gemm(Builder& b, NodeView& node) {
