@@ -56,8 +56,9 @@ def _in_another_folder(tmp_path, monkeypatch):
 
 
 EDITS = """(seq(float[?, 2]) s, float[n, 2] x, int64 at) => (
-    seq(float) inserted, seq(float) erased, float[?, ?] picked, int64 length, float[?, ?] joined,
-    seq(float) mixed, float[?, ?] from_list, seq(float) mapped, seq(int64) shapes
+    seq(float[]) inserted, seq(float[]) erased, float[?, ?] picked, float[?, ?] joined,
+    seq(float[]) mixed, float[?, ?] from_list, seq(float[]) mapped, seq(int64[]) shapes,
+    int64 length
 ) {
     inserted = SequenceInsert(s, x, at)
     erased = SequenceErase(inserted, last)
@@ -69,14 +70,16 @@ EDITS = """(seq(float[?, 2]) s, float[n, 2] x, int64 at) => (
     doubled = Concat<axis = 0>(x, x)
     list = SequenceConstruct(x, doubled, x)
     from_list = SequenceAt(list, at)
-    mapped, shapes = SequenceMap(s, sum) <body = scale (float[?, 2] e, float k) => (y, shape) {
+    mapped, shapes = SequenceMap(s, sum) <body = scale (float[?, 2] e, float k) => (
+        float[?, 2] y, int64[2] shape
+    ) {
         y = Mul(e, k)
         shape = Shape(e)
     }>
 }"""
 
 SPLITS = """(float[2, n, 3] x, int64[k] sizes, int64 size) => (
-    seq(float) parts, seq(float) chunks, seq(float) pairs, seq(float) slices,
+    seq(float[]) parts, seq(float[]) chunks, seq(float[]) pairs, seq(float[]) slices,
     float[?, ?, ?] joined, float[?, ?, ?] across, float[?, ?, ?] stacked
 ) {
     parts = SplitToSequence<axis = 1>(x, sizes)
@@ -91,15 +94,15 @@ SPLITS = """(float[2, n, 3] x, int64[k] sizes, int64 size) => (
 }"""
 
 # As PyTorch writes lists: one that only grows, one that is read as it grows, and one of any shapes.
-LOOPS = """(float[n, 3] x) => (float[?, ?] sums, seq(float) chained, seq(float) prefixes) {
+LOOPS = """(float[n, 3] x) => (float[?, ?] sums, seq(float[]) chained, seq(float[]) prefixes) {
     rows = SplitToSequence<keepdims = 0>(x)
     count = SequenceLength(rows)
     start = SequenceAt(rows, zero)
     seed = SequenceConstruct(start)
     empty = SequenceEmpty()
     total, all, chained, prefixes = Loop(count, yes, start, seed, empty, empty) <body = step (
-        int64 i, bool go, float[3] sum, seq(float) a, seq(float) b, seq(float) c
-    ) => (bool more, float[3] next, seq(float) a2, seq(float) b2, seq(float) c2) {
+        int64 i, bool go, float[3] sum, seq(float[]) a, seq(float[]) b, seq(float[]) c
+    ) => (bool more, float[3] next, seq(float[]) a2, seq(float[]) b2, seq(float[]) c2) {
         more = Identity(go)
         row = SequenceAt(rows, i)
         next = Add(sum, row)
