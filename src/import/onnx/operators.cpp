@@ -11,6 +11,7 @@ OperatorTable constant_operators();
 OperatorTable control_flow_operators();
 OperatorTable elementwise_operators();
 OperatorTable feature_operators();
+OperatorTable fused_attention_operators();
 OperatorTable fused_layer_operators();
 OperatorTable indexing_operators();
 OperatorTable linear_model_operators();
@@ -45,6 +46,7 @@ constexpr OperatorTable (*families[])() = {
     control_flow_operators,
     elementwise_operators,
     feature_operators,
+    fused_attention_operators,
     fused_layer_operators,
     indexing_operators,
     linear_model_operators,
