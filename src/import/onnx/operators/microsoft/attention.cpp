@@ -57,7 +57,7 @@ Value unmasked_keys(Builder& b, Value mask, const Dim& batch, const Dim& keys) {
 Value masked_attention(Builder& b, NodeView& node, const Values& qkv, const Dim& past, Value mask,
                        Value given_bias) {
   const Value q = qkv[0];
-  const Dim queries = q.dim(2);
+  const Dim& queries = q.dim(2);
   const Dim keys = qkv[1].dim(2);
   const Value zero = b.like(q, 0);
   const Value masked_score = b.like(q, node.real("mask_filter_value", -10000));
