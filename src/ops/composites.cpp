@@ -92,9 +92,9 @@ Value attention(Builder& b, Value q, Value k, Value v, Value bias, double scale)
     throw UserError("queries, keys and values must be matrices, but are {}, {} and {}", q.shape(),
                     k.shape(), v.shape());
   }
-  const Dim queries = q.dim(-2);
+  const Dim& queries = q.dim(-2);
   const Dim keys = k.dim(-2);
-  const Dim depth = q.dim(-1);
+  const Dim& depth = q.dim(-1);
   const Dim width = v.dim(-1);
   k = b.expect_shape(k, matrices(batch_of(k), keys, depth), "queries and keys differ in depth");
   v = b.expect_shape(v, matrices(batch_of(v), keys, width), "keys and values differ in number");

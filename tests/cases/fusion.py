@@ -102,8 +102,9 @@ def view_read_by_an_epilogue():
 
 
 def windows_in_the_padding():
-    doubled = op.Reshape(op.Expand(floats(1, 1, 5, 1), [1, 1, 5, 2]), [1, 1, 10])
-    return [op.Conv(doubled, floats(1, 1, 2), strides=[2], pads=[4, 4])]
+    doubled = op.Reshape(op.Expand(floats(1, 2, 5, 1), [1, 2, 5, 2]), [1, 2, 10])
+    # With groups and weights that come at run time, it stays plain loops.
+    return [op.Conv(doubled, floats(2, 1, 2), group=2, strides=[2], pads=[4, 4])]
 
 
 def shuffled(x):

@@ -52,6 +52,7 @@ inline int count_nodes(const Graph& graph, std::string_view name) {
 
 inline std::vector<Tensor> random_inputs(const std::vector<Extents>& shapes) {
   std::vector<Tensor> inputs;
+  inputs.reserve(shapes.size());
   for (const Extents& shape : shapes) inputs.push_back(random_tensor(shape, inputs.size() + 100));
   return inputs;
 }
