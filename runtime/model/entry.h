@@ -49,16 +49,17 @@ HT_FUNCTION int ht_cpu_is_enough(void) {
 
 HT_FUNCTION ht_index ht_element_bytes(int32_t type) {
   switch (type) {
-    case HARDTACK_BOOL:
-    case HARDTACK_INT8:
-    case HARDTACK_UINT8: return 1;
+    case HARDTACK_FLOAT16:
+    case HARDTACK_BFLOAT16:
+    case HARDTACK_INT16:
+    case HARDTACK_UINT16: return 2;
     case HARDTACK_FLOAT32:
     case HARDTACK_INT32:
     case HARDTACK_UINT32: return 4;
     case HARDTACK_FLOAT64:
     case HARDTACK_INT64:
     case HARDTACK_UINT64: return 8;
-    default: return 2;
+    default: return 1;
   }
 }
 
