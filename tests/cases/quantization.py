@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cases.case import Case
+from cases.case import Case, along, numpy_oracle
 from cases.expressions import floats, given, integers, op, weights
 
 TIES = [0.5, 1.5, 2.5, -0.5, -1.5, 126.5, 300.0, -300.0]
@@ -15,6 +15,27 @@ def bytes_of(*shape, dtype=np.int8):
 def scales(*shape):
     return weights(*shape, low=0.01, high=0.1)
 
+
+def constant_bytes(*shape, dtype=np.int8):
+    """Signed ones have 7 bits: without VNNI, ONNX Runtime saturates pairs of larger products."""
+    low, high = (-64, 64) if dtype is np.int8 else (0, 256)
+    return weights(*shape, low=low, high=high, dtype=dtype)
+
+
+def qlinear_conv(x, filters, *shape, **attributes):
+    w = (constant_bytes(filters, *shape), scales(filters), np.zeros(filters, np.int8))
+    bias = weights(filters, low=-9999, high=9999, dtype=np.int32)
+    return op.QLinearConv(x, 0.0173, np.uint8(121), *w, 0.31, np.uint8(117), bias, **attributes)
+
+
+def products_by_row(a, b, rows, columns):
+    sums = (a.astype(np.int32) - rows[:, None]) @ (b.astype(np.int32) - columns)
+    steps = np.rint(sums * (ROW_SCALES[:, None] * COLUMN_SCALES)) + 1
+    return [sums, sums[..., 0], steps.clip(-128, 127).astype(np.int8)]
+
+
+ROW_SCALES = np.float32([2**-5, 2**-6, 2**-7])
+COLUMN_SCALES = np.float32([2**-1, 2**-2, 2**-3, 2**-4])
 
 CASES = [
     Case(
@@ -64,5 +85,42 @@ CASES = [
             op.MatMulInteger(x := bytes_of(2, 3, 9, dtype=np.uint8), bytes_of(9, 4)),
             op.MatMulInteger(x, bytes_of(9, 4), np.uint8(7), np.int8([1, -2, 3, 0])),
         ],
+    ),
+    # ONNX Runtime takes only one zero point for the left operand.
+    Case(
+        "zero_points_by_row",
+        [
+            op.MatMulInteger(
+                a := bytes_of(2, 3, 9), b := bytes_of(9, 4), za := bytes_of(3), zb := bytes_of(4)
+            ),
+            op.MatMulInteger(a, op.Gather(b, 0, axis=1), za, op.Gather(zb, 0)),
+            op.QLinearMatMul(a, ROW_SCALES, za, b, COLUMN_SCALES, zb, 1.0, np.int8(1)),
+        ],
+        oracle=numpy_oracle(products_by_row),
+    ),
+    Case(
+        "integer_convolutions",
+        [
+            op.ConvInteger(
+                x := bytes_of(2, 4, "h", 7, dtype=np.uint8),
+                constant_bytes(5, 4, 3, 2, dtype=np.uint8),
+                np.uint8(100),
+                np.uint8(131),
+                pads=[1, 0, 2, 1],
+                strides=[2, 1],
+                dilations=[1, 2],
+            ),
+            op.ConvInteger(x, bytes_of(3, 4, 2, 2, dtype=np.uint8), auto_pad="SAME_LOWER"),
+            qlinear_conv(x, 18, 4, 3, 3, auto_pad="SAME_UPPER", strides=[2, 2]),
+            qlinear_conv(x, 6, 4, 1, 1),
+            qlinear_conv(x, 4, 1, 3, 3, group=4, pads=[1, 1, 1, 1]),
+            qlinear_conv(bytes_of(1, 2, 9, dtype=np.uint8), 3, 2, 4),
+            op.QLinearMatMul(
+                *(x, 0.0173, np.uint8(121)),
+                *(constant_bytes(7, 5), scales(5), np.int8([0, 1, -2, 3, 0])),
+                *(0.31, np.uint8(117)),
+            ),
+        ],
+        sizes=along("h", 1, 8),
     ),
 ]

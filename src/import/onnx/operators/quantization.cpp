@@ -3,6 +3,7 @@
 #include "import/onnx/operators/quantized_inputs.h"
 #include "import/onnx/operators/sliding.h"
 #include "ops/arithmetic.h"
+#include "ops/gguf.h"
 #include "ops/quantized_products.h"
 #include "ops/shapes.h"
 
@@ -52,6 +53,11 @@ Values lower_dequantize_linear(Builder& b, NodeView& node) {
   const Value scale = parameter(b, node, scale_input(b, node, 1));
   const Value zero_point = parameter(b, node, node.optional_input(2));
   return {b.cast(dequantize(b, {node.input(0), scale, zero_point}), to)};
+}
+
+Values lower_dequantize_packed(Builder& b, NodeView& node) {
+  const Value y = decode_gguf(b, node.input(0), node.text("format"), node.integers("shape"));
+  return {expect_float(b.cast(y, node.dtype("output_dtype", DType::f32)))};
 }
 
 Values lower_dynamic_quantize_linear(Builder& b, NodeView& node) {
@@ -116,6 +122,7 @@ OperatorTable quantization_operators() {
   return {
       {"ConvInteger", lower_conv_integer},
       {"DequantizeLinear", lower_dequantize_linear, Halves::kept},
+      {"DequantizePacked", lower_dequantize_packed},
       {"DynamicQuantizeLinear", lower_dynamic_quantize_linear},
       {"MatMulInteger", lower_matmul_integer, Halves::kept},
       {"QLinearConv", lower_qlinear_conv},
