@@ -39,7 +39,7 @@ def check_model(model: Model, folder: Path) -> str:
     steps = len(report["steps"])
     summary = (
         f"error {error:.1e}, {steps} steps, {report['kernels']} kernels, "
-        f"{ours * 1e3:.3g} ms (ONNX Runtime {theirs * 1e3:.3g}){check_task(model, folder)}"
+        f"{ours * 1e3:.4g} ms (ONNX Runtime {theirs * 1e3:.4g}){check_task(model, folder)}"
     )
     if steps > model.max_steps:
         raise Failure(f"{summary}: {model.max_steps} steps are enough, so a fusion was lost")

@@ -82,7 +82,7 @@ class Detector(nn.Module):  # type: ignore[misc]
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         cells = self.candidates(x)[0].transpose(0, 1)
         scores, labels = cells[:, 4:].max(1)
-        likely = scores > 0.5
+        likely = scores > 0.25
         boxes, scores, labels = cells[:, :4][likely], scores[likely], labels[likely]
         # Moving each class to a place of its own keeps it from suppressing another.
         kept = torchvision.ops.nms(boxes + 2048 * labels[:, None], scores, 0.45)[:100]
