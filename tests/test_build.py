@@ -89,6 +89,7 @@ def test_the_folder_and_its_manifest(hardtack):
         "emit": ALL_KINDS.split(","),
         "shape": [],
         "dim": ["batch=1:2:8"],
+        **{option: [] for option in ("fix", "from", "to", "state", "op")},
         "cc": "",
     }
     batch = {"label": "batch", "min": 1, "typical": 2, "max": 8}

@@ -1,69 +1,10 @@
 #include "cli/model_flags.h"
 
-#include <algorithm>
-#include <charconv>
-
 #include "driver/build.h"
 #include "support/files.h"
-#include "support/text.h"
 
 namespace hardtack::cli {
 namespace {
-
-/// One --shape or --dim.
-class Assignment {
- public:
-  Assignment(std::string_view flag, std::string_view examples, const std::string& text)
-      : flag_(flag), examples_(examples), text_(text), equals_(text.rfind('=')) {
-    if (equals_ == std::string::npos || equals_ == 0) fail("a name and \"=\" must come first");
-  }
-
-  std::string name() const { return text_.substr(0, equals_); }
-
-  SizeRange size() const { return parse_range(text_.substr(equals_ + 1)); }
-
-  std::vector<SizeRange> shape() const {
-    std::string axes = text_.substr(equals_ + 1);
-    std::vector<SizeRange> sizes;
-    if (axes.empty()) return sizes;
-    std::replace_if(
-        axes.begin(), axes.end(), [](char c) { return c == ',' || c == 'X'; }, 'x');
-    for (const std::string& axis : split(axes, 'x')) sizes.push_back(parse_range(axis));
-    return sizes;
-  }
-
- private:
-  [[noreturn]] void fail(std::string_view problem) const {
-    throw UserError("{} {}: {}", flag_, text_, problem).with_hint("write it as {}", examples_);
-  }
-
-  std::int64_t parse_size(const std::string& digits) const {
-    std::int64_t size = 0;
-    const char* end = digits.data() + digits.size();
-    const std::from_chars_result result = std::from_chars(digits.data(), end, size);
-    if (result.ec != std::errc() || result.ptr != end || size < 0) {
-      fail(fmt::format("\"{}\" is not a size", digits));
-    }
-    return size;
-  }
-
-  SizeRange parse_range(const std::string& range) const {
-    std::vector<std::int64_t> sizes;
-    for (const std::string& digits : split(range, ':')) sizes.push_back(parse_size(digits));
-    if (sizes.size() > 3) fail(fmt::format("\"{}\" has more than three parts", range));
-    if (!std::is_sorted(sizes.begin(), sizes.end())) {
-      fail(fmt::format("the sizes in \"{}\" must not fall", range));
-    }
-    SizeRange result{.min = sizes.front(), .max = sizes.back()};
-    if (sizes.size() == 3) result.typical = sizes[1];
-    return result;
-  }
-
-  std::string_view flag_;
-  std::string_view examples_;
-  std::string text_;
-  std::size_t equals_;
-};
 
 ModelSource parse_model(const std::string& argument) {
   std::error_code ignored;
@@ -86,48 +27,12 @@ void refuse_what_is_built(const std::filesystem::path& path) {
   }
 }
 
-/// Whether an input, or an axis of one, has this name.
-bool has_name(const ModelSource& source, const std::string& name) {
-  const std::vector<DeclaredInput> inputs = declared_inputs(source.path);
-  return std::any_of(inputs.begin(), inputs.end(), [&](const DeclaredInput& input) {
-    return input.name == name || std::count(input.labels.begin(), input.labels.end(), name) > 0;
-  });
-}
-
-/// Gives a setting to the models that have its name, or else to the one that "det:x" picks. That
-/// order lets an input be called "input:0".
-template <typename Setting>
-void assign(std::vector<ModelSource>& sources,
-            std::vector<std::pair<std::string, Setting>> ImportOptions::*list,
-            const std::string& name, const Setting& setting) {
-  const auto set = [&](ModelSource& source, const std::string& key) {
-    std::erase_if(source.import.*list, [&](const auto& entry) { return entry.first == key; });
-    (source.import.*list).emplace_back(key, setting);
-  };
-  bool taken = false;
-  for (ModelSource& source : sources) {
-    if (!has_name(source, name)) continue;
-    set(source, name);
-    taken = true;
-  }
-  if (taken) return;
-  for (ModelSource& source : sources) {
-    const std::string prefix = model_name(source) + ":";
-    if (name.starts_with(prefix)) return set(source, name.substr(prefix.size()));
-  }
-  set(sources.front(), name);  // The importer refuses it, and lists the names that there are.
-}
-
 }  // namespace
 
 Flags ModelFlags::declare() {
-  return {
-      {"--shape", "NAME=SHAPE", "Fix or bound an input's shape: x=1x3x224x224, x=1x3x32:960x32:960",
-       &shapes},
-      {"--dim", "NAME=SIZE", "Fix or bound a named dimension: seq=128, seq=1:512, seq=1:128:512",
-       &dims},
-      {"--cc", "COMMAND", "Compile with GCC or Clang in place of zig cc", &cc},
-  };
+  Flags flags = import.declare();
+  flags.push_back({"--cc", "COMMAND", "Compile with GCC or Clang in place of zig cc", &cc});
+  return flags;
 }
 
 std::vector<ModelSource> ModelFlags::sources(std::span<const std::string> arguments,
@@ -142,14 +47,7 @@ std::vector<ModelSource> ModelFlags::sources(std::span<const std::string> argume
     }
     sources.front().name = name;
   }
-  for (const std::string& text : shapes) {
-    const Assignment shape("--shape", "x=1x3x224x224, or with ranges, x=1x3x32:960x32:960", text);
-    assign(sources, &ImportOptions::shapes, shape.name(), shape.shape());
-  }
-  for (const std::string& text : dims) {
-    const Assignment dim("--dim", "seq=128, seq=1:512 or seq=1:128:512 (min:typical:max)", text);
-    assign(sources, &ImportOptions::dims, dim.name(), dim.size());
-  }
+  import.apply(sources);
   return sources;
 }
 
@@ -168,8 +66,8 @@ Flags ProgramFlags::declare() {
 }
 
 Built ProgramFlags::open() const {
-  if (!model.shapes.empty() || !model.dims.empty() || !model.cc.empty()) {
-    throw UserError("{} is already built, so --shape, --dim and --cc cannot change it", path)
+  if (model.import != ImportFlags{} || !model.cc.empty()) {
+    throw UserError("{} is already built, so options such as --shape cannot change it", path)
         .with_hint("give the model's own file, or build it again with those options");
   }
   Built built = open_built(path, name, target);

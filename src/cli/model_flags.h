@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/import_flags.h"
 #include "cli/verb.h"
 #include "driver/built.h"
 #include "driver/compiled_model.h"
@@ -13,8 +14,7 @@
 namespace hardtack::cli {
 
 struct ModelFlags {
-  std::vector<std::string> shapes;
-  std::vector<std::string> dims;
+  ImportFlags import;
   std::string cc;
 
   Flags declare();

@@ -34,7 +34,7 @@ class Build {
         name_(model_name(source)),
         target_(find_target(options.target)),
         options_(describe_options(source.import, options)),
-        files_(model_files(source.path)),
+        files_(model_files(source.path, source.import)),
         cache_(Cache::open()),
         progress_("Reading " + source.path.filename().string()) {
     const auto needs_compiler = [](const std::string& kind) {
@@ -70,6 +70,14 @@ class Build {
     for (const std::string& kind : options_.emit) key.add("--emit").add(kind);
     for (const std::string& shape : options_.shapes) key.add("--shape").add(shape);
     for (const std::string& dim : options_.dims) key.add("--dim").add(dim);
+    for (const std::string& fixed : options_.fixed) key.add("--fix").add(fixed);
+    for (const std::string& tensor : options_.from) key.add("--from").add(tensor);
+    for (const std::string& tensor : options_.to) key.add("--to").add(tensor);
+    for (const std::string& state : options_.states) key.add("--state").add(state);
+    for (const std::string& definition : options_.operators) key.add("--op").add(definition);
+    for (const FixedInput& fixed : source_.import.fixed) {
+      key.add(to_string(fixed.value.type())).add(sha256(fixed.value.bytes()));
+    }
     for (const fs::path& file : files_) key.add(sha256_of_file(file));
     return key;
   }

@@ -63,6 +63,15 @@ ManifestOptions describe_options(const ImportOptions& import, const BuildOptions
   for (const auto& [input, shape] : import.shapes)
     options.shapes.push_back(input + "=" + spell(shape));
   for (const auto& [label, range] : import.dims) options.dims.push_back(label + "=" + spell(range));
+  for (const FixedInput& fixed : import.fixed)
+    options.fixed.push_back(fixed.name + "=" + fixed.text);
+  options.from = import.from;
+  options.to = import.to;
+  for (const auto& [output, input] : import.states)
+    options.states.push_back(fmt::format("{}={}", output, input));
+  for (const auto& [domain, name, body] : import.operators) {
+    options.operators.push_back(fmt::format("{}::{}={}", domain, name, body.filename().string()));
+  }
   return options;
 }
 
@@ -77,6 +86,9 @@ ManifestModel describe_model(const CompiledModel& compiled) {
   }
   for (std::size_t i = 0; i < model.outputs.size(); ++i) {
     described.outputs.push_back(describe_port(model.outputs[i], report.output_types[i]));
+  }
+  for (const Feedback& state : model.states) {
+    described.inputs[state.input].fed_by = model.outputs[state.output].name;
   }
   for (const cpu::StepReport& step : report.steps) described.steps.push_back(describe_step(step));
   return described;

@@ -9,7 +9,7 @@
 
 namespace hardtack {
 
-/// Two builds of one model for one target differ only if these do, so they also key the cache.
+/// These key the cache, with the content of the files and the values that they name.
 ManifestOptions describe_options(const ImportOptions& import, const BuildOptions& build);
 
 /// Fills in the hash, the ports, the sizes and the steps.

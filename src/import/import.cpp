@@ -3,6 +3,7 @@
 #include "import/foreign_formats.h"
 #include "import/onnx/model_file.h"
 #include "import/onnx/tensors.h"
+#include "import/states.h"
 #include "support/files.h"
 
 namespace hardtack {
@@ -23,29 +24,37 @@ auto with_file(const fs::path& path, const Read& read) {
 }
 
 template <typename Read>
-auto with_model(const fs::path& path, const Read& read) {
+auto with_model(const fs::path& path, const ImportOptions& options, const Read& read) {
   if (std::error_code ignored; fs::is_directory(path, ignored)) {
     throw UserError("{}: this is a folder, not an ONNX model", path.string())
         .with_hint("give the .onnx file itself; convert a TensorFlow SavedModel with tf2onnx");
   }
   return with_file(path, [&](const MappedFile& file) {
     refuse_foreign_format(file.text());
-    return read(onnx::ModelFile(path, file));
+    return read(onnx::ModelFile(path, file, options));
   });
 }
 
 }  // namespace
 
 Model import_model(const fs::path& path, const ImportOptions& options) {
-  return with_model(path, [&](const onnx::ModelFile& model) { return model.import(options); });
+  return with_model(path, options, [&](const onnx::ModelFile& file) {
+    Model model = file.import();
+    model.states = find_states(model, options);
+    return model;
+  });
 }
 
-std::vector<fs::path> model_files(const fs::path& path) {
-  return with_model(path, [](const onnx::ModelFile& model) { return model.files(); });
+std::vector<fs::path> model_files(const fs::path& path, const ImportOptions& options) {
+  return with_model(path, options, [](const onnx::ModelFile& file) { return file.files(); });
 }
 
-std::vector<DeclaredInput> declared_inputs(const fs::path& path) {
-  return with_model(path, [](const onnx::ModelFile& model) { return model.inputs(); });
+ModelNames model_names(const fs::path& path) {
+  return with_model(path, {}, [](const onnx::ModelFile& file) { return file.names(); });
+}
+
+std::vector<DeclaredInput> declared_inputs(const fs::path& path, const ImportOptions& options) {
+  return with_model(path, options, [](const onnx::ModelFile& file) { return file.inputs(); });
 }
 
 std::pair<std::string, Tensor> read_onnx_tensor(const fs::path& path) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,11 +19,31 @@ struct SizeRange {
   std::optional<std::int64_t> typical;
 };
 
+/// An input that becomes a constant.
+struct FixedInput {
+  std::string name;
+  std::string text;  ///< For people: the numbers as they were given, or the name of their file.
+  Tensor value;      ///< Of the input's type and shape.
+};
+
+/// An operator whose body is an ONNX file.
+struct OperatorDefinition {
+  std::string domain;  ///< Empty for a standard operator.
+  std::string name;
+  std::filesystem::path body;
+};
+
 struct ImportOptions {
   /// --shape, by input name. It wins over `dims`.
   std::vector<std::pair<std::string, std::vector<SizeRange>>> shapes;
   /// --dim, by label.
   std::vector<std::pair<std::string, SizeRange>> dims;
+  std::vector<FixedInput> fixed;              ///< --fix
+  std::vector<std::string> from;              ///< --from: tensors that become inputs.
+  std::vector<std::string> to;                ///< --to: tensors that replace the outputs.
+  std::vector<OperatorDefinition> operators;  ///< --op
+  /// --state: an output, and the input that it feeds.
+  std::vector<std::pair<std::string, std::string>> states;
 };
 
 /// Reads a model of any known format into an unoptimised graph. Throws UserError for a bad file,
@@ -30,7 +51,26 @@ struct ImportOptions {
 Model import_model(const std::filesystem::path& path, const ImportOptions& options);
 
 /// Every file that import_model() would read, found without building the graph.
-std::vector<std::filesystem::path> model_files(const std::filesystem::path& path);
+std::vector<std::filesystem::path> model_files(const std::filesystem::path& path,
+                                               const ImportOptions& options);
+
+/// The names in a model that options can refer to.
+struct ModelNames {
+  std::set<std::string> inputs;
+  std::set<std::string> labels;  ///< Of the inputs' axes.
+  std::set<std::string> tensors;
+};
+
+ModelNames model_names(const std::filesystem::path& path);
+
+/// What the options make of an input.
+enum class InputRole : std::uint8_t {
+  argument,  ///< The caller gives it.
+  stream,    ///< The same, in a model with state: its data may hold many steps.
+  state,     ///< An output feeds it.
+  fixed,     ///< It is a constant now.
+  cut_off,   ///< It lies outside --from and --to.
+};
 
 /// An input as the file declares it. Type and shape are those of each tensor that it holds.
 struct DeclaredInput {
@@ -41,9 +81,17 @@ struct DeclaredInput {
   /// For each axis of `extents`, the name of a dynamic one, or "".
   std::vector<std::string> labels;
   PortKind kind = PortKind::tensor;
+  InputRole role = InputRole::argument;
+  Tensor fixed_value;  ///< If it is fixed.
+  std::string fed_by;  ///< The name of an output, if it is state.
+
+  /// Whether the imported model still has it.
+  bool remains() const { return role != InputRole::fixed && role != InputRole::cut_off; }
 };
 
-std::vector<DeclaredInput> declared_inputs(const std::filesystem::path& path);
+/// The file's inputs, and then those that --from adds.
+std::vector<DeclaredInput> declared_inputs(const std::filesystem::path& path,
+                                           const ImportOptions& options);
 
 /// Reads a file that holds one ONNX TensorProto, giving its name and data.
 std::pair<std::string, Tensor> read_onnx_tensor(const std::filesystem::path& path);

@@ -31,35 +31,6 @@ std::string describe(const DeclaredInput& input) {
   return fmt::format("{} [{}]", input.name, fmt::join(axes, ", "));
 }
 
-void check_names(const std::vector<DeclaredInput>& inputs, const ImportOptions& options) {
-  std::set<std::string> names;
-  std::set<std::string> labels;
-  std::vector<std::string> descriptions;
-  for (const DeclaredInput& input : inputs) {
-    names.insert(input.name);
-    labels.insert(input.labels.begin(), input.labels.end());
-    descriptions.push_back(describe(input));
-  }
-  labels.erase("");
-  const std::string listing =
-      inputs.empty() ? "the model has no inputs"
-                     : fmt::format("the model's inputs are {}", fmt::join(descriptions, ", "));
-
-  for (const auto& [name, sizes] : options.shapes) {
-    if (names.contains(name)) continue;
-    throw UserError("--shape names '{}', which is not an input", name).with_hint("{}", listing);
-  }
-  for (const auto& [label, sizes] : options.dims) {
-    if (labels.contains(label)) continue;
-    UserError error("--dim names '{}', which is not a dimension of any input", label);
-    if (labels.empty()) {
-      throw std::move(error).with_hint("no axis has a name, so use --shape; {}", listing);
-    }
-    throw std::move(error).with_hint("the named dimensions are {}; {}", fmt::join(labels, ", "),
-                                     listing);
-  }
-}
-
 /// A guess at what is usual: one item in a batch, an ImageNet picture, a short sequence.
 std::int64_t usual_size(int axis, int rank) {
   if (axis == 0) return 1;
@@ -115,9 +86,37 @@ std::optional<Shape> input_shape(const DeclaredInput& input, const ImportOptions
 
 }  // namespace
 
+void check_names(const std::vector<DeclaredInput>& inputs, const ImportOptions& options) {
+  std::set<std::string> names;
+  std::set<std::string> labels;
+  std::vector<std::string> descriptions;
+  for (const DeclaredInput& input : inputs) {
+    names.insert(input.name);
+    labels.insert(input.labels.begin(), input.labels.end());
+    descriptions.push_back(describe(input));
+  }
+  labels.erase("");
+  const std::string listing =
+      inputs.empty() ? "the model has no inputs"
+                     : fmt::format("the model's inputs are {}", fmt::join(descriptions, ", "));
+
+  for (const auto& [name, sizes] : options.shapes) {
+    if (names.contains(name)) continue;
+    throw UserError("--shape names '{}', which is not an input", name).with_hint("{}", listing);
+  }
+  for (const auto& [label, sizes] : options.dims) {
+    if (labels.contains(label)) continue;
+    UserError error("--dim names '{}', which is not a dimension of any input", label);
+    if (labels.empty()) {
+      throw std::move(error).with_hint("no axis has a name, so use --shape; {}", listing);
+    }
+    throw std::move(error).with_hint("the named dimensions are {}; {}", fmt::join(labels, ", "),
+                                     listing);
+  }
+}
+
 std::vector<std::optional<Shape>> input_shapes(const std::vector<DeclaredInput>& inputs,
                                                const ImportOptions& options) {
-  check_names(inputs, options);
   std::vector<std::optional<Shape>> shapes;
   shapes.reserve(inputs.size());
   for (const DeclaredInput& input : inputs) shapes.push_back(input_shape(input, options));

@@ -41,6 +41,14 @@ struct Port {
   std::optional<Extents> element;
 };
 
+/// An output that is the next call's input. Both are positions among the model's ports.
+struct Feedback {
+  int output = 0;
+  int input = 0;
+  /// After a reset the input is zeros of this shape: constants, and symbols of the other inputs.
+  Shape reset_shape;
+};
+
 /// A graph and what the outside needs to know of it. All text in it is untrusted.
 ///
 /// Every axis of an input is a constant or a symbol that no other input axis has. Passes keep the
@@ -49,6 +57,7 @@ struct Model {
   Graph graph;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  std::vector<Feedback> states;
   std::string sha256;   ///< Of the model's file, in hexadecimal.
   Metadata properties;  ///< The format's own fields, such as "producer_name".
   Metadata metadata;    ///< Those that the model's author added.

@@ -142,7 +142,7 @@ Values split_integers(Builder& b, Value vector) {
   const std::optional<std::int64_t> length = element_count(vector.shape()).as_constant();
   if (vector.rank() > 1 || !length || *length > 1'000'000) {
     throw UserError("expected a vector of fixed length, but found {}", vector.type())
-        .with_hint("ranks are fixed at compile time: fix the inputs' sizes with --shape");
+        .with_hint("ranks are fixed at compile time: fix the inputs with --shape or --fix");
   }
   Values elements;
   // A shape is often put together from parts, and those that are known should stay so.

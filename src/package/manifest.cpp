@@ -39,11 +39,13 @@ static void from_json(const Json& json, ManifestAxis& axis) {
 static void to_json(Json& json, const ManifestPort& port) {
   json = {{"name", port.name}, {"type", to_string(port.dtype)}, {"shape", port.axes}};
   if (port.kind != PortKind::tensor) json["kind"] = name_of(port.kind);
+  if (port.fed_by) json["fed_by"] = *port.fed_by;
 }
 
 static void from_json(const Json& json, ManifestPort& port) {
   json.at("name").get_to(port.name);
   json.at("shape").get_to(port.axes);
+  if (json.contains("fed_by")) port.fed_by = json.at("fed_by").get<std::string>();
   const std::string type = json.at("type");
   const std::optional<DType> dtype = dtype_from_name(type);
   if (!dtype) throw UserError("'{}' is no element type", type);
@@ -82,14 +84,21 @@ static void from_json(const Json& json, ManifestFile& file) {
 }
 
 static void to_json(Json& json, const ManifestOptions& options) {
-  json = {
-      {"emit", options.emit}, {"shape", options.shapes}, {"dim", options.dims}, {"cc", options.cc}};
+  json = {{"emit", options.emit},    {"shape", options.shapes}, {"dim", options.dims},
+          {"fix", options.fixed},    {"from", options.from},    {"to", options.to},
+          {"state", options.states}, {"op", options.operators}, {"cc", options.cc}};
 }
 
 static void from_json(const Json& json, ManifestOptions& options) {
   json.at("emit").get_to(options.emit);
   json.at("shape").get_to(options.shapes);
   json.at("dim").get_to(options.dims);
+  const std::vector<std::string> none;
+  options.fixed = json.value("fix", none);
+  options.from = json.value("from", none);
+  options.to = json.value("to", none);
+  options.states = json.value("state", none);
+  options.operators = json.value("op", none);
   json.at("cc").get_to(options.cc);
 }
 

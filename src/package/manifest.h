@@ -28,6 +28,7 @@ struct ManifestPort {
   DType dtype = DType::f32;
   std::vector<ManifestAxis> axes;
   PortKind kind = PortKind::tensor;
+  std::optional<std::string> fed_by;  ///< Of an input that is state: the output that feeds it.
 };
 
 struct ManifestFile {
@@ -36,11 +37,16 @@ struct ManifestFile {
   std::string sha256;
 };
 
-/// The options of a build, spelt as on the command line.
+/// The options of a build, spelt as on the command line, but with no folder before a file.
 struct ManifestOptions {
   std::vector<std::string> emit;
   std::vector<std::string> shapes;
   std::vector<std::string> dims;
+  std::vector<std::string> fixed;
+  std::vector<std::string> from;
+  std::vector<std::string> to;
+  std::vector<std::string> states;
+  std::vector<std::string> operators;
   std::string cc;
 };
 

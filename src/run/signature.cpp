@@ -51,12 +51,13 @@ std::optional<std::vector<SizeRange>> common_sizes(const std::vector<Tensor>& te
 }  // namespace
 
 std::vector<DeclaredInput> inputs_of(const ModelSource& source) {
-  std::vector<DeclaredInput> inputs = declared_inputs(source.path);
+  std::vector<DeclaredInput> inputs = declared_inputs(source.path, source.import);
   for (DeclaredInput& input : inputs) apply_options(input, source.import);
   return inputs;
 }
 
 std::vector<DeclaredInput> inputs_of(const ManifestModel& model) {
+  const InputRole usual = model.options.states.empty() ? InputRole::argument : InputRole::stream;
   std::vector<DeclaredInput> inputs;
   for (const ManifestPort& port : model.inputs) {
     // The model itself checks the shapes of what is packed.
@@ -69,15 +70,16 @@ std::vector<DeclaredInput> inputs_of(const ManifestModel& model) {
       labels.push_back(axis.label);
     }
     inputs.push_back({port.name, port.dtype, extents, labels});
+    inputs.back().role = port.fed_by ? InputRole::state : usual;
+    inputs.back().fed_by = port.fed_by.value_or("");
   }
   return inputs;
 }
 
 ModelSource with_ranks_from(const NamedTensors& data, ModelSource source) {
   for (const DeclaredInput& input : inputs_of(source)) {
-    if (input.extents) continue;
     const auto given = std::ranges::find(data, input.name, &NamedTensor::name);
-    HT_ASSERT(given != data.end());
+    if (input.extents || given == data.end()) continue;
     const Contents tensors =
         is_packed(input.kind) ? contents_at(given) : std::vector{given->tensor};
     if (const auto sizes = tensors ? common_sizes(*tensors) : std::nullopt) {

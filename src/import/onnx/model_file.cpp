@@ -1,9 +1,13 @@
 #include "import/onnx/model_file.h"
 
+#include <algorithm>
 #include <exception>
 #include <set>
 
 #include "import/input_shapes.h"
+#include "import/onnx/cut.h"
+#include "import/onnx/definitions.h"
+#include "import/onnx/not_constant.h"
 #include "import/onnx/ports.h"
 #include "import/onnx/scope.h"
 #include "ops/lists.h"
@@ -31,9 +35,54 @@ DeclaredInput declare(const ValueInfoProto& info) {
   return input;
 }
 
-Model import_graph(Importer& importer, const ModelProto& model,
-                   const std::vector<DeclaredInput>& inputs,
-                   const std::vector<std::optional<Shape>>& shapes) {
+/// An input that nothing reads may be of a type that we lack.
+DeclaredInput declare_unused(const ValueInfoProto& info) {
+  try {
+    return declare(info);
+  } catch (const UserError&) {
+    return {.name = std::string(info.name)};
+  }
+}
+
+/// Its dynamic axes keep the names of the inputs' axes, or else get those of the declaration.
+DeclaredInput declare(const ValueInfoProto& info, const TensorType& type) {
+  const bool has_labels = info.shape && std::ssize(*info.shape) == type.rank();
+  DeclaredInput input{.name = std::string(info.name), .dtype = type.dtype};
+  Extents extents;
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    const Dim& size = type.shape[axis];
+    extents.push_back(size.as_constant().value_or(-1));
+    std::string& label = input.labels.emplace_back();
+    if (has_labels && !size.is_constant()) label = (*info.shape)[axis].label;
+    if (size.is_symbol()) label = size.as_atom()->label;
+  }
+  input.extents = std::move(extents);
+  return input;
+}
+
+void assign_role(DeclaredInput& input, bool is_cut_off, const ImportOptions& options) {
+  if (!options.states.empty()) input.role = InputRole::stream;
+  for (const auto& [output, fed] : options.states) {
+    if (fed != input.name) continue;
+    input.role = InputRole::state;
+    input.fed_by = output;
+  }
+  if (is_cut_off) input.role = InputRole::cut_off;
+  for (const FixedInput& fixed : options.fixed) {
+    if (fixed.name != input.name) continue;
+    input.role = InputRole::fixed;
+    input.fixed_value = fixed.value;
+  }
+}
+
+std::vector<DeclaredInput> remaining(std::vector<DeclaredInput> inputs) {
+  std::erase_if(inputs, [](const DeclaredInput& input) { return !input.remains(); });
+  return inputs;
+}
+
+Model search_guesses(Importer& importer, const ModelProto& model, const ImportOptions& options,
+                     const std::vector<DeclaredInput>& inputs) {
+  const std::vector<std::optional<Shape>> shapes = input_shapes(inputs, options);
   const Frame frame{.opsets = model.opsets};
   std::exception_ptr first_failure;
   do {
@@ -43,6 +92,9 @@ Model import_graph(Importer& importer, const ModelProto& model,
       Scope scope(importer, frame, model.graph, builder);
       for (std::size_t i = 0; i < inputs.size(); ++i) {
         scope.define(inputs[i].name, add_input(builder, inputs[i], shapes[i], imported.inputs));
+      }
+      for (const FixedInput& fixed : options.fixed) {
+        scope.define(fixed.name, builder.constant(fixed.value));
       }
       const Items items = scope.import_nodes();
       Values outputs;
@@ -107,17 +159,23 @@ class FileCollector {
 
 }  // namespace
 
-ModelFile::ModelFile(std::filesystem::path path, MappedFile file)
-    : path_(std::move(path)), file_(std::move(file)), proto_(parse_model(file_.text())) {}
+ModelFile::ModelFile(std::filesystem::path path, MappedFile file, const ImportOptions& options)
+    : path_(std::move(path)),
+      file_(std::move(file)),
+      options_(options),
+      proto_(parse_model(file_.text())),
+      tensors_(path_, file_) {
+  add_definitions(proto_, options.operators, tensors_);
+  cut_graph(proto_.graph, options.from, options.to);
+}
 
-Model ModelFile::import(const ImportOptions& options) const {
+Model ModelFile::import() const {
   if (proto_.graph.outputs.empty()) {
     throw UserError("the model has no outputs").with_hint("list its results in graph.output");
   }
-  Importer importer{Functions(proto_), TensorReader(path_, file_)};
-  survey(proto_, importer.functions, importer.schedules);
   const std::vector<DeclaredInput> declared = inputs();
-  Model model = import_graph(importer, proto_, declared, input_shapes(declared, options));
+  check_names(declared, options_);
+  Model model = import_graph(remaining(declared));
   model.sha256 = sha256(file_.bytes());
   model.properties = properties_of(proto_);
   for (const auto& [key, value] : proto_.metadata) model.metadata.emplace_back(key, value);
@@ -127,24 +185,88 @@ Model ModelFile::import(const ImportOptions& options) const {
 std::vector<DeclaredInput> ModelFile::inputs() const {
   std::set<std::string_view> constants;
   for (const TensorProto& tensor : proto_.graph.initializers) constants.insert(tensor.name);
+  const bool is_cut = !options_.from.empty() || !options_.to.empty();
+  const auto used = is_cut ? tensors_in_use(proto_.graph) : std::set<std::string_view>{};
+
   std::vector<DeclaredInput> inputs;
   for (const ValueInfoProto& info : proto_.graph.inputs) {
-    if (!constants.contains(info.name)) inputs.push_back(declare(info));
+    const bool is_fixed = std::ranges::count(options_.fixed, info.name, &FixedInput::name) > 0;
+    if (constants.contains(info.name) && !is_fixed) continue;
+    const bool is_cut_off = is_cut && !used.contains(info.name);
+    const bool is_new = std::ranges::count(options_.from, info.name) > 0;
+    DeclaredInput& input = inputs.emplace_back(is_cut_off ? declare_unused(info)
+                                               : is_new   ? declare_cut(info)
+                                                          : declare(info));
+    assign_role(input, is_cut_off, options_);
   }
   return inputs;
 }
 
 std::vector<std::filesystem::path> ModelFile::files() const {
-  const TensorReader reader(path_, file_);
-  FileCollector collector(reader);
+  FileCollector collector(tensors_);
   collector.visit(proto_.graph);
   for (const FunctionProto& function : proto_.functions) {
     collector.visit(function.body);
     collector.visit(function.defaults);
   }
   std::vector<std::filesystem::path> files = {path_};
+  for (const OperatorDefinition& definition : options_.operators) files.push_back(definition.body);
   files.insert(files.end(), collector.files().begin(), collector.files().end());
   return files;
+}
+
+ModelNames ModelFile::names() const {
+  ModelNames names;
+  for (const ValueInfoProto& input : proto_.graph.inputs) {
+    names.inputs.emplace(input.name);
+    if (!input.shape) continue;
+    for (const ValueInfoProto::Axis& axis : *input.shape) names.labels.emplace(axis.label);
+  }
+  for (const std::string_view name : tensor_names(proto_.graph)) names.tensors.emplace(name);
+  return names;
+}
+
+Model ModelFile::import_graph(const std::vector<DeclaredInput>& inputs) const {
+  Importer importer{Functions(proto_), tensors_};
+  survey(proto_, importer.functions, importer.schedules);
+  try {
+    return search_guesses(importer, proto_, options_, inputs);
+  } catch (NotConstant& error) {
+    error.advise(inputs);
+    throw;
+  }
+}
+
+DeclaredInput ModelFile::declare_cut(const ValueInfoProto& info) const {
+  DeclaredInput input{.name = std::string(info.name)};
+  const auto names_it = [&](const auto& shape) { return shape.first == info.name; };
+  const bool has_shape = std::ranges::any_of(options_.shapes, names_it);
+  try {
+    input = declare(info, infer_type(info.name));
+  } catch (const UserError& error) {
+    if (info.data_type != 0) {
+      input = declare(info);
+    } else if (!has_shape) {
+      throw UserError("cannot tell the type of '{}' for --from: {}", info.name, error.what())
+          .with_hint("give its shape, as in --shape {}=1x64x56x56; it is then float32", info.name);
+    }
+  }
+  // The rest of the model may well take other sizes than those that it was given so far.
+  if (has_shape) return {.name = input.name, .dtype = input.dtype, .kind = input.kind};
+  return input;
+}
+
+TensorType ModelFile::infer_type(std::string_view tensor) const {
+  ImportOptions options = options_;
+  std::erase_if(options.fixed, [&](const FixedInput& fixed) {
+    return std::ranges::count(options.from, fixed.name) > 0;
+  });
+  options.from.clear();
+  options.to = {std::string(tensor)};
+  const ModelFile before(path_, file_, options);
+  const Model model = before.import_graph(remaining(before.inputs()));
+  if (model.outputs.front().kind != PortKind::tensor) throw UserError("it is not a plain tensor");
+  return model.graph.outputs().front().type();
 }
 
 }  // namespace hardtack::onnx

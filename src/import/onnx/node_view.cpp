@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "import/onnx/not_constant.h"
 #include "import/onnx/scope.h"
 #include "import/onnx/tensors.h"
 #include "ops/shapes.h"
@@ -76,11 +77,7 @@ Integers NodeView::constant_integers(int position) {
   }
   if (element_count(value.shape()) == Dim(0)) return {};
   const std::optional<Tensor> tensor = known_tensor(value);
-  if (!tensor) {
-    throw UserError("the input '{}' decides a rank, an axis or a step, so it must be a constant",
-                    proto_.inputs[position])
-        .with_hint("make it an initializer, or fix the shapes that it comes from with --shape");
-  }
+  if (!tensor) throw NotConstant(proto_.inputs[position]);
   Integers values(tensor->size());
   for (std::int64_t i = 0; i < tensor->size(); ++i) values[i] = tensor->integer_at(i);
   return values;

@@ -277,6 +277,7 @@ GraphProto read_graph(std::string_view message, int depth) {
       case 5: graph.initializers.push_back(read_tensor(field.bytes())); break;
       case 11: graph.inputs.push_back(read_value_info(field.bytes())); break;
       case 12: graph.outputs.push_back(read_value_info(field.bytes())); break;
+      case 13: graph.value_info.push_back(read_value_info(field.bytes())); break;
       case 15: graph.initializers.push_back(read_sparse_tensor(field.bytes())); break;
       default: field.skip();
     }

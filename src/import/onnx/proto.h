@@ -106,6 +106,7 @@ struct GraphProto {
   std::vector<TensorProto> initializers;
   std::vector<ValueInfoProto> inputs;
   std::vector<ValueInfoProto> outputs;
+  std::vector<ValueInfoProto> value_info;  ///< What the exporter says of other tensors.
 };
 
 struct FunctionProto {

@@ -1,5 +1,6 @@
 #include "import/onnx/scope.h"
 
+#include "import/onnx/not_constant.h"
 #include "import/onnx/operators.h"
 
 namespace hardtack::onnx {
@@ -41,6 +42,7 @@ Items Scope::import_nodes() {
     try {
       import_node(*node);
     } catch (Error& error) {
+      if (auto* traced = dynamic_cast<NotConstant*>(&error)) traced->leave(graph_, *node);
       error.add_context(fmt::format("node '{}' ({})", node->name, node->op_type));
       throw;
     }

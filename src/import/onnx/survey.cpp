@@ -57,8 +57,9 @@ class Surveyor {
     }
     throw UserError("unsupported {}: {}", unsupported_.size() == 1 ? "operator" : "operators", list)
         .with_hint(
-            "export the model without them, or define each as a function inside the model; "
-            "docs/operators.md lists the operators that hardtack has");
+            "define one with --op {}=body.onnx, or cut the graph around it with --from and --to; "
+            "docs/workarounds.md shows how, and docs/operators.md lists what hardtack has",
+            unsupported_.begin()->first);
   }
 
  private:

@@ -144,8 +144,24 @@ DType element_dtype(const ValueInfoProto& value) {
       .with_hint("export the model with a tensor in its place");
 }
 
-TensorReader::TensorReader(fs::path path, MappedFile file)
-    : path_(std::move(path)), file_(std::move(file)) {}
+TensorReader::TensorReader(fs::path path, MappedFile file) {
+  add_file(std::move(path), std::move(file));
+}
+
+void TensorReader::add_file(fs::path path, MappedFile file) {
+  sources_.push_back({std::move(path), std::move(file)});
+}
+
+const TensorReader::Source& TensorReader::source_of(std::string_view text) const {
+  const std::less_equal<> precedes;
+  for (const Source& source : sources_) {
+    const char* start = source.file.text().data();
+    if (precedes(start, text.data()) && precedes(text.data(), start + source.file.size())) {
+      return source;
+    }
+  }
+  HT_UNREACHABLE();
+}
 
 Tensor TensorReader::read(const TensorProto& proto) {
   if (const auto found = tensors_.find(&proto); found != tensors_.end()) return found->second;
@@ -183,7 +199,7 @@ Tensor TensorReader::decode(const TensorProto& proto) {
     throw damaged(UserError("it has {} bytes, but {}{} needs {}", proto.raw_data->size(), dtype,
                             to_string(proto.dims), size));
   }
-  return from_bytes(dtype, proto.dims, *proto.raw_data, file_);
+  return from_bytes(dtype, proto.dims, *proto.raw_data, source_of(*proto.raw_data).file);
 }
 
 fs::path TensorReader::external_file(const TensorProto& proto) const {
@@ -200,7 +216,8 @@ fs::path TensorReader::external_file(const TensorProto& proto) const {
   const fs::path relative = fs::path(location).lexically_normal();
   if (relative.is_absolute() || *relative.begin() == "..") throw outside();
 
-  const fs::path folder = fs::absolute(path_).parent_path();
+  const fs::path& model = source_of(location).path;
+  const fs::path folder = fs::absolute(model).parent_path();
   std::error_code error;
   fs::path target = fs::canonical(folder / relative, error);
   if (error) {
@@ -210,7 +227,7 @@ fs::path TensorReader::external_file(const TensorProto& proto) const {
   }
   // In Hugging Face's cache, the model and its data are both links into one folder of blobs.
   const bool is_beside_real_model =
-      target.parent_path() == fs::canonical(path_, error).parent_path();
+      target.parent_path() == fs::canonical(model, error).parent_path();
   if (!is_inside(target, fs::canonical(folder, error)) && !is_beside_real_model) throw outside();
   if (!fs::is_regular_file(target, error)) {
     throw damaged(UserError("the external data '{}' is not a file", location));

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <vector>
 
 #include "import/onnx/proto.h"
 #include "ir/tensor.h"
@@ -14,10 +15,13 @@ DType supported_dtype(std::int64_t number);
 /// That of the tensors which a value is or holds. Throws UserError for any other kind of value.
 DType element_dtype(const ValueInfoProto& value);
 
-/// Turns the TensorProtos of one file into tensors. Aligned data stays in the file's mapping.
+/// Turns the TensorProtos of a model into tensors. Aligned data stays in the file's mapping.
 class TensorReader {
  public:
   TensorReader(std::filesystem::path path, MappedFile file);
+
+  /// Lets it read the tensors of another file too.
+  void add_file(std::filesystem::path path, MappedFile file);
 
   /// Throws UserError, naming the tensor, if its data does not fit its type and shape.
   Tensor read(const TensorProto& proto);
@@ -27,12 +31,18 @@ class TensorReader {
   std::filesystem::path external_file(const TensorProto& proto) const;
 
  private:
+  struct Source {
+    std::filesystem::path path;
+    MappedFile file;
+  };
+
+  /// The file that this piece of a proto points into.
+  const Source& source_of(std::string_view text) const;
   Tensor decode(const TensorProto& proto);
   Tensor decode_external(const TensorProto& proto, DType dtype, std::int64_t size);
   Tensor decode_sparse(const TensorProto& proto, DType dtype);
 
-  std::filesystem::path path_;
-  MappedFile file_;
+  std::vector<Source> sources_;
   std::map<std::filesystem::path, MappedFile> external_files_;
   /// Each tensor is decoded, and counted, once.
   std::map<const TensorProto*, Tensor> tensors_;

@@ -62,18 +62,20 @@ std::string shape_advice(const Tensor& tensor, const DeclaredInput& input) {
   return "save the data in that shape, or export the model with those axes dynamic";
 }
 
-Tensor fit(const Tensor& tensor, const DeclaredInput& input) {
-  if (!takes_shape(input, tensor.extents())) {
-    throw UserError("input \"{}\" is {}, but the data has shape {}", input.name,
-                    describe_type(input), to_string(tensor.extents()))
-        .with_hint("{}", shape_advice(tensor, input));
-  }
-  try {
-    return convert_tensor(tensor, input.dtype);
-  } catch (Error& error) {
-    error.add_context(fmt::format("input \"{}\"", input.name));
-    throw;
-  }
+/// Whether these are many steps of a stream, along one more axis at the front.
+bool takes_steps(const DeclaredInput& input, const Extents& extents) {
+  return input.role == InputRole::stream && !extents.empty() &&
+         takes_shape(input, {extents.begin() + 1, extents.end()});
+}
+
+void check_agrees_with_fixed(const Tensor& tensor, const DeclaredInput& input) {
+  if (fit_to_input(tensor, input) == input.fixed_value) return;
+  throw UserError("input \"{}\" differs from the value that --fix gives it", input.name)
+      .with_hint("leave it out of the data, or change --fix");
+}
+
+bool is_required(const DeclaredInput& input) {
+  return input.remains() && input.role != InputRole::state;
 }
 
 /// Matches the tensors in files with a model's inputs, or with its outputs.
@@ -89,6 +91,7 @@ class Gatherer {
       : ports_(ports), role_(role) {
     std::vector<Argument> arguments;
     for (const std::string& text : texts) arguments.push_back(parse(text));
+    has_file_for_each_port_ = arguments.size() == ports.size();
     // Files without names take the places that the others leave.
     std::stable_partition(arguments.begin(), arguments.end(), [](const Argument& argument) {
       return argument.port != nullptr || lower_case_extension(argument.path) == ".npz";
@@ -129,12 +132,13 @@ class Gatherer {
   }
 
   std::string listing() const {
-    if (ports_.empty()) return fmt::format("the model has no {}s", role_);
     std::vector<std::string> items;
     for (const DeclaredInput& port : ports_) {
+      if (!port.remains()) continue;
       items.push_back(fmt::format("\"{}\" ({})", port.name, describe_type(port)));
     }
-    return fmt::format("the model's {}{} {}", role_, ports_.size() == 1 ? " is" : "s are",
+    if (items.empty()) return fmt::format("the model has no {}s", role_);
+    return fmt::format("the model's {}{} {}", role_, items.size() == 1 ? " is" : "s are",
                        fmt::join(items, ", "));
   }
 
@@ -181,6 +185,7 @@ class Gatherer {
   /// Only a .pb file can hold a whole sequence.
   const DeclaredInput* next_free(bool may_be_sequence) const {
     for (const DeclaredInput& port : ports_) {
+      if (!is_required(port) && !has_file_for_each_port_) continue;
       if (!has_contents(port) && (may_be_sequence || !is_sequence(port.kind))) return &port;
     }
     return nullptr;
@@ -260,6 +265,8 @@ class Gatherer {
 
   std::span<const DeclaredInput> ports_;
   std::string_view role_;
+  /// Otherwise files without names pass over the ports that need no data.
+  bool has_file_for_each_port_ = false;
   std::map<std::string, Entry> entries_;
   /// By sequence and position.
   std::map<std::pair<const DeclaredInput*, std::size_t>, DeclaredInput> elements_;
@@ -270,20 +277,39 @@ class Gatherer {
 
 }  // namespace
 
+Tensor fit_to_input(const Tensor& tensor, const DeclaredInput& input) {
+  if (!takes_shape(input, tensor.extents()) && !takes_steps(input, tensor.extents())) {
+    throw UserError("input \"{}\" is {}, but the data has shape {}", input.name,
+                    describe_type(input), to_string(tensor.extents()))
+        .with_hint("{}", shape_advice(tensor, input));
+  }
+  try {
+    return convert_tensor(tensor, input.dtype);
+  } catch (Error& error) {
+    error.add_context(fmt::format("input \"{}\"", input.name));
+    throw;
+  }
+}
+
 NamedTensors read_inputs(std::span<const std::string> arguments,
                          std::span<const DeclaredInput> inputs) {
   const Gatherer given(arguments, inputs, "input");
   NamedTensors tensors;
   std::vector<std::string> missing;
   const auto fitted = [](const Gatherer::Entry& entry, const DeclaredInput& input) {
-    return in_file(entry.file, [&] { return fit(entry.tensor, input); });
+    return in_file(entry.file, [&] { return fit_to_input(entry.tensor, input); });
   };
   for (const DeclaredInput& input : inputs) {
+    const Gatherer::Entry* entry = given.entry_for(input);
+    if (input.role == InputRole::fixed && entry != nullptr) {
+      in_file(entry->file, [&] { check_agrees_with_fixed(entry->tensor, input); });
+    }
+    if (!input.remains()) continue;
     if (is_packed(input.kind)) {
       append_packed(tensors, input.name, input.kind, input.dtype, given.contents_of(input, fitted));
-    } else if (const Gatherer::Entry* entry = given.entry_for(input)) {
+    } else if (entry != nullptr) {
       tensors.push_back({input.name, fitted(*entry, input)});
-    } else {
+    } else if (is_required(input)) {
       missing.push_back(input.name);
     }
   }

@@ -1,0 +1,247 @@
+#include "cli/import_flags.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "run/data/fixed_value.h"
+#include "run/signature.h"
+#include "support/text.h"
+
+namespace hardtack::cli {
+namespace {
+
+/// One NAME=VALUE.
+class Assignment {
+ public:
+  Assignment(std::string_view flag, std::string_view examples, const std::string& text,
+             std::size_t equals)
+      : flag_(flag), examples_(examples), text_(text), equals_(equals) {
+    if (equals_ == std::string::npos || equals_ == 0) fail("a name and \"=\" must come first");
+  }
+
+  std::string name() const { return text_.substr(0, equals_); }
+  std::string value() const { return text_.substr(equals_ + 1); }
+
+  SizeRange size() const { return parse_range(value()); }
+
+  std::vector<SizeRange> shape() const {
+    std::string axes = value();
+    std::vector<SizeRange> sizes;
+    if (axes.empty()) return sizes;
+    std::replace_if(
+        axes.begin(), axes.end(), [](char c) { return c == ',' || c == 'X'; }, 'x');
+    for (const std::string& axis : split(axes, 'x')) sizes.push_back(parse_range(axis));
+    return sizes;
+  }
+
+  [[noreturn]] void fail(std::string_view problem) const {
+    throw UserError("{} {}: {}", flag_, text_, problem).with_hint("write it as {}", examples_);
+  }
+
+ private:
+  std::int64_t parse_size(const std::string& digits) const {
+    std::int64_t size = 0;
+    const char* end = digits.data() + digits.size();
+    const std::from_chars_result result = std::from_chars(digits.data(), end, size);
+    if (result.ec != std::errc() || result.ptr != end || size < 0) {
+      fail(fmt::format("\"{}\" is not a size", digits));
+    }
+    return size;
+  }
+
+  SizeRange parse_range(const std::string& range) const {
+    std::vector<std::int64_t> sizes;
+    for (const std::string& digits : split(range, ':')) sizes.push_back(parse_size(digits));
+    if (sizes.size() > 3) fail(fmt::format("\"{}\" has more than three parts", range));
+    if (!std::is_sorted(sizes.begin(), sizes.end())) {
+      fail(fmt::format("the sizes in \"{}\" must not fall", range));
+    }
+    SizeRange result{.min = sizes.front(), .max = sizes.back()};
+    if (sizes.size() == 3) result.typical = sizes[1];
+    return result;
+  }
+
+  std::string_view flag_;
+  std::string_view examples_;
+  std::string text_;
+  std::size_t equals_;
+};
+
+/// The models that an option is for, and the name that it has there.
+struct Recipients {
+  std::vector<ModelSource*> sources;
+  std::string name;
+};
+
+/// Deals options out among models.
+class Dealer {
+ public:
+  explicit Dealer(std::span<ModelSource> sources) : sources_(sources) {}
+
+  Recipients of_input(const std::string& name) {
+    return find(name, [&](const ModelSource& source, const ModelNames& names) {
+      return names.inputs.contains(name) || std::ranges::count(source.import.from, name) > 0;
+    });
+  }
+
+  Recipients of_label(const std::string& name) {
+    return find(name, [&](const auto&, const auto& names) { return names.labels.contains(name); });
+  }
+
+  Recipients of_tensor(const std::string& name) {
+    return find(name, [&](const auto&, const auto& names) { return names.tensors.contains(name); });
+  }
+
+  /// Every model may need an operator.
+  Recipients of_operator(const std::string& name) const {
+    if (const auto one = picked(name); one && !one->name.starts_with(':')) return *one;
+    Recipients all{.name = name};
+    for (ModelSource& source : sources_) all.sources.push_back(&source);
+    return all;
+  }
+
+ private:
+  std::optional<Recipients> picked(const std::string& name) const {
+    for (ModelSource& source : sources_) {
+      const std::string prefix = model_name(source) + ":";
+      if (name.starts_with(prefix)) return Recipients{{&source}, name.substr(prefix.size())};
+    }
+    return std::nullopt;
+  }
+
+  /// The models that have the name, or else the one that "det:x" picks. That order lets an input be
+  /// called "input:0".
+  template <typename Predicate>
+  Recipients find(const std::string& name, const Predicate& has_name) {
+    Recipients having{.name = name};
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+      if (i == names_.size()) names_.push_back(model_names(sources_[i].path));
+      if (has_name(sources_[i], names_[i])) having.sources.push_back(&sources_[i]);
+    }
+    if (!having.sources.empty()) return having;
+    // If none is picked either, the importer refuses the name and lists those that there are.
+    return picked(name).value_or(Recipients{{&sources_.front()}, name});
+  }
+
+  std::span<ModelSource> sources_;
+  std::vector<ModelNames> names_;  ///< Read when they are first needed.
+};
+
+/// A later option replaces an earlier one for the same name.
+template <typename Setting>
+void assign(const Recipients& recipients,
+            std::vector<std::pair<std::string, Setting>> ImportOptions::*list,
+            const Setting& setting) {
+  for (ModelSource* source : recipients.sources) {
+    auto& entries = source->import.*list;
+    std::erase_if(entries, [&](const auto& entry) { return entry.first == recipients.name; });
+    entries.emplace_back(recipients.name, setting);
+  }
+}
+
+/// A list of tensors is for the models that have its first.
+void add_tensors(Dealer& dealer, std::vector<std::string> ImportOptions::*list,
+                 const std::string& text) {
+  std::vector<std::string> names = split(text, ',');
+  const Recipients recipients = dealer.of_tensor(names.front());
+  names.front() = recipients.name;
+  for (ModelSource* source : recipients.sources) {
+    std::vector<std::string>& tensors = source->import.*list;
+    for (const std::string& name : names) {
+      if (std::ranges::count(tensors, name) == 0) tensors.push_back(name);
+    }
+  }
+}
+
+void add_operator(const Dealer& dealer, const std::string& text) {
+  const Assignment option("--op", "domain::Name=body.onnx", text, text.find('='));
+  const auto [sources, name] = dealer.of_operator(option.name());
+  OperatorDefinition definition{.name = name, .body = option.value()};
+  if (const std::size_t colons = name.rfind("::"); colons != std::string::npos) {
+    definition.domain = name.substr(0, colons);
+    definition.name = name.substr(colons + 2);
+  }
+  if (definition.domain == "ai.onnx") definition.domain.clear();
+  if (definition.name.empty() || definition.body.empty())
+    option.fail("a name or a file is missing");
+  for (ModelSource* source : sources) {
+    std::erase_if(source->import.operators, [&](const OperatorDefinition& other) {
+      return other.domain == definition.domain && other.name == definition.name;
+    });
+    source->import.operators.push_back(definition);
+  }
+}
+
+void fix_input(ModelSource& source, const std::string& name, const std::string& value) {
+  std::vector<FixedInput>& fixed = source.import.fixed;
+  std::erase_if(fixed, [&](const FixedInput& other) { return other.name == name; });
+  // An input that has an initializer is declared only once it is known to be fixed.
+  fixed.push_back({.name = name});
+  std::vector<std::string> names;
+  for (const DeclaredInput& input : inputs_of(source)) {
+    names.push_back(input.name);
+    if (input.name != name) continue;
+    try {
+      fixed.back() = read_fixed_value(value, input);
+    } catch (Error& error) {
+      error.add_context(fmt::format("--fix {}={}", name, value));
+      throw;
+    }
+    return;
+  }
+  throw UserError("{}: --fix names '{}', which is not an input", source.path.string(), name)
+      .with_hint("the model's inputs are {}; --from makes one of any tensor",
+                 names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", ")));
+}
+
+}  // namespace
+
+Flags ImportFlags::declare() {
+  return {
+      {"--shape", "NAME=SHAPE", "Fix or bound an input's shape: x=1x3x224x224, x=1x3x32:960x32:960",
+       &shapes},
+      {"--dim", "NAME=SIZE", "Fix or bound a named dimension: seq=128, seq=1:512, seq=1:128:512",
+       &dims},
+      {"--fix", "NAME=VALUE", "Make an input a constant: axes=0,2, table=FILE.npy", &fixed},
+      {"--from", "TENSOR,TENSOR", "Cut the graph: these tensors become inputs", &from},
+      {"--to", "TENSOR,TENSOR", "Cut the graph: these tensors become the outputs", &to},
+      {"--op", "NAME=BODY", "Define an operator by an ONNX file: domain::Name=body.onnx",
+       &operators},
+  };
+}
+
+// The cuts decide what the inputs are, and the shapes how a fixed value is read.
+void ImportFlags::apply(std::span<ModelSource> sources) const {
+  Dealer dealer(sources);
+  for (const std::string& text : operators) add_operator(dealer, text);
+  for (const std::string& text : from) add_tensors(dealer, &ImportOptions::from, text);
+  for (const std::string& text : to) add_tensors(dealer, &ImportOptions::to, text);
+  for (const std::string& text : shapes) {
+    const Assignment option("--shape", "x=1x3x224x224, or with ranges, x=1x3x32:960x32:960", text,
+                            text.rfind('='));
+    assign(dealer.of_input(option.name()), &ImportOptions::shapes, option.shape());
+  }
+  for (const std::string& text : dims) {
+    const Assignment option("--dim", "seq=128, seq=1:512 or seq=1:128:512 (min:typical:max)", text,
+                            text.rfind('='));
+    assign(dealer.of_label(option.name()), &ImportOptions::dims, option.size());
+  }
+  for (const std::string& text : fixed) {
+    const Assignment option("--fix", "axes=0,2 or table=FILE.npy", text, text.find('='));
+    const Recipients recipients = dealer.of_input(option.name());
+    for (ModelSource* source : recipients.sources) {
+      fix_input(*source, recipients.name, option.value());
+    }
+  }
+  for (const std::string& text : states) {
+    const Assignment option("--state", "OUTPUT=INPUT, as in next_h=h", text, text.find('='));
+    const Recipients recipients = dealer.of_tensor(option.name());
+    for (ModelSource* source : recipients.sources) {
+      source->import.states.emplace_back(recipients.name, option.value());
+    }
+  }
+}
+
+}  // namespace hardtack::cli
