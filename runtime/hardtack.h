@@ -145,6 +145,15 @@ typedef struct hardtack_port {
   uint32_t flags; /* hardtack_port_flags */
 } hardtack_port;
 
+/* State: an output that the caller hands back as an input of the next call. */
+typedef struct hardtack_feedback {
+  int32_t output; /* its place among the outputs */
+  int32_t input;
+  /* After a reset the input is zeros of this shape. An axis that grows starts at its least size;
+   * a dynamic one, such as a batch, has the size of an entry of `dims` that another input sets. */
+  const hardtack_axis* reset_axes;
+} hardtack_feedback;
+
 typedef struct hardtack_metadata {
   const char* key;
   const char* value;
@@ -179,6 +188,8 @@ typedef struct hardtack_model {
   int (*output_shapes)(const int64_t* dims, hardtack_tensor* outputs);
   /* 0 if the model cannot run at these sizes. A first guess if sizes depend on data. */
   size_t (*workspace_bytes)(const int64_t* dims, int threads);
+  int32_t state_count;
+  const hardtack_feedback* states;
 } hardtack_model;
 
 #ifdef __cplusplus

@@ -94,6 +94,10 @@ bool ht_print_info(const hardtack_model* model, int threads, ht_failure* failure
          model->cpu);
   for (int i = 0; i < model->input_count; ++i) print_port("input", model, model->inputs[i]);
   for (int i = 0; i < model->output_count; ++i) print_port("output", model, model->outputs[i]);
+  for (int i = 0; i < model->state_count; ++i) {
+    const hardtack_feedback* state = &model->states[i];
+    print_pair("state", model->inputs[state->input]->name, model->outputs[state->output]->name);
+  }
   printf("weights    %zu bytes\n", model->weights_bytes);
   if (workspace_bytes > 0) {
     printf("workspace  %zu bytes%s\n", workspace_bytes,

@@ -7,6 +7,7 @@
 #include "files.h"
 #include "npz.h"
 #include "packing.h"
+#include "stream.h"
 
 /* Where an array goes: an input, or -1 for none, and a position in it if that is a sequence. */
 typedef struct place {
@@ -85,6 +86,14 @@ static bool allows_shape(const hardtack_model* model, const hardtack_port* port,
   return true;
 }
 
+/* Whether the tensor is many steps of a stream, along one more axis at the front. */
+static bool allows_steps(const hardtack_model* model, int index, const hardtack_tensor* tensor) {
+  if (model->state_count == 0 || ht_is_state(model, index) || tensor->rank == 0) return false;
+  hardtack_tensor step = {.rank = tensor->rank - 1};
+  memcpy(step.shape, tensor->shape + 1, (size_t)step.rank * sizeof *step.shape);
+  return allows_shape(model, model->inputs[index], &step);
+}
+
 static bool refuse_shape(const loader* l, const hardtack_port* port, const hardtack_tensor* given) {
   const char* cure = "resize the array, or build the model for these sizes with --shape or --dim";
   if (given->rank != port->rank) cure = "reshape the array";
@@ -107,7 +116,8 @@ static bool bind(loader* l, place at, ht_array* array) {
     piece* pieces = realloc(l->pieces, bytes);
     if (pieces == NULL) return ht_fail_for_memory(l->failure, bytes);
     l->pieces = pieces;
-  } else if (!allows_shape(l->model, port, &array->tensor)) {
+  } else if (!allows_shape(l->model, port, &array->tensor) &&
+             !allows_steps(l->model, at.index, &array->tensor)) {
     return refuse_shape(l, port, &array->tensor);
   }
   ht_array bound = *array;
@@ -185,12 +195,42 @@ static bool load_argument(loader* l, char* argument) {
   return loaded || ht_fail_within(l->failure, "%s", path);
 }
 
+static bool bind_state(loader* l, const hardtack_feedback* state, const ht_npz* outputs) {
+  const char* name = l->model->outputs[state->output]->name;
+  for (size_t i = 0; i < outputs->count; ++i) {
+    ht_named_array* entry = &outputs->entries[i];
+    if (strcmp(entry->name, name) == 0) return bind(l, (place){state->input, 0}, &entry->array);
+  }
+  return ht_fail(l->failure, "give --resume the .npz file that an earlier run wrote",
+                 "it has no output '%s'", name);
+}
+
+static bool resume(loader* l, const char* path) {
+  if (l->model->state_count == 0) {
+    return ht_fail(l->failure, "build it with --state OUTPUT=INPUT",
+                   "--resume needs a model with state");
+  }
+  ht_file file;
+  if (!ht_open_file(path, &file, l->failure)) return false;
+  ht_npz outputs;
+  bool loaded = ht_read_npz(file.bytes, file.count, &outputs, l->failure);
+  for (int i = 0; loaded && i < l->model->state_count; ++i)
+    loaded = bind_state(l, &l->model->states[i], &outputs);
+  ht_free_npz(&outputs);
+  ht_close_file(&file);
+  return loaded || ht_fail_within(l->failure, "%s", path);
+}
+
 static bool bind_the_rest(loader* l) {
+  /* State needs no file, so it gets one only if there are enough for all inputs. */
+  int open = 0;
+  for (int i = 0; i < l->model->input_count; ++i) open += l->inputs[i].data == NULL;
   int used = 0;
   ht_text missing = {""};
   for (int i = 0; i < l->model->input_count; ++i) {
     const place at = {i, 0};
     if (is_given(l, at) || (flags_of(l, i) & (HARDTACK_SEQUENCE | HARDTACK_SHAPES))) continue;
+    if (l->unnamed_count < open && ht_is_state(l->model, i)) continue;
     if (used == l->unnamed_count) {
       if (flags_of(l, i) & HARDTACK_OPTIONAL) continue;
       ht_append(&missing, "%s'%s'", missing.chars[0] != '\0' ? ", " : "",
@@ -244,7 +284,7 @@ bool ht_load_inputs(const hardtack_model* model, const ht_options* options, hard
   if (l.unnamed == NULL) return ht_fail_for_memory(failure, (size_t)count * sizeof *l.unnamed);
   bool loaded = true;
   for (int i = 0; loaded && i < count; ++i) loaded = load_argument(&l, options->inputs[i]);
-  loaded = loaded && bind_the_rest(&l);
+  loaded = loaded && (options->resume == NULL || resume(&l, options->resume)) && bind_the_rest(&l);
   for (int i = 0; loaded && i < model->input_count; ++i)
     loaded = !takes_pieces(&l, i) || pack_input(&l, i);
   for (size_t i = 0; i < l.piece_count; ++i) ht_free_array(&l.pieces[i].array);

@@ -17,6 +17,7 @@ void ht_print_help(const char* name) {
       "  -o OUTPUT       an .npz keyed by output name, or a .npy if there is one output\n"
       "  --threads N     use N threads (default: 1); the results are the same\n"
       "  --repeat N      run the whole model N times\n"
+      "  --resume FILE   take the state from the .npz that an earlier run wrote\n"
       "  --seed N        the seed of random operators (default: 0)\n"
       "  --time SECONDS  time the model for about this long, and print JSON; -o is then optional\n"
       "  --layers        with --time, also time each step\n"
@@ -94,6 +95,10 @@ static bool take_option(arguments* args, ht_options* options, ht_failure* failur
   if (matches(args, word, "-o") || matches(args, word, "--output")) {
     options->output = take_value(args, failure);
     return options->output != NULL;
+  }
+  if (matches(args, word, "--resume")) {
+    options->resume = take_value(args, failure);
+    return options->resume != NULL;
   }
   if (matches(args, word, "--threads")) {
     uint64_t threads = 1;

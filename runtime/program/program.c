@@ -3,18 +3,37 @@
 #include "describe.h"
 #include "outputs.h"
 #include "session.h"
+#include "stream.h"
 #include "timing.h"
+
+static bool time_and_save(ht_session* session, const hardtack_tensor* outputs,
+                          const ht_options* options, ht_failure* failure) {
+  if (options->seconds > 0 && !ht_time_session(session, options->seconds, options->layers, failure))
+    return false;
+  return options->output == NULL || ht_save_outputs(session->model, outputs, options, failure);
+}
+
+static bool run_without_state(ht_session* session, const ht_options* options, ht_failure* failure) {
+  bool done = ht_prepare_session(session, failure);
+  for (uint64_t i = 0; done && i < options->repeat; ++i) done = ht_run_session(session, failure);
+  return done && time_and_save(session, session->outputs, options, failure);
+}
+
+static bool run_with_state(ht_session* session, const ht_options* options, ht_failure* failure) {
+  ht_stream stream;
+  const bool done = ht_run_stream(&stream, session, options->repeat, failure) &&
+                    time_and_save(session, stream.outputs, options, failure);
+  ht_close_stream(&stream);
+  return done;
+}
 
 static bool run(const hardtack_model* model, const ht_options* options, ht_failure* failure) {
   if (options->output != NULL && !ht_check_output_path(model, options->output, failure))
     return false;
   ht_session session;
-  bool done = ht_open_session(&session, model, options, failure);
-  for (uint64_t i = 0; done && i < options->repeat; ++i) done = ht_run_session(&session, failure);
-  if (done && options->seconds > 0)
-    done = ht_time_session(&session, options->seconds, options->layers, failure);
-  if (done && options->output != NULL)
-    done = ht_save_outputs(model, session.outputs, options, failure);
+  const bool done = ht_open_session(&session, model, options, failure) &&
+                    (model->state_count > 0 ? run_with_state(&session, options, failure)
+                                            : run_without_state(&session, options, failure));
   ht_close_session(&session);
   return done;
 }

@@ -44,14 +44,16 @@ static bool fail_by_status(const ht_session* session, int status, const char* re
   }
 }
 
-static bool replace_workspace(hardtack_context* context, size_t bytes, ht_failure* failure) {
+/* It at least doubles, so that a need that keeps growing is met in few tries. */
+static bool grow_workspace(hardtack_context* context, size_t bytes, ht_failure* failure) {
+  if (bytes < 2 * context->workspace_bytes) bytes = 2 * context->workspace_bytes;
   ht_free_pages(context->workspace, context->workspace_bytes);
   context->workspace_bytes = bytes > HARDTACK_ALIGNMENT ? bytes : HARDTACK_ALIGNMENT;
   context->workspace = ht_allocate_pages(context->workspace_bytes);
   return context->workspace != NULL || ht_fail_for_memory(failure, bytes);
 }
 
-static void collect_dims(ht_session* session) {
+void ht_collect_dims(ht_session* session) {
   for (int i = 0; i < session->model->input_count; ++i) {
     const hardtack_port* port = session->model->inputs[i];
     for (int axis = 0; axis < port->rank; ++axis) {
@@ -72,6 +74,7 @@ static bool allocate_outputs(ht_session* session, ht_failure* failure) {
   for (int i = 0; i < model->output_count; ++i) {
     if (!is_ours_to_allocate(model->outputs[i])) continue;
     hardtack_tensor* output = &session->outputs[i];
+    free(output->data);
     output->data = malloc(output->bytes > 0 ? output->bytes : 1);
     if (output->data == NULL) return ht_fail_for_memory(failure, output->bytes);
   }
@@ -103,11 +106,17 @@ bool ht_open_session(ht_session* session, const hardtack_model* model, const ht_
   if (session->inputs == NULL || session->outputs == NULL || session->dims == NULL) {
     return ht_fail_for_memory(failure, sizeof(hardtack_tensor));
   }
-  if (!ht_load_inputs(model, options, session->inputs, failure)) return false;
-  collect_dims(session);
-  return replace_workspace(&session->context,
-                           model->workspace_bytes(session->dims, options->threads), failure) &&
-         allocate_outputs(session, failure) && start_threads(&session->context, failure);
+  return ht_load_inputs(model, options, session->inputs, failure) &&
+         start_threads(&session->context, failure);
+}
+
+bool ht_prepare_session(ht_session* session, ht_failure* failure) {
+  hardtack_context* context = &session->context;
+  ht_collect_dims(session);
+  const size_t bytes = session->model->workspace_bytes(session->dims, context->threads);
+  const bool is_enough = context->workspace != NULL && bytes <= context->workspace_bytes;
+  return (is_enough || grow_workspace(context, bytes, failure)) &&
+         allocate_outputs(session, failure);
 }
 
 void ht_close_session(ht_session* session) {
@@ -132,8 +141,6 @@ bool ht_run_session(ht_session* session, ht_failure* failure) {
     if (status == HARDTACK_OK) return true;
     if (status != HARDTACK_WORKSPACE_TOO_SMALL)
       return fail_by_status(session, status, result.message, failure);
-    const size_t doubled = 2 * context->workspace_bytes;
-    const size_t bytes = result.workspace_bytes > doubled ? result.workspace_bytes : doubled;
-    if (!replace_workspace(context, bytes, failure)) return false;
+    if (!grow_workspace(context, result.workspace_bytes, failure)) return false;
   }
 }

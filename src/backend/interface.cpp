@@ -49,15 +49,36 @@ std::vector<PortView> ports_of(const Interface& interface) {
   return ports;
 }
 
+/// The state that the port is one end of, if any.
+const Feedback* state_of(const PortView& view, const Model& model) {
+  const auto found = std::ranges::find(model.states, static_cast<int>(view.position),
+                                       view.is_input ? &Feedback::input : &Feedback::output);
+  return found == model.states.end() ? nullptr : &*found;
+}
+
+std::string parameter_of(const PortView& view) {
+  return fmt::format("{}{}* {}", view.is_input ? "const " : "", kernel::c_type(view.type.dtype),
+                     view.parameter);
+}
+
+std::string signature(const std::string& function, const std::vector<std::string>& parameters) {
+  std::string line = fmt::format("int {}({})", function, fmt::join(parameters, ", "));
+  if (line.size() < 98) return line;
+  return fmt::format("int {}(\n    {})", function, fmt::join(parameters, ",\n    "));
+}
+
 std::string run_signature(const Interface& interface) {
   std::vector<std::string> parameters = {"void* workspace"};
+  for (const PortView& view : ports_of(interface)) parameters.push_back(parameter_of(view));
+  return signature(interface.name + "_run", parameters);
+}
+
+std::string step_signature(const Interface& interface) {
+  std::vector<std::string> parameters = {"void* workspace", interface.name + "_state* state"};
   for (const PortView& view : ports_of(interface)) {
-    parameters.push_back(fmt::format("{}{}* {}", view.is_input ? "const " : "",
-                                     kernel::c_type(view.type.dtype), view.parameter));
+    if (state_of(view, interface.model) == nullptr) parameters.push_back(parameter_of(view));
   }
-  std::string line = fmt::format("int {}_run({})", interface.name, fmt::join(parameters, ", "));
-  if (line.size() < 98) return line;
-  return fmt::format("int {}_run(\n    {})", interface.name, fmt::join(parameters, ",\n    "));
+  return signature(interface.name + "_step", parameters);
 }
 
 std::string invoke_signature(const std::string& name) {
@@ -88,6 +109,11 @@ void describe_ports(const Interface& interface, CWriter& out) {
              c_comment_text(to_string(view.type.shape)), describe_kind(view.port.kind),
              view.is_data_dependent ? ", comes back in the workspace" : "");
   }
+  if (!interface.model.states.empty()) out.line(" *");
+  for (const Feedback& state : interface.model.states) {
+    out.line(" * outputs[{}] is the next call's inputs[{}], which starts as zeros {}", state.output,
+             state.input, c_comment_text(to_string(state.reset_shape)));
+  }
   int dims = 0;
   for (const PortView& view : ports_of(interface)) {
     for (int axis = 0; view.is_input && axis < view.type.rank(); ++axis) {
@@ -99,6 +125,28 @@ void describe_ports(const Interface& interface, CWriter& out) {
                size.range().max);
     }
   }
+}
+
+void declare_stream(const Interface& interface, CWriter& out) {
+  const std::vector<PortView> ports = ports_of(interface);
+  out.comment(
+      "What a stream carries. A step reads the copies at `current`, and writes the others.");
+  out.open("typedef struct {}_state", interface.name);
+  for (const Feedback& state : interface.model.states) {
+    const PortView& view = ports[state.input];
+    out.line("{} {}[2][{}];", kernel::c_type(view.type.dtype), view.parameter,
+             std::max<std::int64_t>(element_count(view.type.shape).value(), 1));
+  }
+  out.line("int current;");
+  out.close(fmt::format(" {}_state;", interface.name));
+  out.blank();
+  out.comment("Starts a stream anew. A state that is all zeros is reset too.");
+  out.line("void {0}_reset({0}_state* state);", interface.name);
+  out.blank();
+  out.comment(
+      "Runs one step, and returns a hardtack_status. If it fails, the state stays as it was.");
+  out.line("{};", step_signature(interface));
+  out.blank();
 }
 
 void declare_functions(const Interface& interface, CWriter& out) {
@@ -115,6 +163,7 @@ void declare_functions(const Interface& interface, CWriter& out) {
     out.line("{};", run_signature(interface));
     out.blank();
   }
+  if (interface.has_fixed_state()) declare_stream(interface, out);
   out.comment("The general call. It returns a hardtack_status; `result` may be null.");
   out.line("{};", invoke_signature(name));
   out.blank();
@@ -167,6 +216,24 @@ std::string define_metadata(const std::string& name, const Metadata& metadata, C
   return define_array("const hardtack_metadata", name, rows, out);
 }
 
+std::string define_states(const Model& model, CWriter& out) {
+  const std::vector<Dim> dims = input_symbols(model.graph);
+  std::vector<std::string> rows;
+  for (const Feedback& state : model.states) {
+    std::vector<std::string> axes;
+    for (const Dim& size : state.reset_shape) {
+      axes.push_back(size.is_constant()
+                         ? fmt::format("{{{}, -1, \"\"}}", size)
+                         : fmt::format("{{HARDTACK_DYNAMIC, {}, \"\"}}",
+                                       std::ranges::find(dims, size) - dims.begin()));
+    }
+    const std::string name = fmt::format("ht_input{}_reset_axes", state.input);
+    rows.push_back(fmt::format("{{{}, {}, {}}}", state.output, state.input,
+                               define_array("const hardtack_axis", name, axes, out)));
+  }
+  return define_array("const hardtack_feedback", "ht_states", rows, out);
+}
+
 void define_table(const Interface& interface, const std::string& weights,
                   const std::string& weights_sha256, CWriter& out) {
   const Model& model = interface.model;
@@ -202,6 +269,8 @@ void define_table(const Interface& interface, const std::string& weights,
       {"invoke", "ht_invoke"},
       {"output_shapes", "ht_output_shapes"},
       {"workspace_bytes", "ht_workspace_bytes"},
+      {"state_count", std::to_string(model.states.size())},
+      {"states", define_states(model, out)},
   };
   out.blank();
   out.open("static const hardtack_model ht_model =");
@@ -209,11 +278,37 @@ void define_table(const Interface& interface, const std::string& weights,
   out.close(";");
 }
 
+std::vector<std::string> step_body(const Interface& interface) {
+  const std::vector<PortView> ports = ports_of(interface);
+  std::vector<std::string> pointers;
+  for (const PortView& view : ports) {
+    const Feedback* state = state_of(view, interface.model);
+    pointers.push_back(state == nullptr
+                           ? view.parameter
+                           : fmt::format("state->{}[{}]", ports[state->input].parameter,
+                                         view.is_input ? "!next" : "next"));
+  }
+  return {"if (state == NULL) return HARDTACK_BAD_ARGUMENT;",
+          "const int next = !state->current;",
+          fmt::format("const void* const data[] = {{{}}};", fmt::join(pointers, ", ")),
+          fmt::format("HT_TRY(ht_run_fixed(workspace, {}_WORKSPACE_BYTES, data));",
+                      upper_case(interface.name)),
+          "state->current = next;",
+          "return HARDTACK_OK;"};
+}
+
 }  // namespace
 
 bool Interface::is_fixed() const {
   return workspace_bytes && input_symbols(model.graph).empty() &&
          std::count(data_dependent.begin(), data_dependent.end(), true) == 0;
+}
+
+bool Interface::has_fixed_state() const {
+  const auto keeps_its_type = [&](const Feedback& state) {
+    return output_types[state.output] == model.graph.inputs()[state.input].type();
+  };
+  return is_fixed() && !model.states.empty() && std::ranges::all_of(model.states, keeps_its_type);
 }
 
 std::string print_header(const Interface& interface) {
@@ -259,6 +354,11 @@ std::string print_exports(const Interface& interface, const std::string& weights
            {fmt::format("const void* const data[] = {{{}}};", fmt::join(pointers, ", ")),
             fmt::format("return ht_run_fixed(workspace, {}_WORKSPACE_BYTES, data);",
                         upper_case(name))});
+  }
+  if (interface.has_fixed_state()) {
+    define(fmt::format("void {0}_reset({0}_state* state)", name),
+           {"for (size_t i = 0; i < sizeof *state; ++i) ((unsigned char*)state)[i] = 0;"});
+    define(step_signature(interface), step_body(interface));
   }
   return out.text();
 }

@@ -22,6 +22,8 @@ struct Interface {
 
   /// Whether it can be one plain call, NAME_run.
   bool is_fixed() const;
+  /// Whether, besides, it has state that a structure can hold: NAME_state, NAME_reset, NAME_step.
+  bool has_fixed_state() const;
 };
 
 std::string print_header(const Interface& interface);

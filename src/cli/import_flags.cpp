@@ -207,6 +207,7 @@ Flags ImportFlags::declare() {
       {"--fix", "NAME=VALUE", "Make an input a constant: axes=0,2, table=FILE.npy", &fixed},
       {"--from", "TENSOR,TENSOR", "Cut the graph: these tensors become inputs", &from},
       {"--to", "TENSOR,TENSOR", "Cut the graph: these tensors become the outputs", &to},
+      {"--state", "OUTPUT=INPUT", "Feed an output back as the next call's input", &states},
       {"--op", "NAME=BODY", "Define an operator by an ONNX file: domain::Name=body.onnx",
        &operators},
   };

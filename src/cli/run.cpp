@@ -5,6 +5,7 @@
 #include "run/data/packing.h"
 #include "run/reference.h"
 #include "run/signature.h"
+#include "run/stream.h"
 
 namespace hardtack::cli {
 namespace {
@@ -14,6 +15,7 @@ constexpr std::string_view examples = R"(
   hardtack run bert.onnx -i input_ids=ids.npy attention_mask=mask.npy -o out.json
   hardtack run dist/host -i photo.jpg -o mask.png --threads 4
   hardtack run model.onnx -i rows.csv --evaluator
+  hardtack run vad.onnx --state next=state --shape input=1x512 -i speech.wav -o out.npz
 
 docs/data-files.md says how each kind of file becomes a tensor.)";
 
@@ -21,10 +23,17 @@ struct Arguments {
   ProgramFlags program;
   std::vector<std::string> inputs;
   std::string output;
+  std::string resume;
   RunOptions run;
   bool evaluator = false;
   bool json = false;
 };
+
+NamedTensors read_data(const Arguments& arguments, const std::vector<DeclaredInput>& inputs) {
+  NamedTensors data = read_inputs(arguments.inputs, inputs);
+  if (arguments.resume.empty()) return data;
+  return with_state_from(arguments.resume, std::move(data), inputs);
+}
 
 NamedTensors run_built(const Arguments& arguments) {
   if (arguments.evaluator) {
@@ -33,12 +42,12 @@ NamedTensors run_built(const Arguments& arguments) {
   }
   const Built built = arguments.program.open();
   const std::unique_ptr<Runner> runner = make_runner(built);
-  return runner->run(read_inputs(arguments.inputs, inputs_of(built.model)), arguments.run);
+  return runner->run(read_data(arguments, inputs_of(built.model)), arguments.run);
 }
 
 NamedTensors run_model(const Arguments& arguments) {
   const ModelSource given = arguments.program.source();
-  const NamedTensors inputs = read_inputs(arguments.inputs, inputs_of(given));
+  const NamedTensors inputs = read_data(arguments, inputs_of(given));
   const ModelSource source = with_ranks_from(inputs, given);
   if (arguments.evaluator) {
     return evaluate_model(import_model(source.path, source.import), inputs, arguments.run.seed);
@@ -67,6 +76,8 @@ Verb run_verb() {
        &arguments->inputs},
       {"-o,--output", "OUTPUT", "Where to write the outputs: .npz, .npy, .json or .png",
        &arguments->output},
+      {"--resume", "FILE", "Take the state from the .npz that an earlier run wrote",
+       &arguments->resume},
       {"--evaluator", "", "Use the slow reference evaluator, and compile nothing",
        &arguments->evaluator},
   };

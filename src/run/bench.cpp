@@ -41,6 +41,7 @@ Benchmark bench(const Built& built, std::span<const std::string> inputs, const R
   Benchmark result{.built = built, .threads = run.threads};
   result.inputs = inputs.empty() ? typical_inputs(built.model, run.seed)
                                  : read_inputs(inputs, inputs_of(built.model));
+  result.at_typical_sizes = result.inputs.size() == built.model.inputs.size();
   for (std::size_t i = 0; i < result.inputs.size(); ++i) {
     if (result.inputs[i].tensor.extents() != typical_extents(built.model.inputs[i])) {
       result.at_typical_sizes = false;

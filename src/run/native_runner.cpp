@@ -1,5 +1,6 @@
 #include "run/native_runner.h"
 
+#include <algorithm>
 #include <csignal>
 #include <nlohmann/json.hpp>
 
@@ -78,6 +79,12 @@ class NativeRunner : public Runner {
   }
 
  private:
+  /// State may be left out, so what is there goes by name.
+  std::string label_of(const std::string& input) const {
+    const auto is_it = [&](const ManifestPort& port) { return port.fed_by && port.name == input; };
+    return std::ranges::any_of(built_.model.inputs, is_it) ? input + "=" : "";
+  }
+
   /// Gives what the executable printed.
   std::string execute(const TempFolder& folder, const NamedTensors& inputs,
                       const RunOptions& options, const std::vector<std::string>& arguments) const {
@@ -87,7 +94,7 @@ class NativeRunner : public Runner {
     command.insert(command.end(), arguments.begin(), arguments.end());
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       write_npy(folder.path() / input_file(i), inputs[i].tensor);
-      command.insert(command.end(), {"-i", input_file(i)});
+      command.insert(command.end(), {"-i", label_of(inputs[i].name) + input_file(i)});
     }
     const ProcessResult result = run_process(command, {.folder = folder.path()});
     if (!result.ok()) rethrow_failure(built_.model.name, result);

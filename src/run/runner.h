@@ -28,7 +28,7 @@ struct Timing {
 };
 
 /// Runs a built model in the place where its target can run. Inputs and outputs are in the model's
-/// order. Data that the model refuses throws UserError.
+/// order, but state may be anywhere or left out. Data that the model refuses throws UserError.
 class Runner {
  public:
   virtual ~Runner() = default;

@@ -36,13 +36,25 @@ bool all_finite(const NamedTensors& tensors) {
   });
 }
 
+/// Enough for an error that each step hands to the next to add up.
+constexpr std::int64_t stream_steps = 64;
+
+NamedTensors without_state(const Model& model, const NamedTensors& inputs) {
+  NamedTensors others;
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    if (std::ranges::count(model.states, i, &Feedback::input) == 0) others.push_back(inputs[i]);
+  }
+  return others;
+}
+
 /// Takes the most varied data that the model accepts, and if it can, data that gives no NaN.
 Trial seeded_trial(const Model& model, const std::string& title, const InputShapes& shapes,
-                   std::uint64_t seed) {
+                   std::uint64_t seed, bool from_reset = false) {
   std::optional<Trial> first_accepted;
   std::string refusal;
   for (const Variety variety : {Variety::wide, Variety::modest, Variety::plain}) {
     Trial trial{title, seeded_inputs(model, shapes, variety, seed)};
+    if (from_reset) trial.inputs = without_state(model, trial.inputs);
     try {
       trial.reference = evaluate_model(model, trial.inputs, seed);
     } catch (const UserError& error) {
@@ -67,6 +79,14 @@ bool grows_an_axis_of_one(const InputShapes& from, const InputShapes& to) {
   return false;
 }
 
+Trial stream_trial(const Model& model, InputShapes shapes, std::uint64_t seed) {
+  for (int i = 0; i < std::ssize(shapes); ++i) {
+    const bool is_state = std::ranges::count(model.states, i, &Feedback::input) > 0;
+    if (!is_state) shapes[i].insert(shapes[i].begin(), stream_steps);
+  }
+  return seeded_trial(model, fmt::format("first {} steps", stream_steps), shapes, seed, true);
+}
+
 Plan seeded_plan(const ModelSource& source, std::uint64_t seed) {
   const Model model = import_model(source.path, source.import);
   const InputShapes smallest = smallest_shapes(model);
@@ -82,6 +102,13 @@ Plan seeded_plan(const ModelSource& source, std::uint64_t seed) {
     try {
       add("small odd sizes", odd);
     } catch (const UserError& refusal) {  // No one promised that the model runs at these.
+      note(printable(refusal.what()));
+    }
+  }
+  if (!model.states.empty() && model.states.size() < model.inputs.size()) {
+    try {
+      plan.trials.push_back(stream_trial(model, smallest, seed));
+    } catch (const UserError& refusal) {  // An input, such as a mask, may have to grow too.
       note(printable(refusal.what()));
     }
   }

@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "run/data/layout.h"
+#include "support/progress.h"
+#include "support/text.h"
 
 namespace hardtack {
 namespace {
@@ -91,22 +93,40 @@ bool has_fixed_axis(const DeclaredInput& input, std::size_t from_end, std::int64
          (*input.extents)[input.extents->size() - from_end] == size;
 }
 
+/// How many frames one step of a stream takes, if the input fixes that.
+std::optional<std::int64_t> chunk_frames(const DeclaredInput& input, bool channels_last) {
+  if (input.role != InputRole::stream || !input.extents) return std::nullopt;
+  const std::int64_t frames =
+      input.extents->empty() ? 1 : input.extents->end()[channels_last ? -2 : -1];
+  if (frames > 0) return frames;
+  note(fmt::format(
+      "'{}' takes any length, so all the sound is one step; --shape sets a chunk's size",
+      printable(input.name)));
+  return std::nullopt;
+}
+
 }  // namespace
 
 Tensor decode_wav(std::string_view bytes, const DeclaredInput& input) {
   const Sound sound = parse_wav(bytes);
-  const std::int64_t frames = sound.frames();
   const bool channels_first = has_fixed_axis(input, 2, sound.channels);
   const bool channels_last = !channels_first && has_fixed_axis(input, 1, sound.channels);
   const bool mixed = !channels_first && !channels_last;
 
-  std::vector<double> samples(mixed ? frames : frames * sound.channels);
-  for (std::int64_t frame = 0; frame < frames; ++frame) {
+  const std::optional<std::int64_t> chunk = chunk_frames(input, channels_last);
+  const std::int64_t frames = chunk.value_or(sound.frames());
+  const std::int64_t steps = chunk ? (sound.frames() + frames - 1) / frames : 1;
+  const std::int64_t channels = mixed ? 1 : sound.channels;
+
+  std::vector<double> samples(steps * frames * channels);  // Silence fills the last chunk.
+  for (std::int64_t at = 0; at < sound.frames(); ++at) {
+    const std::span step = std::span(samples).subspan(at / frames * frames * channels);
+    const std::int64_t frame = at % frames;
     for (std::int64_t channel = 0; channel < sound.channels; ++channel) {
-      const double sample = sound.sample(frame, channel);
-      if (channels_first) samples[channel * frames + frame] = sample;
-      if (channels_last) samples[frame * sound.channels + channel] = sample;
-      if (mixed) samples[frame] += sample / static_cast<double>(sound.channels);
+      const double sample = sound.sample(at, channel);
+      if (channels_first) step[channel * frames + frame] = sample;
+      if (channels_last) step[frame * channels + channel] = sample;
+      if (mixed) step[frame] += sample / static_cast<double>(sound.channels);
     }
   }
   if (!is_float(input.dtype)) {
@@ -115,8 +135,10 @@ Tensor decode_wav(std::string_view bytes, const DeclaredInput& input) {
 
   Extents extents = {frames};
   if (!mixed) extents.insert(channels_first ? extents.begin() : extents.end(), sound.channels);
-  return Tensor::from_doubles(DType::f64, with_leading_ones(extents, input).value_or(extents),
-                              samples);
+  if (chunk && input.extents == Extents{}) extents.clear();
+  extents = with_leading_ones(extents, input).value_or(extents);
+  if (chunk) extents.insert(extents.begin(), steps);
+  return Tensor::from_doubles(DType::f64, extents, samples);
 }
 
 }  // namespace hardtack

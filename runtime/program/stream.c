@@ -1,0 +1,169 @@
+#include "stream.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "array.h"
+
+bool ht_is_state(const hardtack_model* model, int input) {
+  for (int i = 0; i < model->state_count; ++i) {
+    if (model->states[i].input == input) return true;
+  }
+  return false;
+}
+
+static bool is_gathered(const ht_stream* stream, int output) {
+  const hardtack_model* model = stream->session->model;
+  for (int i = 0; i < model->state_count; ++i) {
+    if (model->states[i].output == output) return false;
+  }
+  return stream->steps > 0;
+}
+
+static bool has_shape(const hardtack_tensor* tensor, int32_t rank, const int64_t* shape) {
+  return tensor->rank == rank && memcmp(tensor->shape, shape, (size_t)rank * sizeof *shape) == 0;
+}
+
+/* Replaces a tensor's memory by enough for this shape. */
+static bool reallocate(hardtack_tensor* tensor, const hardtack_port* port, int32_t rank,
+                       const int64_t* shape, ht_failure* failure) {
+  ht_array array = {port->type, {.rank = rank}};
+  memcpy(array.tensor.shape, shape, (size_t)rank * sizeof *shape);
+  if (!ht_measure_array(&array)) return ht_fail_for_memory(failure, SIZE_MAX);
+  if (!ht_allocate_array(&array, failure)) return false;
+  free(tensor->data);
+  *tensor = array.tensor;
+  return true;
+}
+
+/* Sets aside the inputs that hold many steps, and gives each of them room for one. */
+static bool find_steps(ht_stream* stream, ht_failure* failure) {
+  const hardtack_model* model = stream->session->model;
+  for (int i = 0; i < model->input_count; ++i) {
+    const hardtack_port* port = model->inputs[i];
+    hardtack_tensor* input = &stream->session->inputs[i];
+    if (input->rank <= port->rank) continue;
+    const int64_t steps = input->shape[0];
+    if (steps == 0) return ht_fail(failure, "give one at least", "'%s' has no steps", port->name);
+    if (stream->steps > 0 && steps != stream->steps) {
+      return ht_fail(failure, "give all inputs as many steps, or one value for all steps",
+                     "'%s' has %lld steps, but an input before it has %lld", port->name,
+                     (long long)steps, (long long)stream->steps);
+    }
+    stream->steps = steps;
+    stream->stacked[i] = *input;
+    input->data = NULL;
+    if (!reallocate(input, port, port->rank, stream->stacked[i].shape + 1, failure)) return false;
+  }
+  return true;
+}
+
+static bool reset_missing_state(ht_session* session, ht_failure* failure) {
+  const hardtack_model* model = session->model;
+  ht_collect_dims(session);
+  for (int i = 0; i < model->state_count; ++i) {
+    const hardtack_feedback* state = &model->states[i];
+    const hardtack_port* port = model->inputs[state->input];
+    hardtack_tensor* input = &session->inputs[state->input];
+    if (input->data != NULL) continue;
+    int64_t shape[HARDTACK_MAX_RANK];
+    for (int axis = 0; axis < port->rank; ++axis) {
+      const hardtack_axis* size = &state->reset_axes[axis];
+      shape[axis] = size->dim >= 0 ? session->dims[size->dim] : size->extent;
+    }
+    if (!reallocate(input, port, port->rank, shape, failure)) return false;
+    memset(input->data, 0, input->bytes);
+  }
+  return true;
+}
+
+static bool feed_back(ht_session* session, ht_failure* failure) {
+  const hardtack_model* model = session->model;
+  bool is_resized = false;
+  for (int i = 0; i < model->state_count; ++i) {
+    const hardtack_port* port = model->inputs[model->states[i].input];
+    hardtack_tensor* input = &session->inputs[model->states[i].input];
+    const hardtack_tensor* output = &session->outputs[model->states[i].output];
+    if (!has_shape(input, output->rank, output->shape)) {
+      is_resized = true;
+      if (!reallocate(input, port, output->rank, output->shape, failure)) return false;
+    }
+    if (input->bytes > 0) memcpy(input->data, output->data, input->bytes);
+  }
+  return !is_resized || ht_prepare_session(session, failure);
+}
+
+static void take_inputs(const ht_stream* stream, int64_t step) {
+  for (int i = 0; i < stream->session->model->input_count; ++i) {
+    const hardtack_tensor* input = &stream->session->inputs[i];
+    const char* steps = stream->stacked[i].data;
+    if (steps != NULL) memcpy(input->data, steps + (size_t)step * input->bytes, input->bytes);
+  }
+}
+
+static bool gather_output(const ht_stream* stream, int index, int64_t step, ht_failure* failure) {
+  const hardtack_port* port = stream->session->model->outputs[index];
+  const hardtack_tensor* output = &stream->session->outputs[index];
+  hardtack_tensor* all = &stream->outputs[index];
+  if (all->data == NULL && output->rank < HARDTACK_MAX_RANK) {
+    int64_t shape[HARDTACK_MAX_RANK] = {stream->steps};
+    memcpy(shape + 1, output->shape, (size_t)output->rank * sizeof *shape);
+    if (!reallocate(all, port, output->rank + 1, shape, failure)) return false;
+  }
+  if (!has_shape(output, all->rank - 1, all->shape + 1)) {
+    return ht_fail(failure, "run one step at a time, with --resume",
+                   "the steps of '%s' cannot be stacked, as their shapes differ", port->name);
+  }
+  const size_t bytes = all->bytes / (size_t)stream->steps;
+  if (bytes > 0) memcpy((char*)all->data + (size_t)step * bytes, output->data, bytes);
+  return true;
+}
+
+static bool run_step(const ht_stream* stream, int64_t step, bool is_first, ht_failure* failure) {
+  ht_session* session = stream->session;
+  take_inputs(stream, step);
+  if (!is_first) ++session->context.seed;
+  const bool is_ready =
+      is_first ? ht_prepare_session(session, failure) : feed_back(session, failure);
+  if (!is_ready || !ht_run_session(session, failure)) return false;
+  for (int i = 0; i < session->model->output_count; ++i) {
+    if (!is_gathered(stream, i)) {
+      stream->outputs[i] = session->outputs[i];
+    } else if (!gather_output(stream, i, step, failure)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool ht_run_stream(ht_stream* stream, ht_session* session, uint64_t repeat, ht_failure* failure) {
+  const hardtack_model* model = session->model;
+  *stream = (ht_stream){
+      .session = session,
+      .stacked = calloc((size_t)model->input_count, sizeof(hardtack_tensor)),
+      .outputs = calloc((size_t)model->output_count, sizeof(hardtack_tensor)),
+  };
+  if (stream->stacked == NULL || stream->outputs == NULL) {
+    return ht_fail_for_memory(failure, sizeof(hardtack_tensor));
+  }
+  if (!find_steps(stream, failure) || !reset_missing_state(session, failure)) return false;
+  uint64_t done = 0;
+  for (uint64_t pass = 0; pass < repeat; ++pass) {
+    for (int64_t step = 0; step == 0 || step < stream->steps; ++step, ++done) {
+      if (run_step(stream, step, done == 0, failure)) continue;
+      return ht_fail_within(failure, "step %llu", (unsigned long long)done);
+    }
+  }
+  return true;
+}
+
+void ht_close_stream(ht_stream* stream) {
+  const hardtack_model* model = stream->session->model;
+  for (int i = 0; stream->stacked != NULL && i < model->input_count; ++i)
+    free(stream->stacked[i].data);
+  for (int i = 0; stream->outputs != NULL && i < model->output_count; ++i) {
+    if (is_gathered(stream, i)) free(stream->outputs[i].data);
+  }
+  free(stream->stacked);
+  free(stream->outputs);
+}
