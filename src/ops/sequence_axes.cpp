@@ -76,7 +76,7 @@ Dim equal_size(Builder& b, const Sequence& packed, int axis) {
 }  // namespace
 
 Sequence split_into_chunks(Builder& b, Value x, int axis, const Dim& size) {
-  const Dim total = x.dim(axis);
+  const Dim& total = x.dim(axis);
   const Dim count = ceil_div(total, size);
   if (count * size == total) {
     Shape shape = x.shape();
