@@ -21,7 +21,8 @@ from zoo.inputs import (
 )
 from zoo.language import PHRASES
 from zoo.oracle import Check, check, check_cosine
-from zoo.sources import Writer, exported, packaged, published
+from zoo.sources import Writer, exported, optimized, packaged, published
+from zoo.tables import batches_of_rows
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hardtack-zoo"
 
@@ -83,6 +84,11 @@ def generate_with(name: str, load: Callable[[str], Runner]) -> str:
 def batches_of_sentences() -> list[Tensors]:
     shapes = [(1, 128), (1, 1), (1, 7), (2, 16), (3, 45), (8, 33), (2, 512)]
     return [sentences(batch, length) for batch, length in shapes]
+
+
+def classical(name: str, function: str, *, max_steps: int, gaps: bool, rows: int = 1000) -> Model:
+    samples = partial(batches_of_rows, rows, gaps=gaps)
+    return Model(name, exported("export_classical", function), samples, max_steps)
 
 
 MODELS = [
@@ -200,6 +206,19 @@ MODELS = [
         lambda: [padded_images(*each) for each in ((1, 320, 480), (1, 67, 45), (2, 130, 201))],
         max_steps=254,
     ),
+    Model(
+        "minilm_optimized",
+        optimized(published("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")),
+        batches_of_sentences,
+        max_steps=51,
+        dims={"batch_size": 1, "sequence_length": 128},
+    ),
+    classical("xgboost.one_row", "boosted_trees", max_steps=4, gaps=True, rows=1),
+    classical("xgboost.batch", "boosted_trees", max_steps=4, gaps=True),
+    classical("lightgbm", "leaf_wise_trees", max_steps=16, gaps=True),
+    classical("sklearn.forest", "forest", max_steps=11, gaps=False),
+    classical("sklearn.svm", "support_vectors", max_steps=31, gaps=False),
+    classical("sklearn.pipeline", "pipeline", max_steps=10, gaps=True),
 ]
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 
 from zoo.command import Failure
 from zoo.inputs import Tensors
@@ -21,13 +23,22 @@ class Oracle:
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.intra_op_num_threads = 1
+        options.log_severity_level = 3
         # Without VNNI, the default kernels for 8-bit products saturate.
         options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(model, options)
 
     def __call__(self, inputs: Tensors) -> Tensors:
         names = [output.name for output in self._session.get_outputs()]
-        return dict(zip(names, self._session.run(names, inputs), strict=True))
+        outputs = self._session.run(names, inputs)
+        return dict(zip(names, map(as_tensor, outputs), strict=True))
+
+
+def as_tensor(output: Any) -> NDArray[Any]:
+    """ZipMap gives a map for each row, where hardtack gives a matrix."""
+    if isinstance(output, list):
+        return np.array([list(row.values()) for row in output], np.float32)
+    return np.asarray(output)
 
 
 def same_shapes(who: str, actual: Tensors, expected: Tensors) -> dict[str, tuple[int, ...]]:
@@ -43,7 +54,7 @@ def check(who: str, actual: Tensors, expected: Tensors) -> float:
     """Returns the largest error over the largest value, or fails if that passes the tolerance."""
     shapes = same_shapes(who, actual, expected)
     errors = [
-        np.abs(actual[name] - tensor).max() / np.abs(tensor).max()
+        np.abs(actual[name] - tensor).max() / (np.abs(tensor).max() or 1)
         for name, tensor in expected.items()
     ]
     error = float(np.max(errors))

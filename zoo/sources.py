@@ -39,6 +39,18 @@ def packaged(requirement: str, member: str) -> Writer:
     return write
 
 
+def optimized(original: Writer) -> Writer:
+    """A BERT model as ONNX Runtime's optimiser writes it, in operators of com.microsoft."""
+
+    def write(path: Path) -> None:
+        from onnxruntime.transformers.optimizer import optimize_model
+
+        original(path)
+        optimize_model(str(path), model_type="bert", opt_level=0).save_model_to_file(str(path))
+
+    return write
+
+
 def exported(module: str, function: str, **options: object) -> Writer:
     """PyTorch takes seconds to load, so the module is imported only when it is needed."""
 

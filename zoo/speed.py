@@ -16,6 +16,7 @@ def compare_speed(program: Program, model: Path, inputs: Tensors) -> tuple[float
     """The seconds of our fastest run and of ONNX Runtime's, on one thread. They take turns."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
+    options.log_severity_level = 3
     session = onnxruntime.InferenceSession(model, options)
     ours, theirs = [], []
     for _ in range(ROUNDS):
