@@ -103,12 +103,13 @@ HT_INLINE ht_vec ht_verf(ht_vec x) {
 }
 
 /* x (1 + erf(x / sqrt(2))) / 2 = max(x, 0) - |x| Q(|x|), where Q is the tail of the normal
- * distribution. Apart from rounding the result, the error is about 1e-6 * min(|x|, 1). */
+ * distribution. Apart from rounding the result, the error is about 1e-6 * min(|x|, 1), and in the
+ * negative tail under 1e-8 plus 1e-4 of the result. */
 HT_INLINE ht_vec ht_vgelu(ht_vec x) {
   /* Q^(1/16), which is nearly a polynomial, for |x| <= 5.5. The fit falls on to nearly 0 at 7.5. */
-  static const float root_terms[] = {-1.99264741e-6f, -2.76198989e-5f, 0.00063195033f,
-                                     -0.0013009609f,  -0.0178392678f,  -0.0477563404f,
-                                     0.957603335f};
+  static const float root_terms[] = {5.01868328e-7f,  -6.98728263e-6f, -8.72617147e-6f,
+                                     0.000597806997f, -0.00127064378f, -0.0178514123f,
+                                     -0.0477546379f,  0.957603276f};
   const ht_vec size = ht_vat_most(ht_vabs(x), ht_vsplat(7.5f));
   ht_vec tail = HT_VPOLYNOMIAL(size, root_terms);
   HT_UNROLL

@@ -46,12 +46,12 @@ Dim distance_between(std::int64_t start, std::int64_t end, const Dim& size) {
 }
 
 /// For each position of the padded axis, the position of the input that it repeats.
-Value source_positions(Builder& b, const Dim& size, const Dim& before, const Dim& padded,
-                       PadMode mode) {
-  const Value position = b.sub(b.iota(padded), b.symbolic(before));
-  if (mode == PadMode::wrap) return floor_mod(b, position, b.symbolic(size));
-  if (mode == PadMode::edge) return clip(b, position, b.symbolic(0), b.symbolic(size - 1));
-  const Value period = b.symbolic(2 * (size - 1));
+Value source_positions(Builder& b, Value size, Value before, const Dim& padded, PadMode mode) {
+  const Value position = b.sub(b.iota(padded), before);
+  if (mode == PadMode::wrap) return floor_mod(b, position, size);
+  const Value last = b.sub(size, b.symbolic(1));
+  if (mode == PadMode::edge) return clip(b, position, b.symbolic(0), last);
+  const Value period = b.add(last, last);
   const Value phase = b.apply(ScalarOp::rem, {b.apply(ScalarOp::abs, {position}), period});
   return b.min(phase, b.sub(period, phase));
 }
@@ -155,9 +155,34 @@ Value pad(Builder& b, Value x, const std::vector<Dim>& before, const std::vector
     const Dim padded = added_before[axis] + size + added_after[axis];
     if (padded == size) continue;
     b.require_at_most(min(padded, 1), size, "an empty axis has nothing to be padded with");
-    x = b.gather(x, source_positions(b, size, added_before[axis], padded, mode), axis);
+    const Value shift = b.symbolic(added_before[axis]);
+    x = b.gather(x, source_positions(b, b.symbolic(size), shift, padded, mode), axis);
   }
   return x;
+}
+
+Value gather_padded(Builder& b, Value x, int axis, Value before, Value after, PadMode mode,
+                    Value fill) {
+  const Value zero = b.symbolic(0);
+  const Value size = b.symbolic(x.dim(axis));
+  for (Value* amount : {&before, &after}) {
+    *amount = clip(b, *amount, b.symbolic(-max_offset), b.symbolic(max_offset));
+  }
+  const Dim padded = to_size(b, b.add(size, b.add(before, after)), "size");
+  if (mode == PadMode::constant) {
+    // All padding reads one extra cell at the end.
+    const std::vector<Dim> none(x.rank(), 0);
+    std::vector<Dim> extra = none;
+    extra[axis] = 1;
+    const Value position = b.sub(b.iota(padded), before);
+    const Value source = b.select(b.less(position, zero), size, b.min(position, size));
+    return b.gather(b.pad(x, none, extra, fill), source, axis);
+  }
+  const Value kept = b.add(size, b.add(b.min(before, zero), b.min(after, zero)));
+  b.require_all(b.less_equal(b.symbolic(min(padded, 1)), kept),
+                "nothing is left of an axis to pad it with");
+  const Value source = source_positions(b, kept, b.max(before, zero), padded, mode);
+  return b.gather(x, b.sub(source, b.min(before, zero)), axis);
 }
 
 }  // namespace hardtack

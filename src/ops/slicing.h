@@ -29,4 +29,9 @@ enum class PadMode : std::uint8_t { constant, edge, reflect, wrap };
 Value pad(Builder& b, Value x, const std::vector<Dim>& before, const std::vector<Dim>& after,
           PadMode mode, Value fill);
 
+/// The same along one axis, for i64 scalars that are known only at run time. The new size is one
+/// symbol, which keeps addresses short.
+Value gather_padded(Builder& b, Value x, int axis, Value before, Value after, PadMode mode,
+                    Value fill);
+
 }  // namespace hardtack

@@ -261,6 +261,7 @@ CASES = [
     Case("pad", pads(floats(2, 4, 5), [0, 1, 3, 0, 2, 1])),
     Case("pad_dynamic", pads(floats("n", 3), [2, 0, 1, 1]), sizes=along("n", 3, 7)),
     Case("pad_by_data", pads(floats(4, 5), given([1, -1, 0, 2]), ("constant", "edge"))),
+    Case("pad_many_axes_by_data", pads(floats(2, 3, 4, 5), given([0, 1, 3, 2] * 2), ("wrap",))),
     Case(
         "pad_values_and_axes",
         [

@@ -115,7 +115,7 @@ Values lower_concat(Builder& b, NodeView& node) {
 }
 
 Values lower_pad(Builder& b, NodeView& node) {
-  const Value x = node.input(0);
+  Value x = node.input(0);
   const auto mode = node.choice<PadMode>("mode", {{"constant", PadMode::constant},
                                                   {"edge", PadMode::edge},
                                                   {"reflect", PadMode::reflect},
@@ -124,7 +124,7 @@ Values lower_pad(Builder& b, NodeView& node) {
   const bool has_fill = fill && element_count(fill.shape()) != Dim(0);
   fill = has_fill ? to_scalar(b, fill) : b.like(x, 0);
 
-  const std::vector<Dim> amounts = to_offsets(b, list_value(b, node, "pads", 1, 11), "padding");
+  const Values amounts = split_integers(b, list_value(b, node, "pads", 1, 11));
   const Axes axes = node.optional_input(3) ? normalize_axes(node.constant_integers(3), x.rank())
                                            : axis_range(0, x.rank());
   if (amounts.size() != 2 * axes.size()) {
@@ -133,8 +133,14 @@ Values lower_pad(Builder& b, NodeView& node) {
   std::vector<Dim> before(x.rank(), 0);
   std::vector<Dim> after(x.rank(), 0);
   for (std::size_t i = 0; i < axes.size(); ++i) {
-    before[axes[i]] = amounts[i];
-    after[axes[i]] = amounts[axes.size() + i];
+    const Value first = amounts[i];
+    const Value last = amounts[axes.size() + i];
+    if (known_integers(first) && known_integers(last)) {
+      before[axes[i]] = to_offset(b, first, "padding");
+      after[axes[i]] = to_offset(b, last, "padding");
+    } else {
+      x = gather_padded(b, x, axes[i], first, last, mode, fill);
+    }
   }
   return {pad(b, x, before, after, mode, fill)};
 }
