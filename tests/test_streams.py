@@ -202,3 +202,15 @@ def test_a_batch_with_no_name_follows_the_input_that_it_must_match(hardtack):
 )
 def test_mistakes_are_explained(hardtack, folder, options, said):
     assert said in hardtack("inspect", folder / "decoder.onnx", *options.split(), status=2).stderr
+
+
+def test_a_batch_that_is_fixed_for_one_input_sizes_the_state(hardtack):
+    text = """(float[batch, 2] x, float[batch, 2] h) => (float y, float next) {
+        y = Concat <axis = 1> (x, h)
+        next = Tanh(h)
+    }"""
+    model = tiny_models.save(Path("joined.onnx"), text)
+    np.save("x.npy", np.ones((4, 2), np.float32))
+    options = ["--state", "next=h", "--shape", "x=4x2", "--evaluator"]
+    hardtack("run", model, *options, "-i", "x=x.npy", "-o", "out.npz")
+    assert np.load("out.npz")["y"].tolist() == [[1, 1, 0, 0]] * 4

@@ -39,8 +39,10 @@ class ResetSizes {
       if (std::ranges::count(states, input, &Feedback::input) > 0) continue;
       const Shape& shape = model.graph.inputs()[input].shape();
       for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-        if (shape[axis].is_constant()) continue;
-        data_axes_.push_back({shape[axis], model.inputs[input].labels[axis]});
+        // An axis that --shape has fixed still has its name.
+        const std::string& label = model.inputs[input].labels[axis];
+        if (!shape[axis].is_constant() || !label.empty())
+          data_axes_.push_back({shape[axis], label});
       }
     }
   }

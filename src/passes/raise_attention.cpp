@@ -1,5 +1,6 @@
 #include "passes/raise_attention.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ops/composites.h"
@@ -169,7 +170,10 @@ Value raise_at(Rewriter& r, const Node& root) {
   if (!is_softmax_of_rows(p)) return {};
   m.take(p);
   std::optional<Scores> scores = match_scores(m, p.operand(0));
-  if (!scores || !m.commit()) return {};
+  if (!scores) return {};
+  // As a bias a mask lets a hidden NaN through, and zeroing that row would pass it off as a result.
+  const auto masks = [](const Step& step) { return is_result_of(step.result, ScalarOp::select); };
+  if ((unguarded && std::ranges::any_of(scores->steps, masks)) || !m.commit()) return {};
   scores->steps.insert(scores->steps.end(), views.rbegin(), views.rend());
 
   Builder& b = r.builder();

@@ -79,6 +79,16 @@ def masked_attention():
     return op.MatMul(op.Reshape(op.Softmax(padded), op.Shape(scores)), v)
 
 
+def hidden_nan():
+    """PyTorch zeroes rows of NaN, but a NaN that the mask hides must not make one."""
+    keys = given([[[1, 0.5, np.nan], [-1, 2, np.nan]]], np.float32)
+    scores = op.Where(
+        given([True, True, False], np.bool_), op.MatMul(floats(1, 4, 2), keys), -np.inf
+    )
+    shares = op.Softmax(scores)
+    return op.MatMul(op.Where(op.IsNaN(shares), 0.0, shares), floats(1, 3, 5))
+
+
 def shared_by_two(x):
     costly = op.Exp(x)
     return [op.Add(costly, 1.0), op.ReduceSum(costly, [0])]
@@ -146,6 +156,7 @@ CASES = [
         sizes=SENTENCES,
         steps=8,
     ),
+    Fused("mask_hides_nan", [hidden_nan()], steps=4),
     Fused("masked_attention", [masked_attention()], sizes=along("s", 1, 3, 37), steps=3),
     Fused(
         "chain_through_views",

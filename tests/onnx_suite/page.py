@@ -57,6 +57,7 @@ def render(outcomes):
             These are the backend tests of the `onnx` package, version {onnx.__version__}, compiled
             and run at the suite's tolerances. `./dev suite` writes this page, and `./dev test`
             checks that it is current. `./dev suite PATTERN` runs only the tests whose names match.
+            This version ships no pytorch-converted or pytorch-operator tests.
             """),
         _counts(outcomes),
         _paragraph(f"""
@@ -68,13 +69,13 @@ def render(outcomes):
             models, which are built without the C compiler's optimiser to save time.
             """),
         "## Refused",
-        "Each ends with exit status 2 and this message.",
+        "Each ends with exit status 2 and this message, when compiled or else when run.",
         "\n".join(["| Message | Count | Tests |", "|---|---:|---|", *refusals]),
         "## Disputed",
         _paragraph("""
             These compile and run, but the suite expects something other than what the model
-            computes. They do not count as passed. Every run checks that the suite's values differ
-            from the second opinion named here, and that ours agree with it, both at the suite's
+            computes. They do not count as passed. Where a second opinion is named, every run checks
+            that the suite's values differ from it and that ours agree with it, both at the suite's
             tolerance.
             """),
     ]

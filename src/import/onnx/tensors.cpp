@@ -134,7 +134,7 @@ DType supported_dtype(std::int64_t number) {
   const bool is_small = number == static_cast<std::uint8_t>(number);
   if (const auto dtype = dtype_from_number(is_small ? static_cast<int>(number) : 0)) return *dtype;
   throw UserError("the type {} is not supported", describe_type(number))
-      .with_hint("use bool, an integer or a real float");
+      .with_hint("use bool, an integer or a real float, or cut that part off with --from or --to");
 }
 
 DType element_dtype(const ValueInfoProto& value) {
