@@ -3,6 +3,7 @@
 
 #include "ops/builder_state.h"
 #include "ops/narrow.h"
+#include "ops/window_checks.h"
 
 namespace hardtack {
 namespace {
@@ -39,11 +40,7 @@ Value add_contraction(Builder& b, Op op, Value left, Value right, Shape shape,
 
 void check_windows(Builder& b, const std::vector<Window>& windows, const Shape& result) {
   for (const Window& window : windows) {
-    if (window.size < 1 || window.stride < 1 || window.dilation < 1) {
-      throw UserError(
-          "a window's size, stride and dilation must be positive, but are {}, {} and {}",
-          window.size, window.stride, window.dilation);
-    }
+    check_window(window);
   }
   for (const Dim& size : result) b.require_at_most(0, size, "the input is smaller than the window");
 }
@@ -141,12 +138,7 @@ Value Builder::matmul(Value a, Value b, std::optional<DType> accumulator) {
 Value Builder::conv(Value x, Value weights, std::vector<Window> windows, std::int64_t groups,
                     const Shape& result_space, std::optional<DType> accumulator) {
   HT_ASSERT(result_space.size() == windows.size());
-  if (x.shape().size() != windows.size() + 2 || weights.rank() != x.rank()) {
-    throw UserError(
-        "a convolution over {} axes takes data and weights of rank {}, but they have {} and {}",
-        windows.size(), windows.size() + 2, x.rank(), weights.rank());
-  }
-  if (groups < 1) throw UserError("the number of groups must be positive, but is {}", groups);
+  check_conv_operands(x, weights, windows.size(), groups);
   check_windows(*this, windows, result_space);
 
   Shape filters{weights.dim(0), weights.dim(1)};

@@ -5,6 +5,7 @@
 // q is a convolution with stride 1 over the inputs q - tap. One convolution computes all phases as
 // filters of their own, and views put them in their places. No zero is put between the inputs.
 #include "ops/composites.h"
+#include "ops/window_checks.h"
 
 namespace hardtack {
 namespace {
@@ -121,12 +122,7 @@ Value subpixel_conv(Builder& b, Value x, Value weights, const std::vector<Window
 Value conv_transpose(Builder& b, Value x, Value weights, const std::vector<Window>& windows,
                      std::int64_t groups, const Shape& result_space) {
   HT_ASSERT(result_space.size() == windows.size());
-  if (x.shape().size() != windows.size() + 2 || weights.rank() != x.rank()) {
-    throw UserError(
-        "a convolution over {} axes takes data and weights of rank {}, but they have {} and {}",
-        windows.size(), windows.size() + 2, x.rank(), weights.rank());
-  }
-  if (groups < 1) throw UserError("the number of groups must be positive, but is {}", groups);
+  check_conv_operands(x, weights, windows.size(), groups);
   b.require_equal(mod(weights.dim(0), groups), 0,
                   "the channels do not divide evenly into the groups");
   for (const Dim& size : result_space) {
@@ -138,11 +134,7 @@ Value conv_transpose(Builder& b, Value x, Value weights, const std::vector<Windo
   std::vector<std::int64_t> dilations;
   std::vector<Dim> paddings;
   for (const Window& window : windows) {
-    if (window.size < 1 || window.stride < 1 || window.dilation < 1) {
-      throw UserError(
-          "a window's size, stride and dilation must be positive, but are {}, {} and {}",
-          window.size, window.stride, window.dilation);
-    }
+    check_window(window);
     expected.emplace_back(window.size);
     strides.push_back(window.stride);
     dilations.push_back(window.dilation);
