@@ -36,13 +36,13 @@ Layer conv(Int repeats, Int side, Int channels, Int filters, Int size, Int strid
   const ConvProblem problem = {1,       side,   side,   channels, out,    out,
                                filters, groups, window, window,   strides};
   return {fmt::format("{0}x{0} {1}->{2} {3}x{3}/{4}", side, channels, filters, size, stride),
-          choose_conv(problem, find_target("host")).value(),
+          choose_conv(problem, host_target()).value(),
           out * out * filters * channels / groups * size * size, filters, repeats};
 }
 
 Layer matmul(Int repeats, Int rows, Int depth, Int columns) {
   return {fmt::format("{} {}->{}", rows, depth, columns),
-          choose_matmul({rows, columns, depth, {depth, 1}, {}}, find_target("host")),
+          choose_matmul({rows, columns, depth, {depth, 1}, {}}, host_target()),
           rows * depth * columns, columns, repeats};
 }
 
@@ -51,7 +51,7 @@ Layer attention(Int repeats, Int tokens, Int heads, Int depth) {
   const AttentionProblem problem = {
       tokens, tokens, depth, depth, 1, strides, strides, strides, MatrixStrides{0, 1}};
   return {fmt::format("{} {}x{}", tokens, heads, depth),
-          choose_attention(problem, find_target("host")),
+          choose_attention(problem, host_target()),
           2 * heads * tokens * tokens * depth,
           heads * depth,
           repeats,
@@ -123,7 +123,7 @@ void print_kernel(const Layer& layer, std::size_t number) {
 }
 
 void print_program(const std::vector<Layer>& layers) {
-  fmt::print("#define {}\n#include \"timer.h\"\n", find_target("host").isa.macro);
+  fmt::print("#define {}\n#include \"timer.h\"\n", host_target().isa.macro);
   for (std::size_t i = 0; i < layers.size(); ++i) print_kernel(layers[i], i);
   fmt::print("static const layer layers[] = {{\n");
   for (std::size_t i = 0; i < layers.size(); ++i) {

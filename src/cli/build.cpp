@@ -44,7 +44,8 @@ int execute(const Arguments& arguments) {
 
   std::vector<Built> results;
   for (const std::string& target : targets) {
-    const BuildOptions options{target, distinct_items(arguments.emit), arguments.model.cc};
+    const BuildOptions options{find_target(target), distinct_items(arguments.emit),
+                               arguments.model.cc};
     for (Built& built : build(sources, options, arguments.out)) results.push_back(std::move(built));
   }
   print_report(results, arguments.json);

@@ -81,7 +81,7 @@ Built ProgramFlags::open() const {
 ModelSource ProgramFlags::source() const { return model.sources({&path, 1}, name).front(); }
 
 Built ProgramFlags::build(const ModelSource& source) const {
-  return build_in_cache(source, {.target = target, .cc = model.cc});
+  return build_in_cache(source, {.target = find_target(target), .cc = model.cc});
 }
 
 Flags declare(RunOptions& options) {

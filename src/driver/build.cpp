@@ -32,7 +32,7 @@ class Build {
   Build(const ModelSource& source, const BuildOptions& options)
       : source_(source),
         name_(model_name(source)),
-        target_(find_target(options.target)),
+        target_(options.target),
         options_(describe_options(source.import, options)),
         files_(model_files(source.path, source.import)),
         cache_(Cache::open()),
@@ -65,7 +65,7 @@ class Build {
   CacheKey key() const {
     CacheKey key;
     key.add(name_).add(options_.cc).add(toolchain_ ? toolchain_->identity() : "");
-    key.add(fmt::format("{} {} {} {} {} {}", target_.name, target_.cpu, target_.triple,
+    key.add(fmt::format("{} {} {} {} {} {}", target_.name, target_.cpu, target_.architecture.triple,
                         target_.isa.name, target_.l1_bytes, target_.l2_bytes));
     for (const std::string& kind : options_.emit) key.add("--emit").add(kind);
     for (const std::string& shape : options_.shapes) key.add("--shape").add(shape);
@@ -84,7 +84,9 @@ class Build {
 
   void make(const fs::path& out) {
     const CacheFolder work = cache_.scratch();
-    const PackageInput input{name_, work.path, toolchain_ ? &*toolchain_ : nullptr, &cache_};
+    const ModelFiles input{name_, work.path};
+    const PackageInput package{name_,   {input},  &target_, toolchain_ ? &*toolchain_ : nullptr,
+                               &cache_, work.path};
     ManifestModel model = write_c(input);
     if (toolchain_) {
       progress_.step(fmt::format("Compiling {}.c", name_));
@@ -93,7 +95,7 @@ class Build {
     }
     for (const std::string& kind : options_.emit) {
       progress_.step(fmt::format("Packaging {} as {}", name_, kind));
-      find_package_kind(kind).make(input, out);
+      find_package_kind(kind).make(package, out);
     }
     model.name = name_;
     model.source_sha256 = sha256_of_file(input.file(".c"));
@@ -105,7 +107,7 @@ class Build {
   }
 
   // The model's memory is given back when this returns, before the C compiler needs its own.
-  ManifestModel write_c(const PackageInput& input) {
+  ManifestModel write_c(const ModelFiles& input) {
     progress_.step("Optimising " + name_);
     const CompiledModel compiled(source_, target_);
 

@@ -12,7 +12,7 @@
 namespace hardtack {
 
 struct BuildOptions {
-  std::string target = "host";
+  Target target;
   std::vector<std::string> kinds = {"exe"};
   std::string cc;  ///< A C compiler and its arguments; empty for zig.
 };

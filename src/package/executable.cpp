@@ -38,7 +38,7 @@ void compile_common_objects(const Toolchain& toolchain, const fs::path& sources,
 
 void make_executable(const PackageInput& input, const fs::path& out) {
   const Toolchain& toolchain = *input.toolchain;
-  const fs::path sources = input.folder / program_folder;
+  const fs::path sources = input.scratch / program_folder;
   write_program_sources(sources);
 
   const CacheFolder common = input.cache->entry(
@@ -51,7 +51,7 @@ void make_executable(const PackageInput& input, const fs::path& out) {
   for (const fs::path& file : files_under(common.path)) {
     if (file.extension() == ".o") objects.push_back(common.path / file);
   }
-  objects.push_back(input.file(".o"));
+  objects.push_back(input.models[0].file(".o"));
   toolchain.link_executable(objects, out / input.name);
 }
 

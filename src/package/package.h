@@ -5,29 +5,38 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "toolchain/cache.h"
 #include "toolchain/toolchain.h"
 
 namespace hardtack {
 
-/// What packages are made from.
-struct PackageInput {
+struct ModelFiles {
   std::string name;
-  /// Holds NAME.c, NAME.h and NAME.c.weights, and NAME.o if there is a toolchain. A package may
-  /// leave its intermediate files there.
+  /// Holds NAME.c, NAME.h and NAME.c.weights, and NAME.o if there is a toolchain.
   std::filesystem::path folder;
-  const Toolchain* toolchain = nullptr;  ///< Null unless a kind needs a compiler.
-  const Cache* cache = nullptr;
 
   std::filesystem::path file(std::string_view suffix) const {
     return folder / (name + std::string(suffix));
   }
 };
 
+/// What packages are made from.
+struct PackageInput {
+  std::string name;                ///< Of the whole: with one model, that model's.
+  std::vector<ModelFiles> models;  ///< All that the command builds.
+  const Target* target = nullptr;
+  const Toolchain* toolchain = nullptr;  ///< Null unless a kind needs a compiler.
+  const Cache* cache = nullptr;
+  std::filesystem::path scratch;  ///< For intermediate files.
+};
+
 struct PackageKind {
   std::string_view name;
   bool needs_compiler = true;
+  /// Whether it can be made for this target. Null if it suits all.
+  bool (*suits)(const Target& target) = nullptr;
   /// Adds the package's files to the folder `out`.
   void (*make)(const PackageInput& input, const std::filesystem::path& out) = nullptr;
 };

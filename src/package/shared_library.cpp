@@ -7,9 +7,9 @@
 namespace hardtack {
 
 void make_shared_library(const PackageInput& input, const std::filesystem::path& out) {
-  input.toolchain->link_shared_library(input.file(".o"), input.name + "_",
+  input.toolchain->link_shared_library(input.models[0].file(".o"), input.name + "_",
                                        out / ("lib" + input.name + ".so"));
-  copy_file_atomically(input.file(".h"), out / (input.name + ".h"));
+  copy_file_atomically(input.models[0].file(".h"), out / (input.name + ".h"));
   write_pool_sources(out / program_folder);
 }
 

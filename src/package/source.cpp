@@ -18,7 +18,7 @@ cc -O2 -ffp-contract=fast -DHARDTACK_DESCRIBE={name}_describe {name}.c {folder}/
 
 void make_source(const PackageInput& input, const std::filesystem::path& out) {
   for (const char* suffix : {".c", ".h", ".c.weights"}) {
-    copy_file_atomically(input.file(suffix), out / (input.name + suffix));
+    copy_file_atomically(input.models[0].file(suffix), out / (input.name + suffix));
   }
   write_program_sources(out / program_folder);
 

@@ -6,8 +6,8 @@
 namespace hardtack {
 
 void make_static_library(const PackageInput& input, const std::filesystem::path& out) {
-  input.toolchain->archive(input.file(".o"), out / ("lib" + input.name + ".a"));
-  copy_file_atomically(input.file(".h"), out / (input.name + ".h"));
+  input.toolchain->archive(input.models[0].file(".o"), out / ("lib" + input.name + ".a"));
+  copy_file_atomically(input.models[0].file(".h"), out / (input.name + ".h"));
   write_pool_sources(out / program_folder);
 }
 

@@ -232,8 +232,8 @@ std::vector<Check> verify(const ModelSource& source, const VerifyOptions& option
   std::vector<Check> checks;
   for (const std::string& target : options.targets) {
     for (const Plan& plan : plans) {
-      const auto runner =
-          make_runner(build_in_cache(plan.source, {.target = target, .cc = options.cc}));
+      const auto runner = make_runner(
+          build_in_cache(plan.source, {.target = find_target(target), .cc = options.cc}));
       for (const Trial& trial : plan.trials) {
         checks.push_back(run_trial(*runner, target, trial, options));
       }

@@ -1,111 +1,202 @@
+// The table of targets.
 #include "target/target.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 
 #include "support/error.h"
-#include "support/process.h"
 #include "support/text.h"
-
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 namespace hardtack {
 namespace {
 
-constexpr Isa isas[] = {
-    {"avx512", "x86-64 with AVX-512", "HT_ISA_AVX512", 16, 32},
-    {"avx2", "x86-64 with AVX2 and FMA", "HT_ISA_AVX2", 8, 16},
-    {"sse2", "x86-64", "HT_ISA_SSE2", 4, 16},
-    {"generic", "any processor", "HT_ISA_GENERIC", 4, 16},
-    // The 16-lane source lowered to AVX2, so that it can be tested without AVX-512.
-    {"avx2x2", "x86-64 with AVX2 and FMA", "HT_ISA_AVX2X2", 16, 32},
-};
+constexpr std::int64_t kib = 1024;
 
-template <typename Rows>
-std::string names_of(const Rows& rows) {
-  std::string names;
-  for (const auto& row : rows) names += fmt::format("{}{}", names.empty() ? "" : ", ", row.name);
-  return names;
+constexpr Architecture x86_64 = {.name = "x86_64", .triple = "x86_64-linux-musl"};
+constexpr Architecture aarch64 = {.name = "aarch64", .triple = "aarch64-linux-musl"};
+constexpr Architecture arm = {.name = "arm",
+                              .pointer_bytes = 4,
+                              .triple = "arm-linux-musleabihf",
+                              .oldest_cpu = "arm1176jzf_s"};
+constexpr Architecture riscv64 = {.name = "riscv64", .triple = "riscv64-linux-musl"};
+constexpr Architecture wasm32 = {.name = "wasm32",
+                                 .platform = Platform::wasi,
+                                 .pointer_bytes = 4,
+                                 .triple = "wasm32-wasi",
+                                 .oldest_cpu = "generic+simd128"};
+constexpr Architecture thumb = {.name = "thumb",
+                                .platform = Platform::bare_metal,
+                                .pointer_bytes = 4,
+                                .triple = "thumb-freestanding-eabihf",
+                                .oldest_cpu = "cortex_m4+vfp4d16sp"};
+
+// Bits of AT_HWCAP, from Linux's asm/hwcap.h.
+constexpr std::uint32_t arm_vfp3 = 1U << 13;
+constexpr std::uint32_t arm_neon_vfp4_divide = 1U << 12 | 1U << 16 | 1U << 17;
+constexpr std::uint32_t aarch64_atomics_half_dot = 1U << 8 | 1U << 10 | 1U << 20;
+
+Isa isa(std::string_view name) {
+  const Isa* found = find_isa(name);
+  HT_ASSERT(found != nullptr);
+  return *found;
 }
 
-#ifdef __x86_64__
-
-// These tests also ask whether the system saves the registers.
-std::string_view best_isa() {
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return "sse2";
-  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-                      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
-  return avx512 ? "avx512" : "avx2";
+/// A family's tiles suit the caches of its commonest members.
+std::vector<Target> families() {
+  return {
+      {.name = "linux-x86_64",
+       .alias = "alpine",
+       .cpu = "any x86-64",
+       .architecture = x86_64,
+       .emulated_cpus = {"qemu64", "Haswell"},
+       .isa = isa("sse2"),
+       .faster_isas = {isa("avx512"), isa("avx2")},
+       .l1_bytes = 32 * kib,
+       .l2_bytes = 512 * kib},
+      {.name = "linux-aarch64",
+       .cpu = "any 64-bit Arm",
+       .architecture = aarch64,
+       .emulated_cpus = {"cortex-a53", "cortex-a76"},
+       .isa = isa("generic"),
+       .l1_bytes = 32 * kib,
+       .l2_bytes = 512 * kib},
+      {.name = "linux-armv7",
+       .cpu = "any ARMv7 with VFPv3",
+       .architecture = arm,
+       .zig_cpu = "generic+v7a+vfp3d16-neon-d32",
+       .hwcap = arm_vfp3,
+       .emulated_cpus = {"cortex-a9,neon=off", "cortex-a9"},
+       .isa = isa("generic"),
+       .l1_bytes = 32 * kib,
+       .l2_bytes = 256 * kib},
+      {.name = "linux-armv6",
+       .cpu = "any ARMv6 with VFPv2",
+       .architecture = arm,
+       .zig_cpu = "arm1176jzf_s",
+       .emulated_cpus = {"arm1176"},
+       .isa = isa("generic"),
+       .l1_bytes = 16 * kib,
+       .l2_bytes = 128 * kib},
+      {.name = "linux-riscv64",
+       .cpu = "any RV64GC",
+       .architecture = riscv64,
+       .emulated_cpus = {"sifive-u54"},
+       .isa = isa("generic"),
+       .l1_bytes = 32 * kib,
+       .l2_bytes = 512 * kib},
+  };
 }
 
-std::string processor_name() {
-  std::array<unsigned, 13> words{};  // The last ends the text.
-  for (unsigned part = 0; part < 3; ++part) {
-    unsigned* word = &words[4 * part];
-    if (__get_cpuid(0x80000002 + part, word, word + 1, word + 2, word + 3) == 0) return "x86-64";
-  }
-  std::vector<std::string> pieces = split(reinterpret_cast<const char*>(words.data()), ' ');
-  std::erase(pieces, "");
-  return printable(fmt::to_string(fmt::join(pieces, " ")));
+/// Where cores share a second-level cache, a row gives half of it.
+std::vector<Target> raspberry_pis() {
+  const auto like = [](Target row, std::string name, std::string cpu, std::int64_t l2_bytes) {
+    row.name = std::move(name);
+    row.cpu = std::move(cpu);
+    row.l2_bytes = l2_bytes;
+    return row;
+  };
+  const Target zero = {.name = "pi-zero",
+                       .cpu = "ARM1176",
+                       .architecture = arm,
+                       .zig_cpu = "arm1176jzf_s",
+                       .emulated_cpus = {"arm1176"},
+                       .isa = isa("generic"),
+                       .l1_bytes = 16 * kib,
+                       .l2_bytes = 128 * kib};
+  const Target two = {.name = "pi2",
+                      .cpu = "Cortex-A7",
+                      .architecture = arm,
+                      .zig_cpu = "cortex_a7",
+                      .hwcap = arm_neon_vfp4_divide,
+                      .emulated_cpus = {"cortex-a7"},
+                      .isa = isa("generic"),
+                      .l1_bytes = 32 * kib,
+                      .l2_bytes = 256 * kib};
+  const Target three = {.name = "pi3",
+                        .cpu = "Cortex-A53",
+                        .architecture = aarch64,
+                        .zig_cpu = "cortex_a53",
+                        .emulated_cpus = {"cortex-a53"},
+                        .isa = isa("generic"),
+                        .l1_bytes = 32 * kib,
+                        .l2_bytes = 256 * kib};
+  const Target four = {.name = "pi4",
+                       .cpu = "Cortex-A72",
+                       .architecture = aarch64,
+                       .zig_cpu = "cortex_a72",
+                       .emulated_cpus = {"cortex-a72"},
+                       .isa = isa("generic"),
+                       .l1_bytes = 32 * kib,
+                       .l2_bytes = 512 * kib};
+  const Target five = {.name = "pi5",
+                       .cpu = "Cortex-A76",
+                       .architecture = aarch64,
+                       .zig_cpu = "cortex_a76",
+                       .hwcap = aarch64_atomics_half_dot,
+                       .emulated_cpus = {"cortex-a76"},
+                       .isa = isa("generic"),
+                       .l1_bytes = 64 * kib,
+                       .l2_bytes = 512 * kib};
+  // qemu has no A53 or A72 in 32-bit mode, and ARMv8 adds little to it. So these use only the
+  // instructions of each core's forerunner, which is what they are proved on.
+  Target four_32 = like(two, "pi4-32", "Cortex-A72, 32-bit system", 512 * kib);
+  four_32.zig_cpu = "cortex_a15";
+  four_32.emulated_cpus = {"cortex-a15"};
+  return {zero,
+          like(three, "pi-zero2", "Cortex-A53", 256 * kib),
+          like(two, "pi-zero2-32", "Cortex-A53, 32-bit system", 256 * kib),
+          two,
+          three,
+          like(two, "pi3-32", "Cortex-A53, 32-bit system", 256 * kib),
+          four,
+          four_32,
+          five};
 }
 
-#else
-
-std::string_view best_isa() { return "generic"; }
-std::string processor_name() { return "this machine's processor"; }
-
-#endif
-
-// Linking with the system's glibc spares the first build the minutes that zig needs to compile
-// musl. Naming an old version lets the executable run on older systems too.
-#if defined(__x86_64__) && defined(__GLIBC__)
-constexpr std::string_view host_triple = "x86_64-linux-gnu.2.17";
-#else
-constexpr std::string_view host_triple = "native";
-#endif
-
-Isa host_isa() {
-  const std::string name = environment_variable("HARDTACK_ISA").value_or(std::string(best_isa()));
-  const Isa* isa = std::ranges::find(isas, name, &Isa::name);
-  if (isa == std::end(isas)) {
-    throw UserError("HARDTACK_ISA is '{}', which is no instruction set", printable(name))
-        .with_hint("unset it, or choose one of: {}", names_of(isas));
-  }
-  return *isa;
-}
-
-Target host() {
-  Target target{.name = "host",
-                .cpu = processor_name(),
-                .triple = std::string(host_triple),
-                .isa = host_isa(),
-                .l1_bytes = 32 << 10,
-                .l2_bytes = 512 << 10};
-#ifdef _SC_LEVEL2_CACHE_SIZE
-  if (const long bytes = ::sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0) target.l1_bytes = bytes;
-  if (const long bytes = ::sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) target.l2_bytes = bytes;
-#endif
-  return target;
+std::vector<Target> without_linux() {
+  return {
+      {.name = "wasm",
+       .cpu = "WebAssembly with SIMD128",
+       .architecture = wasm32,
+       .zig_cpu = "generic+simd128",
+       .isa = isa("generic"),
+       .l1_bytes = 32 * kib,
+       .l2_bytes = 512 * kib},
+      {.name = "cortex-m4",
+       .cpu = "Cortex-M4F",
+       .architecture = thumb,
+       .zig_cpu = "cortex_m4+vfp4d16sp",
+       .emulated_cpus = {"cortex-m4"},
+       .isa = isa("generic"),
+       .l1_bytes = 4 * kib,
+       .l2_bytes = 16 * kib},
+      {.name = "cortex-m7",
+       .cpu = "Cortex-M7 with single-precision FPU",
+       .architecture = thumb,
+       .zig_cpu = "cortex_m7+fp_armv8d16sp",
+       .emulated_cpus = {"cortex-m7"},
+       .isa = isa("generic"),
+       .l1_bytes = 4 * kib,
+       .l2_bytes = 16 * kib},
+  };
 }
 
 }  // namespace
 
-std::span<const Isa> all_isas() { return isas; }
-
-std::vector<Target> all_targets() { return {host()}; }
+std::vector<Target> all_targets() {
+  std::vector<Target> targets = {host_target()};
+  for (const auto& rows : {families(), raspberry_pis(), without_linux()})
+    targets.insert(targets.end(), rows.begin(), rows.end());
+  return targets;
+}
 
 Target find_target(std::string_view name) {
-  const std::vector<Target> targets = all_targets();
-  const auto target = std::ranges::find(targets, name, &Target::name);
-  if (target == targets.end()) {
-    throw UserError("this version of hardtack has no target '{}'", printable(name))
-        .with_hint("the targets are: {}", names_of(targets));
+  std::vector<std::string> names;
+  for (const Target& target : all_targets()) {
+    if (target.name == name || (!name.empty() && target.alias == name)) return target;
+    names.push_back(target.name);
   }
-  return *target;
+  throw UserError("this version of hardtack has no target '{}'", printable(name))
+      .with_hint("the targets are: {}", fmt::join(names, ", "));
 }
 
 }  // namespace hardtack

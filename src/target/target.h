@@ -1,38 +1,53 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "target/isa.h"
+
 namespace hardtack {
 
-/// A set of vector instructions, and so a choice of header in runtime/isa/.
-struct Isa {
-  std::string_view name;         ///< "avx2"
-  std::string_view description;  ///< "x86-64 with AVX2 and FMA"
-  std::string_view macro;        ///< Defined before runtime/vector.h: "HT_ISA_AVX2".
-  int lanes = 0;                 ///< Floats in a vector.
-  int registers = 0;             ///< Vector registers.
+enum class Platform : std::uint8_t { linux_kernel, wasi, bare_metal };
+
+/// What all the processors of one kind share, and so what one C library serves.
+struct Architecture {
+  std::string_view name;  ///< As qemu spells it: "x86_64", "aarch64", "arm".
+  Platform platform = Platform::linux_kernel;
+  int pointer_bytes = 8;
+  std::string_view triple;  ///< As zig spells it.
+  /// The oldest processor, as zig spells it. All but model code is built for it, so that zig builds
+  /// its C library once, and a program can start anywhere and say that the processor is too old.
+  std::string_view oldest_cpu = "baseline";
 };
 
-/// A machine that code is built for.
+/// A machine that code is built for: one exact processor, or a family of them.
 struct Target {
   std::string name;
-  std::string cpu;     ///< In words.
-  std::string triple;  ///< As zig spells it.
-  Isa isa;
+  std::string_view alias;
+  std::string cpu;  ///< In words.
+  Architecture architecture;
+  /// What model code may use throughout, as zig spells it. Kernels switch on more as they need it.
+  std::string_view zig_cpu = "baseline";
+  /// The bits of Linux's AT_HWCAP that tell such a processor from an older one.
+  std::uint32_t hwcap = 0;
+  /// The processors that qemu proves it on, oldest first: one for each set of kernels that it can.
+  std::vector<std::string_view> emulated_cpus;
+
+  Isa isa;  ///< What every processor of the target has.
+  /// A family's further sets of kernels, best first. A run takes the first that its processor has.
+  std::vector<Isa> faster_isas;
   std::int64_t l1_bytes = 0;
   std::int64_t l2_bytes = 0;
 };
 
-std::span<const Isa> all_isas();
-
 std::vector<Target> all_targets();
 
-/// Throws UserError, listing the targets, if there is none of this name. HARDTACK_ISA, if set,
-/// names the instruction set of `host`.
+/// By name or alias. Throws UserError, listing the targets, if there is none.
 Target find_target(std::string_view name);
+
+/// The exact processor of this machine. HARDTACK_ISA, if set, names its instruction set.
+Target host_target();
 
 }  // namespace hardtack

@@ -54,12 +54,15 @@ std::string describe_failure(const std::string& program, const ProcessResult& re
 }  // namespace
 
 Toolchain::Toolchain(const Target& target, std::string_view command, Cache cache)
-    : cache_(std::move(cache)), triple_(target.triple), cc_(split_command(command)) {
+    : cache_(std::move(cache)),
+      triple_(target.architecture.triple),
+      model_cpu_(target.zig_cpu),
+      oldest_cpu_(target.architecture.oldest_cpu),
+      cc_(split_command(command)) {
   if (cc_.empty()) {
     zig_ = find_zig();
     zig_cache_ = zig_global_cache(cache_.root() / "zig");
-    // Model code enables the instructions that it uses, function by function.
-    cc_ = {zig_.string(), "cc", "-target", triple_, "-mcpu=baseline"};
+    cc_ = {zig_.string(), "cc", "-target", triple_};
   } else if (!find_program(cc_[0])) {
     throw EnvironmentError("cannot find the C compiler {}", printable(cc_[0]))
         .with_hint("install it, or leave out --cc");
@@ -82,13 +85,15 @@ std::string Toolchain::version() const {
 }
 
 void Toolchain::compile_model(const Path& source, const Path& object) const {
-  compile(
-      source, object,
-      {"-O2", "-ffp-contract=fast", "-fno-math-errno", "-ffreestanding", "-fno-stack-protector"});
+  Words flags = {"-O2", "-ffp-contract=fast", "-fno-math-errno", "-ffreestanding",
+                 "-fno-stack-protector"};
+  if (!zig_.empty()) flags.push_back("-mcpu=" + model_cpu_);
+  compile(source, object, flags);
 }
 
 void Toolchain::compile_program(const Path& source, const Path& object, const Words& flags) const {
   Words all = {"-O2", "-pthread", "-ffunction-sections", "-fdata-sections"};
+  if (!zig_.empty()) all.push_back("-mcpu=" + oldest_cpu_);
   append(all, flags);
   compile(source, object, all);
 }
@@ -146,7 +151,7 @@ void Toolchain::link(const Words& arguments, const Path& output, std::string_vie
     run(cc_, all);
     return;
   }
-  all.emplace_back("-O2");  // It decides how zig builds its own libraries.
+  append(all, {"-O2", "-mcpu=" + oldest_cpu_});  // These decide how zig builds its own libraries.
   const Path ready =
       zig_cache_ / fmt::format("hardtack-{}", sha256(identity() + std::string(kind)).substr(0, 16));
   const bool first_time = !fs::exists(ready);

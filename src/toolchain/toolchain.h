@@ -49,6 +49,8 @@ class Toolchain {
 
   Cache cache_;
   std::string triple_;
+  std::string model_cpu_;
+  std::string oldest_cpu_;
   Path zig_;  ///< Empty with the user's compiler.
   Path zig_cache_;
   Words cc_;

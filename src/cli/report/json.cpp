@@ -140,9 +140,12 @@ Json metadata_json(const Metadata& metadata) {
 }
 
 Json target_json(const TargetSummary& summary) {
-  return {{"name", summary.target.name},     {"cpu", summary.target.cpu},
-          {"triple", summary.target.triple}, {"isa", summary.target.isa.name},
-          {"kinds", summary.kinds},          {"runs_here", summary.runs_here}};
+  return {{"name", summary.target.name},
+          {"cpu", summary.target.cpu},
+          {"triple", summary.target.architecture.triple},
+          {"isa", summary.target.isa.name},
+          {"kinds", summary.kinds},
+          {"runs_here", summary.runs_here}};
 }
 
 }  // namespace

@@ -1,0 +1,27 @@
+#include "target/isa.h"
+
+#include <algorithm>
+
+namespace hardtack {
+namespace {
+
+constexpr Isa isas[] = {
+    {"avx512", "x86-64 with AVX-512", "HT_ISA_AVX512", 16, 32},
+    {"avx2", "x86-64 with AVX2 and FMA", "HT_ISA_AVX2", 8, 16},
+    {"sse2", "x86-64", "HT_ISA_SSE2", 4, 16},
+    // The 16-lane source lowered to AVX2, so that it can be tested without AVX-512.
+    {"avx2x2", "x86-64 with AVX2 and FMA", "HT_ISA_AVX2X2", 16, 32},
+
+    {"generic", "any processor", "HT_ISA_GENERIC", 4, 16},
+};
+
+}  // namespace
+
+std::span<const Isa> all_isas() { return isas; }
+
+const Isa* find_isa(std::string_view name) {
+  const Isa* isa = std::ranges::find(isas, name, &Isa::name);
+  return isa == std::end(isas) ? nullptr : isa;
+}
+
+}  // namespace hardtack
