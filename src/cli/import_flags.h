@@ -18,6 +18,11 @@ struct ImportFlags {
   std::vector<std::string> to;
   std::vector<std::string> states;
   std::vector<std::string> operators;
+  std::vector<std::string> pixels;
+  std::vector<std::string> model_pixels;
+  std::vector<std::string> means;
+  std::vector<std::string> scales;
+  std::vector<std::string> resizes;
 
   Flags declare();
 

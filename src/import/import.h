@@ -33,6 +33,34 @@ struct OperatorDefinition {
   std::filesystem::path body;
 };
 
+/// How a picture lies in a tensor.
+struct PixelFormat {
+  DType dtype = DType::u8;
+  std::string layout;   ///< A letter for each axis, as in "nhwc".
+  std::string colours;  ///< "rgb", "bgr", "rgba", "bgra" or "gray".
+};
+
+/// How a frame of any size is brought to that of the model.
+enum class FrameFit : std::uint8_t { none, stretch, crop, letterbox };
+
+/// What the user says of the picture that a model takes. What is empty is found from its shape.
+struct ModelPixels {
+  std::string layout;
+  std::string colours;
+  std::optional<std::pair<std::int64_t, std::int64_t>> size;  ///< Height and width.
+};
+
+/// An input that the caller gives as a frame, and that the model gets as (pixel - mean) * scale.
+struct PixelInput {
+  std::string name;
+  PixelFormat frame;
+  ModelPixels model;
+  /// No number, one, or one for each of the model's channels.
+  std::vector<double> mean;
+  std::vector<double> scale;
+  FrameFit fit = FrameFit::none;
+};
+
 struct ImportOptions {
   /// --shape, by input name. It wins over `dims`.
   std::vector<std::pair<std::string, std::vector<SizeRange>>> shapes;
@@ -44,6 +72,7 @@ struct ImportOptions {
   std::vector<OperatorDefinition> operators;  ///< --op
   /// --state: an output, and the input that it feeds.
   std::vector<std::pair<std::string, std::string>> states;
+  std::vector<PixelInput> pixels;  ///< --pixels, with the options that go with it.
 };
 
 /// Reads a model of any known format into an unoptimised graph. Throws UserError for a bad file,
@@ -84,6 +113,8 @@ struct DeclaredInput {
   InputRole role = InputRole::argument;
   Tensor fixed_value;  ///< If it is fixed.
   std::string fed_by;  ///< The name of an output, if it is state.
+  /// If --pixels makes it a frame. Type and shape are then the frame's, with --shape and --dim met.
+  std::optional<PixelFormat> pixels;
 
   /// Whether the imported model still has it.
   bool remains() const { return role != InputRole::fixed && role != InputRole::cut_off; }

@@ -29,6 +29,7 @@ struct ManifestPort {
   std::vector<ManifestAxis> axes;
   PortKind kind = PortKind::tensor;
   std::optional<std::string> fed_by;  ///< Of an input that is state: the output that feeds it.
+  std::string pixels;                 ///< Of an input that is a frame: "u8:nhwc:bgr".
 };
 
 struct ManifestFile {
@@ -47,6 +48,11 @@ struct ManifestOptions {
   std::vector<std::string> to;
   std::vector<std::string> states;
   std::vector<std::string> operators;
+  std::vector<std::string> pixels;
+  std::vector<std::string> model_pixels;
+  std::vector<std::string> means;
+  std::vector<std::string> scales;
+  std::vector<std::string> resizes;
   std::string cc;
 };
 
