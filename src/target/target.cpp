@@ -168,7 +168,8 @@ std::vector<Target> without_linux() {
        .emulated_cpus = {"cortex-m4"},
        .isa = isa("generic"),
        .l1_bytes = 4 * kib,
-       .l2_bytes = 16 * kib},
+       .l2_bytes = 16 * kib,
+       .optimize_size = true},
       {.name = "cortex-m7",
        .cpu = "Cortex-M7 with single-precision FPU",
        .architecture = thumb,
@@ -176,7 +177,8 @@ std::vector<Target> without_linux() {
        .emulated_cpus = {"cortex-m7"},
        .isa = isa("generic"),
        .l1_bytes = 4 * kib,
-       .l2_bytes = 16 * kib},
+       .l2_bytes = 16 * kib,
+       .optimize_size = true},
   };
 }
 

@@ -40,6 +40,8 @@ struct Target {
   std::vector<Isa> faster_isas;
   std::int64_t l1_bytes = 0;
   std::int64_t l2_bytes = 0;
+  /// Whether small code, weights and scratch count for more than the last of the speed.
+  bool optimize_size = false;
 };
 
 std::vector<Target> all_targets();
