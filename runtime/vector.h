@@ -3,7 +3,7 @@
  * The header of each instruction set gives:
  *   HT_LANES                         floats in a vector
  *   HT_TARGET_BEGIN, HT_TARGET_END   which enclose all code that uses vectors
- *   ht_cpu_has_isa()                 whether this CPU can run that code
+ *   ht_cpu_has_isa()                 whether this CPU can run that code, or -1 if none can say
  *   ht_vec, ht_ivec                  float and int32 lanes; a mask is an ht_ivec of 0 and -1
  *   ht_vfma(a, b, c), ht_vsqrt(x)    a * b + c is fused where the CPU can
  * With an HT_ISA_HAS_ macro it also replaces a group of the portable functions below. */
@@ -20,6 +20,12 @@
 #include "isa/avx2.h"
 #elif defined(HT_ISA_SSE2)
 #include "isa/sse2.h"
+#elif defined(HT_ISA_NEON_DOT)
+#include "isa/neon_dot.h"
+#elif defined(HT_ISA_NEON)
+#include "isa/neon.h"
+#elif defined(HT_ISA_NEON32)
+#include "isa/neon32.h"
 #elif defined(HT_ISA_GENERIC)
 #include "isa/generic.h"
 #else
@@ -153,6 +159,7 @@ HT_INLINE ht_vec ht_vat_least(ht_vec x, ht_vec bound) { return ht_vselect(bound 
 HT_INLINE ht_vec ht_vat_most(ht_vec x, ht_vec bound) { return ht_vselect(bound < x, bound, x); }
 #endif
 
+#ifndef HT_ISA_HAS_MIN_MAX
 /* A NaN in either gives NaN: a mask's set lanes are one. */
 HT_INLINE ht_vec ht_vmax(ht_vec a, ht_vec b) {
   return (ht_vec)((ht_ivec)ht_vat_least(a, b) | (b != b));
@@ -160,6 +167,7 @@ HT_INLINE ht_vec ht_vmax(ht_vec a, ht_vec b) {
 HT_INLINE ht_vec ht_vmin(ht_vec a, ht_vec b) {
   return (ht_vec)((ht_ivec)ht_vat_most(a, b) | (b != b));
 }
+#endif
 
 HT_INLINE ht_vec ht_vabs(ht_vec x) { return (ht_vec)((ht_ivec)x & INT32_MAX); }
 

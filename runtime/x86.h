@@ -1,21 +1,9 @@
-/* What the x86-64 instruction sets share: asking the CPU what it has, and switching the compiler
- * to an instruction set for a stretch of the file, so that no -march flag is needed. */
+/* What the x86-64 instruction sets share, above all asking the CPU what it has. */
 #ifndef HT_X86_H
 #define HT_X86_H
 
 #include "base.h"
-
-#define HT_PRAGMA(text) _Pragma(#text)
-
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wpragma-clang-attribute" /* A stretch may be empty. */
-#define HT_X86_BEGIN(features) \
-  HT_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
-#define HT_X86_END HT_PRAGMA(clang attribute pop)
-#else
-#define HT_X86_BEGIN(features) HT_PRAGMA(GCC push_options) HT_PRAGMA(GCC target(features))
-#define HT_X86_END HT_PRAGMA(GCC pop_options)
-#endif
+#include "switch_isa.h"
 
 typedef struct {
   uint32_t eax, ebx, ecx, edx;

@@ -5,8 +5,8 @@
 #include "x86.h"
 
 #define HT_LANES 8
-#define HT_TARGET_BEGIN HT_X86_BEGIN("avx2,fma")
-#define HT_TARGET_END HT_X86_END
+#define HT_TARGET_BEGIN HT_SWITCH_ISA("avx2,fma")
+#define HT_TARGET_END HT_RESTORE_ISA
 #define HT_ISA_HAS_SELECT
 #define HT_ISA_HAS_ACCUMULATE
 #define HT_ISA_HAS_BOUNDS

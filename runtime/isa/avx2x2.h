@@ -9,8 +9,8 @@
 #pragma GCC diagnostic ignored "-Wpsabi"
 
 #define HT_LANES 16
-#define HT_TARGET_BEGIN HT_X86_BEGIN("avx2,fma")
-#define HT_TARGET_END HT_X86_END
+#define HT_TARGET_BEGIN HT_SWITCH_ISA("avx2,fma")
+#define HT_TARGET_END HT_RESTORE_ISA
 
 HT_FUNCTION int ht_cpu_has_isa(void) { return ht_x86_has_avx2(); }
 

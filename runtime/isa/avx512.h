@@ -18,15 +18,15 @@
 #else
 #define HT_AVX512_FEATURES "avx2,fma,avx512f,avx512dq,avx512bw,avx512vl"
 #endif
-#define HT_AVX512_BEGIN(features) HT_X86_BEGIN(features)
+#define HT_AVX512_BEGIN(features) HT_SWITCH_ISA(features)
 #ifdef __clang__
 #define HT_TARGET_BEGIN               \
   HT_AVX512_BEGIN(HT_AVX512_FEATURES) \
   HT_PRAGMA(clang attribute push(__attribute__((min_vector_width(512))), apply_to = function))
-#define HT_TARGET_END HT_X86_END HT_X86_END
+#define HT_TARGET_END HT_RESTORE_ISA HT_X86_END
 #else
 #define HT_TARGET_BEGIN HT_AVX512_BEGIN(HT_AVX512_FEATURES)
-#define HT_TARGET_END HT_X86_END
+#define HT_TARGET_END HT_RESTORE_ISA
 #endif
 
 #define HT_AVX512_ALL_LANES (-1)

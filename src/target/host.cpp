@@ -10,6 +10,8 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
+#else
+#include <sys/auxv.h>
 #endif
 
 namespace hardtack {
@@ -38,7 +40,17 @@ std::string processor_name() {
 
 #else
 
-std::string_view best_isa() { return "generic"; }
+std::string_view best_isa() {
+  // Bits of AT_HWCAP, from Linux's asm/hwcap.h.
+#if defined(__aarch64__)
+  return (::getauxval(AT_HWCAP) & 1U << 20) != 0 ? "neon_dot" : "neon";
+#elif defined(__arm__)
+  return (::getauxval(AT_HWCAP) & 1U << 12) != 0 ? "neon32" : "generic";
+#else
+  return "generic";
+#endif
+}
+
 std::string processor_name() { return "this machine's processor"; }
 
 #endif

@@ -12,6 +12,29 @@ constexpr Isa isas[] = {
     // The 16-lane source lowered to AVX2, so that it can be tested without AVX-512.
     {"avx2x2", "x86-64 with AVX2 and FMA", "HT_ISA_AVX2X2", 16, 32},
 
+    {.name = "neon_dot",
+     .description = "64-bit Arm with NEON and dot product",
+     .macro = "HT_ISA_NEON_DOT",
+     .lanes = 4,
+     .registers = 32,
+     .extends = "neon",
+     .lane_factors = 4,
+     .byte_group = 4,
+     .dot_product = true},
+    {.name = "neon",
+     .description = "64-bit Arm with NEON",
+     .macro = "HT_ISA_NEON",
+     .lanes = 4,
+     .registers = 32,
+     .lane_factors = 4,
+     .byte_group = 4},
+    {.name = "neon32",
+     .description = "32-bit Arm with NEON",
+     .macro = "HT_ISA_NEON32",
+     .lanes = 4,
+     .registers = 16,
+     .lane_factors = 2},
+
     {"generic", "any processor", "HT_ISA_GENERIC", 4, 16},
 };
 

@@ -15,6 +15,11 @@ struct Isa {
   /// Names the set that this one only adds routines to. A model that calls none of them needs only
   /// that one.
   std::string_view extends;
+  /// If it can multiply a vector by a lane of another: how many such factors a register holds.
+  int lane_factors = 0;
+  /// Steps of the depth that lie side by side in packed 8-bit weights. A family's sets agree on it.
+  int byte_group = 2;
+  bool dot_product = false;  ///< One instruction multiplies a group of bytes and sums it.
 };
 
 std::span<const Isa> all_isas();

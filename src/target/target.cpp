@@ -56,7 +56,8 @@ std::vector<Target> families() {
        .cpu = "any 64-bit Arm",
        .architecture = aarch64,
        .emulated_cpus = {"cortex-a53", "cortex-a76"},
-       .isa = isa("generic"),
+       .isa = isa("neon"),
+       .faster_isas = {isa("neon_dot")},
        .l1_bytes = 32 * kib,
        .l2_bytes = 512 * kib},
       {.name = "linux-armv7",
@@ -66,6 +67,7 @@ std::vector<Target> families() {
        .hwcap = arm_vfp3,
        .emulated_cpus = {"cortex-a9,neon=off", "cortex-a9"},
        .isa = isa("generic"),
+       .faster_isas = {isa("neon32")},
        .l1_bytes = 32 * kib,
        .l2_bytes = 256 * kib},
       {.name = "linux-armv6",
@@ -108,7 +110,7 @@ std::vector<Target> raspberry_pis() {
                       .zig_cpu = "cortex_a7",
                       .hwcap = arm_neon_vfp4_divide,
                       .emulated_cpus = {"cortex-a7"},
-                      .isa = isa("generic"),
+                      .isa = isa("neon32"),
                       .l1_bytes = 32 * kib,
                       .l2_bytes = 256 * kib};
   const Target three = {.name = "pi3",
@@ -116,7 +118,7 @@ std::vector<Target> raspberry_pis() {
                         .architecture = aarch64,
                         .zig_cpu = "cortex_a53",
                         .emulated_cpus = {"cortex-a53"},
-                        .isa = isa("generic"),
+                        .isa = isa("neon"),
                         .l1_bytes = 32 * kib,
                         .l2_bytes = 256 * kib};
   const Target four = {.name = "pi4",
@@ -124,7 +126,7 @@ std::vector<Target> raspberry_pis() {
                        .architecture = aarch64,
                        .zig_cpu = "cortex_a72",
                        .emulated_cpus = {"cortex-a72"},
-                       .isa = isa("generic"),
+                       .isa = isa("neon"),
                        .l1_bytes = 32 * kib,
                        .l2_bytes = 512 * kib};
   const Target five = {.name = "pi5",
@@ -133,7 +135,7 @@ std::vector<Target> raspberry_pis() {
                        .zig_cpu = "cortex_a76",
                        .hwcap = aarch64_atomics_half_dot,
                        .emulated_cpus = {"cortex-a76"},
-                       .isa = isa("generic"),
+                       .isa = isa("neon_dot"),
                        .l1_bytes = 64 * kib,
                        .l2_bytes = 512 * kib};
   // qemu has no A53 or A72 in 32-bit mode, and ARMv8 adds little to it. So these use only the
