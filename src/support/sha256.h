@@ -1,12 +1,13 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "runtime/onnxruntime/sha256.h"
 
 namespace hardtack {
 
@@ -24,10 +25,7 @@ class Sha256 {
   std::string hex() const;
 
  private:
-  void (*compress_)(std::uint32_t* state, const std::byte* blocks, std::size_t count);
-  std::array<std::uint32_t, 8> state_;
-  std::array<std::byte, 64> pending_{};
-  std::uint64_t length_ = 0;
+  ht_sha256 hash_;
 };
 
 std::string sha256(std::span<const std::byte> bytes);
