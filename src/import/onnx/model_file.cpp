@@ -117,9 +117,10 @@ Metadata properties_of(const ModelProto& model) {
       {"producer_name", std::string(model.producer_name)},
       {"producer_version", std::string(model.producer_version)},
       {"graph_name", std::string(model.graph.name)},
+      {"graph_description", std::string(model.graph.doc_string)},
       {"domain", std::string(model.domain)},
       {"description", std::string(model.doc_string)},
-      {"model_version", model.model_version ? std::to_string(model.model_version) : ""},
+      {"model_version", model.model_version ? std::to_string(*model.model_version) : ""},
       {"opset", standard == model.opsets.end() ? "" : std::to_string(standard->second)},
   };
   std::erase_if(properties, [](const auto& property) { return property.second.empty(); });

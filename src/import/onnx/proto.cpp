@@ -275,6 +275,7 @@ GraphProto read_graph(std::string_view message, int depth) {
       case 1: graph.nodes.push_back(read_node(field.bytes(), depth)); break;
       case 2: graph.name = field.bytes(); break;
       case 5: graph.initializers.push_back(read_tensor(field.bytes())); break;
+      case 10: graph.doc_string = field.bytes(); break;
       case 11: graph.inputs.push_back(read_value_info(field.bytes())); break;
       case 12: graph.outputs.push_back(read_value_info(field.bytes())); break;
       case 13: graph.value_info.push_back(read_value_info(field.bytes())); break;

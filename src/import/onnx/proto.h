@@ -102,6 +102,7 @@ struct NodeProto {
 
 struct GraphProto {
   std::string_view name;
+  std::string_view doc_string;
   std::vector<NodeProto> nodes;
   std::vector<TensorProto> initializers;
   std::vector<ValueInfoProto> inputs;
@@ -124,7 +125,7 @@ struct ModelProto {
   std::string_view producer_name;
   std::string_view producer_version;
   std::string_view domain;
-  std::int64_t model_version = 0;
+  std::optional<std::int64_t> model_version;
   std::string_view doc_string;
   TextPairs metadata;
   GraphProto graph;
