@@ -36,6 +36,8 @@ struct hardtack_pool {
   int sleepers;
   bool stopping;
   pthread_mutex_t mutex;
+  char
+      mutex_room[8]; /* on AArch64 a mutex is larger in glibc than in musl, and either may run us */
   pthread_cond_t wake;
   int threads;
   worker workers[]; /* the first place is the caller's */

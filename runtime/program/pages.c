@@ -15,7 +15,10 @@
 #endif
 #endif
 
-#if defined(__linux__) && !defined(__SANITIZE_ADDRESS__) && !defined(HT_SANITIZED)
+/* With 32 bits there is no address space to spare, and glibc and musl disagree on mmap's arguments.
+ */
+#if defined(__linux__) && defined(__LP64__) && !defined(__SANITIZE_ADDRESS__) && \
+    !defined(HT_SANITIZED)
 
 #include <sys/mman.h>
 

@@ -1,6 +1,8 @@
 #include "program.h"
 
 #include "describe.h"
+#include "hardtack_pool.h"
+#include "inputs.h"
 #include "outputs.h"
 #include "session.h"
 #include "stream.h"
@@ -27,13 +29,29 @@ static bool run_with_state(ht_session* session, const ht_options* options, ht_fa
   return done;
 }
 
+static bool start_threads(hardtack_context* context, ht_failure* failure) {
+  if (context->threads == 1) return true;
+  context->parallel_for = hardtack_pool_run;
+  context->pool = hardtack_pool_create(context->threads);
+  if (context->pool != NULL) return true;
+  ht_fail(failure, "ask for fewer with --threads", "cannot start %d threads",
+          (int)context->threads);
+  failure->status = HT_EXIT_ENVIRONMENT;
+  return false;
+}
+
 static bool run(const hardtack_model* model, const ht_options* options, ht_failure* failure) {
   if (options->output != NULL && !ht_check_output_path(model, options->output, failure))
     return false;
   ht_session session;
-  const bool done = ht_open_session(&session, model, options, failure) &&
+  const bool is_open = ht_open_session(&session, model, failure);
+  session.context.threads = options->threads;
+  session.context.seed = options->seed;
+  const bool done = is_open && ht_load_inputs(model, options, session.inputs, failure) &&
+                    start_threads(&session.context, failure) &&
                     (model->state_count > 0 ? run_with_state(&session, options, failure)
                                             : run_without_state(&session, options, failure));
+  hardtack_pool_destroy(session.context.pool);
   ht_close_session(&session);
   return done;
 }

@@ -4,8 +4,6 @@
 
 #include "array.h"
 #include "describe.h"
-#include "hardtack_pool.h"
-#include "inputs.h"
 #include "pages.h"
 
 static bool is_ours_to_allocate(const hardtack_port* output) {
@@ -63,7 +61,7 @@ void ht_collect_dims(ht_session* session) {
   }
 }
 
-static bool allocate_outputs(ht_session* session, ht_failure* failure) {
+static bool shape_outputs(ht_session* session, ht_failure* failure) {
   const hardtack_model* model = session->model;
   if (model->output_shapes(session->dims, session->outputs) != HARDTACK_OK) {
     /* Only a run says why, and it checks the shapes before it touches any memory. */
@@ -71,6 +69,11 @@ static bool allocate_outputs(ht_session* session, ht_failure* failure) {
     const int status = model->invoke(&session->context, session->inputs, session->outputs, &result);
     return refuse_shapes(session, status == HARDTACK_BAD_SHAPE ? result.message : NULL, failure);
   }
+  return true;
+}
+
+static bool allocate_outputs(ht_session* session, ht_failure* failure) {
+  const hardtack_model* model = session->model;
   for (int i = 0; i < model->output_count; ++i) {
     if (!is_ours_to_allocate(model->outputs[i])) continue;
     hardtack_tensor* output = &session->outputs[i];
@@ -81,24 +84,10 @@ static bool allocate_outputs(ht_session* session, ht_failure* failure) {
   return true;
 }
 
-static bool start_threads(hardtack_context* context, ht_failure* failure) {
-  if (context->threads == 1) return true;
-  context->parallel_for = hardtack_pool_run;
-  context->pool = hardtack_pool_create(context->threads);
-  if (context->pool != NULL) return true;
-  ht_fail(failure, "ask for fewer with --threads", "cannot start %d threads",
-          (int)context->threads);
-  failure->status = HT_EXIT_ENVIRONMENT;
-  return false;
-}
-
-bool ht_open_session(ht_session* session, const hardtack_model* model, const ht_options* options,
-                     ht_failure* failure) {
+bool ht_open_session(ht_session* session, const hardtack_model* model, ht_failure* failure) {
   *session = (ht_session){
       .model = model,
-      .context = {.size = sizeof(hardtack_context),
-                  .threads = options->threads,
-                  .seed = options->seed},
+      .context = {.size = sizeof(hardtack_context), .threads = 1},
       .inputs = calloc((size_t)model->input_count + 1, sizeof(hardtack_tensor)),
       .outputs = calloc((size_t)model->output_count + 1, sizeof(hardtack_tensor)),
       .dims = calloc((size_t)model->dim_count + 1, sizeof(int64_t)),
@@ -106,22 +95,23 @@ bool ht_open_session(ht_session* session, const hardtack_model* model, const ht_
   if (session->inputs == NULL || session->outputs == NULL || session->dims == NULL) {
     return ht_fail_for_memory(failure, sizeof(hardtack_tensor));
   }
-  return ht_load_inputs(model, options, session->inputs, failure) &&
-         start_threads(&session->context, failure);
+  return true;
 }
 
-bool ht_prepare_session(ht_session* session, ht_failure* failure) {
+bool ht_size_session(ht_session* session, ht_failure* failure) {
   hardtack_context* context = &session->context;
   ht_collect_dims(session);
   const size_t bytes = session->model->workspace_bytes(session->dims, context->threads);
   const bool is_enough = context->workspace != NULL && bytes <= context->workspace_bytes;
-  return (is_enough || grow_workspace(context, bytes, failure)) &&
-         allocate_outputs(session, failure);
+  return (is_enough || grow_workspace(context, bytes, failure)) && shape_outputs(session, failure);
+}
+
+bool ht_prepare_session(ht_session* session, ht_failure* failure) {
+  return ht_size_session(session, failure) && allocate_outputs(session, failure);
 }
 
 void ht_close_session(ht_session* session) {
   const hardtack_model* model = session->model;
-  hardtack_pool_destroy(session->context.pool);
   ht_free_pages(session->context.workspace, session->context.workspace_bytes);
   for (int i = 0; session->inputs != NULL && i < model->input_count; ++i)
     free(session->inputs[i].data);

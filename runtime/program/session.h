@@ -2,8 +2,8 @@
 #ifndef HT_SESSION_H
 #define HT_SESSION_H
 
+#include "failure.h"
 #include "hardtack.h"
-#include "options.h"
 
 typedef struct ht_session {
   const hardtack_model* model;
@@ -13,16 +13,19 @@ typedef struct ht_session {
   int64_t* dims;
 } ht_session;
 
-/* Loads the inputs and starts the threads. The caller closes the session, whether this fails or
- * not. */
-bool ht_open_session(ht_session* session, const hardtack_model* model, const ht_options* options,
-                     ht_failure* failure);
+/* The caller then sets the inputs, and the context's threads and seed. It closes the session,
+ * whether this fails or not. */
+bool ht_open_session(ht_session* session, const hardtack_model* model, ht_failure* failure);
+/* Frees the memory of the inputs and outputs too: a caller that lent its own takes that back. */
 void ht_close_session(ht_session* session);
 
 /* Sets `dims` from the shapes of the inputs. */
 void ht_collect_dims(ht_session* session);
 
-/* Makes outputs and a workspace that suit the shapes of the inputs. */
+/* Makes a workspace that suits the shapes of the inputs, and sets the shapes of the outputs. */
+bool ht_size_session(ht_session* session, ht_failure* failure);
+
+/* The same, and makes the outputs' memory. */
 bool ht_prepare_session(ht_session* session, ht_failure* failure);
 
 /* Runs the model once. A workspace that proves too small is replaced by a larger one. */
