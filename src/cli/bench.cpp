@@ -22,7 +22,7 @@ struct Arguments {
   bool json = false;
 };
 
-Built open_or_build(const Arguments& arguments) {
+Program open_or_build(const Arguments& arguments) {
   const ProgramFlags& program = arguments.program;
   if (program.names_built()) return program.open();
   const ModelSource source = program.source();
@@ -32,10 +32,11 @@ Built open_or_build(const Arguments& arguments) {
 
 int execute(const Arguments& arguments) {
   if (arguments.seconds == 0) throw UserError("--time takes a number above 0");
-  const Built built = open_or_build(arguments);
+  const Program program = open_or_build(arguments);
   TimingOptions timing{.layers = arguments.layers};
   if (arguments.seconds) timing.seconds = *arguments.seconds;
-  print_report(bench(built, arguments.inputs, arguments.run, timing), arguments.json);
+  print_report(bench(program.built, program.place, arguments.inputs, arguments.run, timing),
+               arguments.json);
   return 0;
 }
 

@@ -65,23 +65,26 @@ Flags ProgramFlags::declare() {
   return flags;
 }
 
-Built ProgramFlags::open() const {
+Program ProgramFlags::open() const {
   if (model.import != ImportFlags{} || !model.cc.empty()) {
     throw UserError("{} is already built, so options such as --shape cannot change it", path)
         .with_hint("give the model's own file, or build it again with those options");
   }
-  Built built = open_built(path, name, target);
-  if (target != "host" && target != built.target) {  // The default is no demand.
+  const std::string wanted = target.empty() ? "host" : find_target(target).name;
+  Built built = open_built(path, name, wanted);
+  if (!target.empty() && wanted != built.target) {
     throw UserError("{} is already built for {}, not for {}", path, built.target, target)
         .with_hint("leave out -t, or give the model's own file");
   }
-  return built;
+  return {built, find_placement(built.target).places.front()};
 }
 
 ModelSource ProgramFlags::source() const { return model.sources({&path, 1}, name).front(); }
 
-Built ProgramFlags::build(const ModelSource& source) const {
-  return build_in_cache(source, {.target = find_target(target), .cc = model.cc});
+Program ProgramFlags::build(const ModelSource& source) const {
+  const Placement placement = find_placement(target.empty() ? "host" : target);
+  return {build_in_cache(source, {.target = placement.target, .cc = model.cc}),
+          placement.places.front()};
 }
 
 Flags declare(RunOptions& options) {

@@ -9,7 +9,7 @@
 #include "cli/verb.h"
 #include "driver/built.h"
 #include "driver/compiled_model.h"
-#include "run/runner.h"
+#include "run/placement.h"
 
 namespace hardtack::cli {
 
@@ -26,20 +26,26 @@ struct ModelFlags {
   ModelSource source(const std::string& argument) const;
 };
 
+/// A built model, and the place that runs it fastest.
+struct Program {
+  Built built;
+  Place place;
+};
+
 /// MODEL|BUILT, and how to run it.
 struct ProgramFlags {
   std::string path;
   std::string name;
-  std::string target = "host";
+  std::string target;
   ModelFlags model;
 
   Flags declare();
 
   bool names_built() const { return is_built(path); }
   /// Throws UserError if options were given that only a MODEL can take.
-  Built open() const;
+  Program open() const;
   ModelSource source() const;
-  Built build(const ModelSource& source) const;
+  Program build(const ModelSource& source) const;
 };
 
 Flags declare(RunOptions& options);

@@ -35,32 +35,39 @@ NamedTensors read_data(const Arguments& arguments, const std::vector<DeclaredInp
   return with_state_from(arguments.resume, std::move(data), inputs);
 }
 
-NamedTensors run_built(const Arguments& arguments) {
+RunResult run_program(const Program& program, const NamedTensors& inputs,
+                      const RunOptions& options) {
+  return {.outputs = program.place.open(program.built)->run(inputs, options),
+          .target = program.built.target,
+          .location = program.place.location};
+}
+
+RunResult run_built(const Arguments& arguments) {
   if (arguments.evaluator) {
     throw UserError("{} is already built, but --evaluator needs a model", arguments.program.path)
         .with_hint("give the model's own file");
   }
-  const Built built = arguments.program.open();
-  const std::unique_ptr<Runner> runner = make_runner(built);
-  return runner->run(read_data(arguments, inputs_of(built.model)), arguments.run);
+  const Program program = arguments.program.open();
+  return run_program(program, read_data(arguments, inputs_of(program.built.model)), arguments.run);
 }
 
-NamedTensors run_model(const Arguments& arguments) {
+RunResult run_model(const Arguments& arguments) {
   const ModelSource given = arguments.program.source();
   const NamedTensors inputs = read_data(arguments, inputs_of(given));
   const ModelSource source = with_ranks_from(inputs, given);
   if (arguments.evaluator) {
-    return evaluate_model(import_model(source.path, source.import), inputs, arguments.run.seed);
+    const Model model = import_model(source.path, source.import);
+    return {.outputs = evaluate_model(model, inputs, arguments.run.seed),
+            .location = {.name = "the reference evaluator"}};
   }
-  return make_runner(arguments.program.build(source))->run(inputs, arguments.run);
+  return run_program(arguments.program.build(source), inputs, arguments.run);
 }
 
 int execute(const Arguments& arguments) {
   if (!arguments.output.empty()) check_output_format(arguments.output);
-  const RunResult result{
-      .outputs =
-          unpacked(arguments.program.names_built() ? run_built(arguments) : run_model(arguments)),
-      .file = arguments.output};
+  RunResult result = arguments.program.names_built() ? run_built(arguments) : run_model(arguments);
+  result.outputs = unpacked(result.outputs);
+  result.file = arguments.output;
   if (!result.file.empty()) write_outputs(result.file, result.outputs);
   print_report(result, arguments.json);
   return 0;

@@ -9,11 +9,19 @@ constexpr std::string_view examples = R"(
   hardtack targets
   hardtack targets --json)";
 
+TargetSummary summarise(const Target& target) {
+  TargetSummary summary{.target = target, .kinds = package_kinds()};
+  try {
+    for (const Place& place : local_places(target)) summary.locations.push_back(place.location);
+  } catch (const EnvironmentError& missing) {
+    summary.obstacle = fmt::format("{}: {}", missing.what(), missing.hint());
+  }
+  return summary;
+}
+
 int execute(bool json) {
   std::vector<TargetSummary> summaries;
-  for (const Target& target : all_targets()) {
-    summaries.push_back({target, package_kinds(), can_run(target.name)});
-  }
+  for (const Target& target : all_targets()) summaries.push_back(summarise(target));
   print_report(summaries, json);
   return 0;
 }

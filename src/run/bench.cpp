@@ -36,9 +36,9 @@ std::int64_t Benchmark::operations() const {
   return total;
 }
 
-Benchmark bench(const Built& built, std::span<const std::string> inputs, const RunOptions& run,
-                const TimingOptions& timing) {
-  Benchmark result{.built = built, .threads = run.threads};
+Benchmark bench(const Built& built, const Place& place, std::span<const std::string> inputs,
+                const RunOptions& run, const TimingOptions& timing) {
+  Benchmark result{.built = built, .location = place.location, .threads = run.threads};
   result.inputs = inputs.empty() ? typical_inputs(built.model, run.seed)
                                  : read_inputs(inputs, inputs_of(built.model));
   result.at_typical_sizes = result.inputs.size() == built.model.inputs.size();
@@ -47,7 +47,7 @@ Benchmark bench(const Built& built, std::span<const std::string> inputs, const R
       result.at_typical_sizes = false;
     }
   }
-  const std::unique_ptr<Runner> runner = make_runner(built);
+  const std::unique_ptr<Runner> runner = place.open(built);
   try {
     result.timing = runner->time(result.inputs, run, timing);
   } catch (const UserError& error) {

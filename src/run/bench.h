@@ -4,12 +4,13 @@
 #include <string>
 
 #include "driver/built.h"
-#include "run/runner.h"
+#include "run/place.h"
 
 namespace hardtack {
 
 struct Benchmark {
   Built built;
+  Location location;
   NamedTensors inputs;
   /// Whether the inputs have the sizes for which the manifest counts operations.
   bool at_typical_sizes = true;
@@ -20,7 +21,7 @@ struct Benchmark {
 };
 
 /// Times a built model on `[name=]FILE` arguments or, given none, on seeded data of typical sizes.
-Benchmark bench(const Built& built, std::span<const std::string> inputs, const RunOptions& run,
-                const TimingOptions& timing);
+Benchmark bench(const Built& built, const Place& place, std::span<const std::string> inputs,
+                const RunOptions& run, const TimingOptions& timing);
 
 }  // namespace hardtack

@@ -1,13 +1,28 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <string>
 #include <vector>
 
 #include "driver/built.h"
 #include "run/data/named_tensor.h"
+#include "support/error.h"
 
 namespace hardtack {
+
+inline constexpr const char* this_machine = "this machine";
+
+/// Where something ran, for reports.
+struct Location {
+  std::string name;       ///< "this machine", "qemu-arm -cpu arm1176", "ssh://pi"
+  bool emulated = false;  ///< If so, its times say nothing of the real processor.
+};
+
+/// The code used an instruction that the processor lacks.
+class IllegalInstruction : public EnvironmentError {
+ public:
+  explicit IllegalInstruction(EnvironmentError error) : EnvironmentError(std::move(error)) {}
+};
 
 struct RunOptions {
   int threads = 1;
@@ -37,10 +52,5 @@ class Runner {
   virtual Timing time(const NamedTensors& inputs, const RunOptions& options,
                       const TimingOptions& timing) = 0;
 };
-
-/// Whether make_runner() has a way to run what is built for this target.
-bool can_run(std::string_view target);
-
-std::unique_ptr<Runner> make_runner(const Built& built);
 
 }  // namespace hardtack

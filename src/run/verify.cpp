@@ -5,6 +5,7 @@
 
 #include "run/data/input_files.h"
 #include "run/data/packing.h"
+#include "run/placement.h"
 #include "run/reference.h"
 #include "run/seeded_inputs.h"
 #include "run/signature.h"
@@ -181,15 +182,16 @@ void compare_packed(NamedTensors::const_iterator output, NamedTensors::const_ite
   }
 }
 
-Check run_trial(Runner& runner, const std::string& target, const Trial& trial,
-                const VerifyOptions& options) {
-  Check check{.target = target, .title = trial.title, .inputs = unpacked(trial.inputs)};
+Check run_trial(Runner& runner, const Trial& trial, const VerifyOptions& options) {
+  Check check{.title = trial.title, .inputs = unpacked(trial.inputs)};
   NamedTensors outputs;
   try {
     outputs = runner.run(trial.inputs, options.run);
   } catch (const UserError& error) {
     // To refuse what the evaluator took is a difference, and no fault of the user's.
     if (!trial.evaluated) throw;
+    check.failure = fmt::format("only the compiled model refused: {}", error.what());
+  } catch (const IllegalInstruction& error) {
     check.failure = error.what();
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -226,16 +228,22 @@ bool all_passed(const std::vector<Check>& checks) {
 }
 
 std::vector<Check> verify(const ModelSource& source, const VerifyOptions& options) {
-  // A mistyped target is reported before the evaluator takes its time.
-  for (const std::string& target : options.targets) find_target(target);
+  // A mistyped target or a missing emulator is reported before the evaluator takes its time.
+  std::vector<Placement> placements;
+  for (const std::string& target : options.targets) placements.push_back(find_placement(target));
   const std::vector<Plan> plans = make_plans(source, options);
   std::vector<Check> checks;
-  for (const std::string& target : options.targets) {
+  for (const Placement& placement : placements) {
     for (const Plan& plan : plans) {
-      const auto runner = make_runner(
-          build_in_cache(plan.source, {.target = find_target(target), .cc = options.cc}));
-      for (const Trial& trial : plan.trials) {
-        checks.push_back(run_trial(*runner, target, trial, options));
+      const Built built =
+          build_in_cache(plan.source, {.target = placement.target, .cc = options.cc});
+      for (const Place& place : placement.places) {
+        const std::unique_ptr<Runner> runner = place.open(built);
+        for (const Trial& trial : plan.trials) {
+          Check& check = checks.emplace_back(run_trial(*runner, trial, options));
+          check.target = placement.target.name;
+          check.location = place.location;
+        }
       }
     }
   }

@@ -20,9 +20,10 @@ struct VerifyOptions {
   RunOptions run;
 };
 
-/// One set of inputs, run on one target.
+/// One set of inputs, run in one place.
 struct Check {
   std::string target;
+  Location location;
   std::string title;  ///< Where the inputs came from.
   NamedTensors inputs;
   std::vector<Comparison> outputs;

@@ -7,30 +7,13 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/process.h"
+#include "support/python.h"
 #include "support/text.h"
 
 namespace hardtack {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::optional<fs::path> zig_in_environment(const fs::path& prefix) {
-  std::error_code no_folder;
-  for (const fs::directory_entry& python : fs::directory_iterator(prefix / "lib", no_folder)) {
-    const fs::path zig = python.path() / "site-packages/ziglang/zig";
-    if (is_executable(zig)) return zig;
-  }
-  return std::nullopt;
-}
-
-std::optional<fs::path> zig_of_python(std::string_view python) {
-  if (!find_program(python)) return std::nullopt;
-  // It starts in the root folder because Python imports from where it stands.
-  const ProcessResult found =
-      run_process({std::string(python), "-c", "import ziglang; print(ziglang.__path__[0], end='')"},
-                  {.folder = "/"});
-  return found.ok() ? find_program(found.out + "/zig") : std::nullopt;
-}
 
 bool make_writable_folder(const fs::path& folder) {
   std::error_code ignored;
@@ -46,10 +29,10 @@ fs::path find_zig() {
     throw EnvironmentError("HARDTACK_ZIG is {}, which is not a program", printable(*given))
         .with_hint("set it to the path of zig, or unset it");
   }
-  std::optional<fs::path> zig =
-      zig_in_environment(own_executable().parent_path().parent_path() / ".venv");
-  if (!zig) zig = zig_of_python("python3");
-  if (!zig) zig = zig_of_python("python");
+  std::optional<fs::path> zig;
+  if (const auto package = find_python_package("ziglang")) {
+    zig = find_program((package->folder / "zig").string());
+  }
   if (!zig) zig = find_program("zig");
   if (zig) return *zig;
   throw EnvironmentError("cannot find zig, the C compiler that hardtack uses")

@@ -27,6 +27,8 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
+Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
 Json axis_json(const Dim& dim) {
   return dim.is_constant() ? Json(dim.value()) : Json(to_string(dim));
 }
@@ -74,7 +76,7 @@ Json comparison_json(const Comparison& output) {
   json["max_error"] = output.max_error;
   json["relative_error"] = output.relative_error;
   json["mismatches"] = output.mismatches;
-  json["difference"] = output.agrees() ? Json() : Json(output.difference);
+  json["difference"] = text_or_null(output.difference);
   json["worst_channel"] = channel_json(output.worst_channel);
   json["warnings"] = output.warnings;
   return json;
@@ -82,12 +84,14 @@ Json comparison_json(const Comparison& output) {
 
 Json check_json(const Check& check) {
   return {{"target", check.target},
+          {"ran_on", check.location.name},
+          {"emulated", check.location.emulated},
           {"title", check.title},
           {"passed", check.passed()},
           {"inputs", array_of(check.inputs, tensor_json)},
           {"outputs", array_of(check.outputs, comparison_json)},
           {"unchecked", check.unchecked},
-          {"failure", check.failure.empty() ? Json() : Json(check.failure)}};
+          {"failure", text_or_null(check.failure)}};
 }
 
 Json rate_json(const Benchmark& benchmark, std::int64_t operations, double seconds) {
@@ -139,13 +143,21 @@ Json metadata_json(const Metadata& metadata) {
   return json;
 }
 
+Json location_json(const Location& location) {
+  return {{"name", location.name}, {"emulated", location.emulated}};
+}
+
 Json target_json(const TargetSummary& summary) {
   return {{"name", summary.target.name},
+          {"alias", text_or_null(summary.target.alias)},
           {"cpu", summary.target.cpu},
           {"triple", summary.target.architecture.triple},
           {"isa", summary.target.isa.name},
+          {"kernel_sets", summary.kernel_sets()},
           {"kinds", summary.kinds},
-          {"runs_here", summary.runs_here}};
+          {"runs_here", !summary.locations.empty()},
+          {"runs_on", array_of(summary.locations, location_json)},
+          {"obstacle", text_or_null(summary.obstacle)}};
 }
 
 }  // namespace
@@ -156,7 +168,10 @@ std::string as_json(const std::vector<Built>& results) {
 
 std::string as_json(const RunResult& result) {
   return dump({{"outputs", array_of(result.outputs, output_json)},
-               {"file", result.file.empty() ? Json() : Json(result.file)}});
+               {"file", text_or_null(result.file)},
+               {"target", text_or_null(result.target)},
+               {"ran_on", result.location.name},
+               {"emulated", result.location.emulated}});
 }
 
 std::string as_json(const VerifyResult& result) {
@@ -172,6 +187,8 @@ std::string as_json(const Benchmark& benchmark) {
   const Timing& timing = benchmark.timing;
   return dump({{"name", benchmark.built.model.name},
                {"target", benchmark.built.target},
+               {"ran_on", benchmark.location.name},
+               {"emulated", benchmark.location.emulated},
                {"threads", benchmark.threads},
                {"inputs", array_of(benchmark.inputs, tensor_json)},
                {"runs", timing.runs},

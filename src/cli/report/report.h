@@ -13,7 +13,9 @@ namespace hardtack::cli {
 
 struct RunResult {
   NamedTensors outputs;
-  std::string file;  ///< Where they were written, if anywhere.
+  std::string file;    ///< Where they were written, if anywhere.
+  std::string target;  ///< Empty if nothing was compiled.
+  Location location;
 };
 
 struct VerifyResult {
@@ -29,7 +31,16 @@ struct StageText {
 struct TargetSummary {
   Target target;
   std::vector<std::string_view> kinds;
-  bool runs_here = false;
+  std::vector<Location> locations;  ///< Where this machine can run it.
+  std::string obstacle;             ///< If nowhere: why, and the cure.
+
+  /// Best first.
+  std::vector<std::string_view> kernel_sets() const {
+    std::vector<std::string_view> names;
+    for (const Isa& isa : target.faster_isas) names.push_back(isa.name);
+    names.push_back(target.isa.name);
+    return names;
+  }
 };
 
 std::string as_text(const std::vector<Built>& results);

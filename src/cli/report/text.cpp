@@ -56,6 +56,12 @@ std::string describe_channel(const std::optional<WorstChannel>& channel) {
                      channel->index, channel->axis);
 }
 
+/// The host has only one place to run.
+std::string describe_place(const std::string& target, const Location& location) {
+  if (target == "host" && location.name == this_machine) return target;
+  return printable(fmt::format("{} ({})", target, location.name));
+}
+
 std::string describe(const Check& check) {
   Table table("<<<<<");
   std::string notes;
@@ -72,10 +78,11 @@ std::string describe(const Check& check) {
     note("warning", name, "nothing is expected of it, so it was not checked");
   }
   if (!check.failure.empty()) {
-    notes += fmt::format("  FAIL  only the compiled model refused: {}\n", printable(check.failure));
+    notes += fmt::format("  FAIL  {}\n", printable(check.failure));
   }
-  return fmt::format("{}, {}: {}\n{}{}", check.target, printable(check.title),
-                     describe_shapes(check.inputs), table.text("  "), notes);
+  return fmt::format("{}, {}: {}\n{}{}", describe_place(check.target, check.location),
+                     printable(check.title), describe_shapes(check.inputs), table.text("  "),
+                     notes);
 }
 
 std::string describe(const Tolerance& tolerance) {
@@ -174,6 +181,11 @@ std::string describe_costs(const Inspection& inspection) {
   return table.text("  ");
 }
 
+std::string describe_fastest(const std::vector<Location>& locations) {
+  if (locations.empty()) return "no";
+  return locations.front().name == this_machine ? "yes" : "yes: " + locations.front().name;
+}
+
 std::string section(std::string_view title, const std::string& body) {
   return body.empty() ? "" : fmt::format("{}\n{}", title, body);
 }
@@ -219,12 +231,15 @@ std::string as_text(const Benchmark& benchmark) {
   const Timing& timing = benchmark.timing;
   const std::string rate =
       describe_rate(benchmark.at_typical_sizes ? benchmark.operations() : 0, timing.median);
-  return fmt::format("{}{} on {}, {}: {}\n  {} per run (the median of {}; the fastest took {}){}\n",
-                     timing.steps.empty() ? "" : describe_steps(benchmark),
-                     printable(benchmark.built.model.name), printable(benchmark.built.target),
-                     counted(benchmark.threads, "thread"), describe_shapes(benchmark.inputs),
-                     format_seconds(timing.median), timing.runs, format_seconds(timing.fastest),
-                     rate.empty() ? "" : fmt::format(", {} GFLOP/s", rate));
+  return fmt::format(
+      "{}{} on {}, {}: {}\n  {} per run (the median of {}; the fastest took {}){}\n{}",
+      timing.steps.empty() ? "" : describe_steps(benchmark), printable(benchmark.built.model.name),
+      describe_place(benchmark.built.target, benchmark.location),
+      counted(benchmark.threads, "thread"), describe_shapes(benchmark.inputs),
+      format_seconds(timing.median), timing.runs, format_seconds(timing.fastest),
+      rate.empty() ? "" : fmt::format(", {} GFLOP/s", rate),
+      benchmark.location.emulated ? "  emulated: these times say nothing of the real processor\n"
+                                  : "");
 }
 
 std::string as_text(const Inspection& inspection) {
@@ -244,15 +259,18 @@ std::string as_text(const StageText& stage) {
 }
 
 std::string as_text(const std::vector<TargetSummary>& targets) {
-  Table table("<<<<");
-  table.add({"target", "CPU", "packages", "runs here"});
+  Table table("<<<<<");
+  table.add({"target", "CPU", "kernels", "packages", "runs here"});
+  std::string obstacles;
   for (const TargetSummary& summary : targets) {
-    table.add({summary.target.name,
-               fmt::format("{} ({})", summary.target.cpu, summary.target.isa.description),
-               fmt::format("{}", fmt::join(summary.kinds, ", ")),
-               summary.runs_here ? "yes" : "no"});
+    const Target& target = summary.target;
+    table.add(
+        {target.alias.empty() ? target.name : fmt::format("{} ({})", target.name, target.alias),
+         target.cpu, fmt::format("{}", fmt::join(summary.kernel_sets(), ", ")),
+         fmt::format("{}", fmt::join(summary.kinds, ", ")), describe_fastest(summary.locations)});
+    if (!summary.obstacle.empty()) obstacles += summary.obstacle + "\n";
   }
-  return table.text();
+  return table.text() + (obstacles.empty() ? "" : "\n" + obstacles);
 }
 
 }  // namespace hardtack::cli

@@ -1,4 +1,4 @@
-#include "run/native_runner.h"
+#include "run/program_runner.h"
 
 #include <algorithm>
 #include <csignal>
@@ -28,7 +28,8 @@ std::string_view without_input_file(std::string_view message) {
 }
 
 /// The executable fails as we do, with a status and `error:` and `hint:` lines.
-[[noreturn]] void rethrow_failure(const std::string& name, const ProcessResult& result) {
+[[noreturn]] void rethrow_failure(const std::string& name, const Location& location,
+                                  const ProcessResult& result) {
   std::string message;
   std::string hint;
   for (const std::string& line : split(result.err, '\n')) {
@@ -38,6 +39,13 @@ std::string_view without_input_file(std::string_view message) {
   }
   if (result.status == 2) throw UserError("{}", message).with_hint("{}", hint);
   if (result.status == 3) throw EnvironmentError("{}", message).with_hint("{}", hint);
+  if (result.signal == SIGILL) {
+    throw IllegalInstruction(
+        EnvironmentError("{} uses an instruction that the processor lacks ({})", name,
+                         location.name)
+            .with_hint(
+                "build it for that processor's target, with no --cc flag that asks for more"));
+  }
   if (result.signal == SIGKILL || result.signal == SIGTERM) {
     throw EnvironmentError("{} {}", name, result.ending())
         .with_hint("the machine may have run out of memory");
@@ -46,13 +54,16 @@ std::string_view without_input_file(std::string_view message) {
                       result.err.empty() ? "" : ":\n", result.err);
 }
 
-class NativeRunner : public Runner {
+class ProgramRunner : public Runner {
  public:
-  explicit NativeRunner(const Built& built)
-      : built_(built), executable_(std::filesystem::absolute(built.executable())) {}
+  ProgramRunner(const Built& built, Location location, Launch launch)
+      : built_(built),
+        executable_(built.executable()),
+        location_(std::move(location)),
+        launch_(std::move(launch)) {}
 
   NamedTensors run(const NamedTensors& inputs, const RunOptions& options) override {
-    const Progress progress("Running " + built_.model.name);
+    const Progress progress(activity("Running"));
     const TempFolder folder;
     execute(folder, inputs, options, {"-o", std::string(outputs_file)});
     NamedTensors outputs = read_npz(folder.path() / outputs_file);
@@ -67,7 +78,7 @@ class NativeRunner : public Runner {
 
   Timing time(const NamedTensors& inputs, const RunOptions& options,
               const TimingOptions& timing) override {
-    const Progress progress("Timing " + built_.model.name);
+    const Progress progress(activity("Timing"));
     const TempFolder folder;
     std::vector<std::string> arguments = {"--time", fmt::format("{}", timing.seconds)};
     if (timing.layers) arguments.emplace_back("--layers");
@@ -79,6 +90,10 @@ class NativeRunner : public Runner {
   }
 
  private:
+  std::string activity(std::string_view verb) const {
+    return fmt::format("{} {} ({})", verb, built_.model.name, location_.name);
+  }
+
   /// State may be left out, so what is there goes by name.
   std::string label_of(const std::string& input) const {
     const auto is_it = [&](const ManifestPort& port) { return port.fed_by && port.name == input; };
@@ -88,27 +103,39 @@ class NativeRunner : public Runner {
   /// Gives what the executable printed.
   std::string execute(const TempFolder& folder, const NamedTensors& inputs,
                       const RunOptions& options, const std::vector<std::string>& arguments) const {
-    std::vector<std::string> command = {
-        executable_.string(),         "--threads", std::to_string(options.threads), "--seed",
-        std::to_string(options.seed), "--packed"};
+    std::vector<std::string> command = {"--threads", std::to_string(options.threads), "--seed",
+                                        std::to_string(options.seed), "--packed"};
     command.insert(command.end(), arguments.begin(), arguments.end());
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       write_npy(folder.path() / input_file(i), inputs[i].tensor);
       command.insert(command.end(), {"-i", label_of(inputs[i].name) + input_file(i)});
     }
-    const ProcessResult result = run_process(command, {.folder = folder.path()});
-    if (!result.ok()) rethrow_failure(built_.model.name, result);
+    const ProcessResult result = launch_({executable_, command, folder.path()});
+    if (!result.ok()) rethrow_failure(built_.model.name, location_, result);
     return result.out;
   }
 
   Built built_;
   std::filesystem::path executable_;
+  Location location_;
+  Launch launch_;
 };
 
 }  // namespace
 
-std::unique_ptr<Runner> make_native_runner(const Built& built) {
-  return std::make_unique<NativeRunner>(built);
+Launch launch_here(std::vector<std::string> emulator) {
+  return [emulator = std::move(emulator)](const Invocation& invocation) {
+    std::vector<std::string> command = emulator;
+    command.push_back(invocation.executable.string());
+    command.insert(command.end(), invocation.arguments.begin(), invocation.arguments.end());
+    return run_process(command, {.folder = invocation.folder});
+  };
+}
+
+Place program_place(Location location, Launch launch) {
+  return {location, [location, launch = std::move(launch)](const Built& built) {
+            return std::make_unique<ProgramRunner>(built, location, launch);
+          }};
 }
 
 }  // namespace hardtack

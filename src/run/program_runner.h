@@ -1,0 +1,30 @@
+// The runner of the generic executable, wherever that can be started.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "run/place.h"
+#include "support/process.h"
+
+namespace hardtack {
+
+/// One start of an executable. It reads and writes only files in `folder`, by their bare names.
+struct Invocation {
+  std::filesystem::path executable;
+  std::vector<std::string> arguments;
+  std::filesystem::path folder;
+};
+
+/// Runs an invocation to its end, and leaves what it wrote in its folder.
+using Launch = std::function<ProcessResult(const Invocation&)>;
+
+/// Starts executables on this machine, after the words of an emulator if there are any.
+Launch launch_here(std::vector<std::string> emulator = {});
+
+/// A place where `launch` starts the executable, and tensors pass through temporary files.
+Place program_place(Location location, Launch launch);
+
+}  // namespace hardtack
