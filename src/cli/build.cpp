@@ -13,12 +13,14 @@ constexpr std::string_view examples = R"(
   hardtack build model.onnx                        the program dist/host/model
   hardtack build model.onnx --emit source,static   model.c, model.h and libmodel.a
   hardtack build bert.onnx --dim batch=1 --dim seq=1:128:512 -o out
-  hardtack build det=a.onnx rec=b.onnx --shape det:x=1x3x640x640)";
+  hardtack build model.onnx -t pi4,pi3-32,alpine   dist/pi4/model, and so on
+  hardtack build det=a.onnx rec=b.onnx --shape det:x=1x3x640x640
+  hardtack build det=a.onnx rec=b.onnx --emit shared --name ocr   both in libocr.so)";
 
 struct Arguments {
   std::vector<std::string> models;
   std::vector<std::string> targets = {"host"};
-  std::vector<std::string> emit = {"exe"};
+  std::vector<std::string> emit;
   std::string out = "dist";
   std::string name;
   ModelFlags model;
@@ -37,18 +39,19 @@ std::vector<std::string> distinct_items(const std::vector<std::string>& lists) {
 }
 
 int execute(const Arguments& arguments) {
+  const bool several = arguments.models.size() > 1;
   const std::vector<ModelSource> sources =
-      arguments.model.sources(arguments.models, arguments.name);
-  const std::vector<std::string> targets = distinct_items(arguments.targets);
-  for (const std::string& target : targets) find_target(target);
-
-  std::vector<Built> results;
-  for (const std::string& target : targets) {
-    const BuildOptions options{find_target(target), distinct_items(arguments.emit),
-                               arguments.model.cc};
-    for (Built& built : build(sources, options, arguments.out)) results.push_back(std::move(built));
+      arguments.model.sources(arguments.models, several ? "" : arguments.name);
+  std::vector<BuildOptions> targets;
+  for (const std::string& name : distinct_items(arguments.targets)) {
+    const Target target = find_target(name);
+    targets.push_back({.target = target,
+                       .kinds = distinct_items(arguments.emit),
+                       .cc = arguments.model.cc,
+                       .name = several ? arguments.name : "",
+                       .folder = name == target.alias ? name : ""});
   }
-  print_report(results, arguments.json);
+  print_report(build(sources, targets, arguments.out), arguments.json);
   return 0;
 }
 
@@ -58,11 +61,11 @@ Verb build_verb() {
   const auto arguments = std::make_shared<Arguments>();
   const Flags flags = {
       {"MODEL", "MODEL...", "ONNX files; NAME=FILE gives one a name", &arguments->models},
-      {"-t,--target", "TARGET", "A machine to build for (default: host)", &arguments->targets},
-      {"--emit", "KIND,KIND", "Any of exe, source, static and shared (default: exe)",
+      {"-t,--target", "TARGET", "Machines to build for (default: host)", &arguments->targets},
+      {"--emit", "KIND,KIND", "Any that `targets` lists (default: exe, or source and static)",
        &arguments->emit},
       {"-o,--output", "DIR", "Write into DIR/TARGET (default: dist)", &arguments->out},
-      {"--name", "NAME", "The name of the files and C functions (default: from MODEL)",
+      {"--name", "NAME", "Of the model, or of the library that holds several (default: from MODEL)",
        &arguments->name},
   };
   return {.name = "build",

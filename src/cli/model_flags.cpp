@@ -40,13 +40,7 @@ std::vector<ModelSource> ModelFlags::sources(std::span<const std::string> argume
   std::vector<ModelSource> sources;
   for (const std::string& argument : arguments) sources.push_back(parse_model(argument));
   for (const ModelSource& source : sources) refuse_what_is_built(source.path);
-  if (!name.empty()) {
-    if (sources.size() > 1) {
-      throw UserError("--name names one model, but {} were given", sources.size())
-          .with_hint("name each of them: det=a.onnx rec=b.onnx");
-    }
-    sources.front().name = name;
-  }
+  if (!name.empty()) sources.front().name = name;
   import.apply(sources);
   return sources;
 }

@@ -1,6 +1,6 @@
 #include "cli/model_flags.h"
 #include "cli/report/report.h"
-#include "driver/build.h"
+#include "package/package.h"
 
 namespace hardtack::cli {
 namespace {
@@ -10,7 +10,7 @@ constexpr std::string_view examples = R"(
   hardtack targets --json)";
 
 TargetSummary summarise(const Target& target) {
-  TargetSummary summary{.target = target, .kinds = package_kinds()};
+  TargetSummary summary{.target = target, .kinds = package_kinds(target)};
   try {
     for (const Place& place : local_places(target)) summary.locations.push_back(place.location);
   } catch (const EnvironmentError& missing) {

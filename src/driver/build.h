@@ -1,9 +1,9 @@
-// The pipeline from a model's file to a BUILT folder.
+// The pipeline from models' files to BUILT folders. Any number of threads may use it at once.
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "driver/built.h"
@@ -13,16 +13,20 @@ namespace hardtack {
 
 struct BuildOptions {
   Target target;
-  std::vector<std::string> kinds = {"exe"};
-  std::string cc;  ///< A C compiler and its arguments; empty for zig.
+  std::vector<std::string> kinds;  ///< Empty for the target's usual ones.
+  std::string cc;                  ///< A C compiler and its arguments; empty for zig.
+  /// Of the packages that hold several models; empty to join the models' names.
+  std::string name;
+  /// What the user called the target, and so will look for; empty for the target's own name.
+  std::string folder;
 };
 
-/// The KINDs that can be built.
-std::vector<std::string_view> package_kinds();
-
-/// Builds each model into `out`/TARGET, beside the other models that are there. The result is in
-/// the order of `models`. It prints only progress and one-off notices: the caller reports on it.
-std::vector<Built> build(const std::vector<ModelSource>& models, const BuildOptions& options,
+/// Builds the models into `out`/TARGET for each of the targets, beside the models that are there.
+/// Targets are built in parallel, and nothing is written unless all succeed.
+///
+/// The result is in the order of `targets`, and then of `models`. It prints only progress and
+/// one-off notices: the caller reports on it.
+std::vector<Built> build(std::span<const ModelSource> models, std::span<const BuildOptions> targets,
                          const std::filesystem::path& out);
 
 /// Builds a model in the cache and nowhere else. Its files last as long as the result does.

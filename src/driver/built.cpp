@@ -6,6 +6,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "target/target.h"
 
 namespace hardtack {
 namespace {
@@ -28,6 +29,16 @@ fs::path folder_of(const fs::path& file) {
 
 bool is_built_executable(const fs::path& path) {
   return !path.has_extension() && is_executable(path) && has_manifest(folder_of(path));
+}
+
+/// A folder is called what its builder called the target.
+std::vector<std::string> names_of(std::string_view target) {
+  std::vector<std::string> names = {std::string(target)};
+  for (const Target& row : all_targets()) {
+    if (row.alias == target) names.push_back(row.name);
+    if (row.name == target && !row.alias.empty()) names.emplace_back(row.alias);
+  }
+  return names;
 }
 
 Built choose_model(const fs::path& folder, std::string_view name) {
@@ -70,7 +81,9 @@ bool is_built(const fs::path& path) {
 
 Built open_built(const fs::path& path, std::string_view name, std::string_view target) {
   if (has_manifest(path)) return choose_model(path, name);
-  if (has_manifest(path / target)) return choose_model(path / target, name);
+  for (const std::string& folder : names_of(target)) {
+    if (has_manifest(path / folder)) return choose_model(path / folder, name);
+  }
   if (is_built_executable(path)) return choose_model(folder_of(path), path.filename().string());
   throw UserError("{} holds no build for {}", printable(path.string()), printable(target))
       .with_hint("give a folder that `hardtack build` made, such as dist/host");

@@ -21,16 +21,19 @@ cpu::Compilation compile(const ModelSource& source, const Model& model, const Ta
 
 }  // namespace
 
-std::string model_name(const ModelSource& source) {
-  const std::string wanted = source.name.empty() ? source.path.stem().string() : source.name;
+std::string checked_name(const std::string& given, const std::string& fallback) {
+  const std::string& wanted = given.empty() ? fallback : given;
   std::string name = c_identifier(c_identifier(wanted).substr(0, max_name_length));
-  if (!source.name.empty() && name != source.name) {
-    throw UserError(
-        "'{}' cannot be a model's name, which must be a C identifier that is not reserved",
-        printable(source.name))
+  if (!given.empty() && name != given) {
+    throw UserError("'{}' cannot be a name, which must be a C identifier that is not reserved",
+                    printable(given))
         .with_hint("call it {}", name);
   }
   return name;
+}
+
+std::string model_name(const ModelSource& source) {
+  return checked_name(source.name, source.path.stem().string());
 }
 
 CompiledModel::CompiledModel(const ModelSource& source, const Target& target,

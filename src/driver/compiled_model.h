@@ -15,7 +15,10 @@ struct ModelSource {
   ImportOptions import;
 };
 
-/// NAME: the given one, which must be a usable C identifier, or one made from the file's name.
+/// The given name, which must be a usable C identifier, or if it is empty one made from `fallback`.
+std::string checked_name(const std::string& given, const std::string& fallback);
+
+/// NAME: the given one, or one made from the file's name.
 std::string model_name(const ModelSource& source);
 
 /// A model that is imported, optimised and planned for a target, but not yet written as C.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "package/package.h"
 #include "support/files.h"
 #include "support/sha256.h"
 
@@ -56,10 +55,6 @@ ManifestStep describe_step(const cpu::StepReport& step) {
 
 ManifestOptions describe_options(const ImportOptions& import, const BuildOptions& build) {
   ManifestOptions options{.cc = build.cc};
-  for (const std::string& kind : build.kinds) find_package_kind(kind);
-  for (const PackageKind& kind : all_package_kinds()) {
-    if (std::ranges::count(build.kinds, kind.name) > 0) options.emit.emplace_back(kind.name);
-  }
   for (const auto& [input, shape] : import.shapes)
     options.shapes.push_back(input + "=" + spell(shape));
   for (const auto& [label, range] : import.dims) options.dims.push_back(label + "=" + spell(range));

@@ -9,7 +9,8 @@
 
 namespace hardtack {
 
-/// These key the cache, with the content of the files and the values that they name.
+/// All but `emit`. These key the cache, with the content of the files and the values that they
+/// name.
 ManifestOptions describe_options(const ImportOptions& import, const BuildOptions& build);
 
 /// Fills in the hash, the ports, the sizes and the steps.

@@ -6,9 +6,12 @@
 #include <map>
 #include <set>
 
-#include "package/manifest.h"
+#include "package/contents.h"
+#include "support/error.h"
 #include "support/files.h"
 #include "support/folder_lock.h"
+#include "support/progress.h"
+#include "support/text.h"
 
 namespace hardtack {
 namespace {
@@ -34,43 +37,28 @@ class DeferredSignals {
 
 std::set<std::string> listed_files(const Manifest& manifest) {
   std::set<std::string> paths;
-  for (const ManifestModel& model : manifest.models) {
-    for (const ManifestFile& file : model.files) paths.insert(file.path);
-  }
+  for (const ManifestFile& file : all_files(manifest)) paths.insert(file.path);
   return paths;
 }
 
-/// Packages that were made earlier from the very same code are still good.
-void keep_packages(const ManifestModel& old, const fs::path& folder, ManifestModel& added) {
-  const auto exists = [&](const ManifestFile& file) { return fs::exists(folder / file.path); };
-  if (old.source_sha256 != added.source_sha256 || old.options.cc != added.options.cc ||
-      !std::ranges::all_of(old.files, exists)) {
-    return;
-  }
-  for (const ManifestFile& file : old.files) {
-    if (std::ranges::count(added.files, file.path, &ManifestFile::path) == 0)
-      added.files.push_back(file);
-  }
-  std::ranges::sort(added.files, {}, &ManifestFile::path);
-  std::vector<std::string>& kinds = added.options.emit;
-  for (const std::string& kind : old.options.emit) {
-    if (std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
-  }
-  if (added.compiler.empty()) added.compiler = old.compiler;
+void forget_incomplete_packages(Manifest& manifest, const fs::path& folder) {
+  std::set<std::string> present = listed_files(manifest);
+  std::erase_if(present, [&](const std::string& path) { return !fs::exists(folder / path); });
+  const auto is_missing = [&](const std::string& path) { return !present.contains(path); };
+  std::erase_if(manifest.packages, [&](const ManifestPackage& package) {
+    return std::ranges::any_of(package.files, is_missing);
+  });
 }
 
-void add_model(Manifest& manifest, const fs::path& folder, ManifestModel added) {
-  const auto earlier = std::ranges::find(manifest.models, added.name, &ManifestModel::name);
-  if (earlier != manifest.models.end()) keep_packages(*earlier, folder, added);
-  std::erase_if(manifest.models, [&](const ManifestModel& old) { return old.name == added.name; });
-  for (ManifestModel& other : manifest.models) {  // Models share the program's sources.
-    for (ManifestFile& file : other.files) {
-      const auto newer = std::ranges::find(added.files, file.path, &ManifestFile::path);
-      if (newer != added.files.end()) file = *newer;
-    }
-  }
-  manifest.models.push_back(std::move(added));
-  std::ranges::sort(manifest.models, {}, &ManifestModel::name);
+/// Nobody expects a build to take anything from a model that it was not given.
+void tell_of_other_models(const ManifestPackage& removed, const Manifest& added,
+                          const fs::path& folder) {
+  const auto is_added = [&](const std::string& name) {
+    return std::ranges::count(added.models, name, &ManifestModel::name) > 0;
+  };
+  if (std::ranges::all_of(removed.models, is_added)) return;
+  note(printable(fmt::format("This build outdates the {} package of {} in {}, so that is removed.",
+                             removed.kind, fmt::join(removed.models, " and "), folder.string())));
 }
 
 void remove_abandoned_staging(const fs::path& folder) {
@@ -92,21 +80,23 @@ void remove_stale_file(const fs::path& folder, const fs::path& file) {
 
 }  // namespace
 
-void install(std::span<const fs::path> sources, const fs::path& destination) {
+Manifest install(std::span<const fs::path> sources, const fs::path& destination) {
   make_folders(destination);
   const auto lock = FolderLock::take(destination, FolderLock::exclusive);
   if (!lock) throw_file_error("open", destination, errno);
   Manifest manifest;
   if (fs::exists(destination / manifest_file)) manifest = read_manifest(destination);
   std::set<std::string> stale = listed_files(manifest);
+  forget_incomplete_packages(manifest, destination);
 
+  Manifest added;
   std::map<std::string, fs::path> arriving;
   for (const fs::path& source : sources) {
-    const Manifest added = read_manifest(source);
-    manifest.target = added.target;
-    for (const ManifestModel& model : added.models) add_model(manifest, destination, model);
-    for (const std::string& path : listed_files(added)) arriving[path] = source / path;
+    const Manifest part = read_manifest(source);
+    merge(added, part);
+    for (const std::string& path : listed_files(part)) arriving[path] = source / path;
   }
+  const std::vector<ManifestPackage> removed = merge(manifest, added);
   for (const std::string& path : listed_files(manifest)) stale.erase(path);
 
   const DeferredSignals deferred;
@@ -124,6 +114,8 @@ void install(std::span<const fs::path> sources, const fs::path& destination) {
     rename_file(staging.path() / path, destination / path);
   rename_file(staging.path() / manifest_file, destination / manifest_file);
   for (const std::string& path : stale) remove_stale_file(destination, path);
+  for (const ManifestPackage& package : removed) tell_of_other_models(package, added, destination);
+  return added;
 }
 
 }  // namespace hardtack

@@ -3,14 +3,16 @@
 #include <filesystem>
 #include <span>
 
+#include "package/manifest.h"
+
 namespace hardtack {
 
-/// Copies the models of the BUILT folders `sources`, all for one target, into the BUILT folder
-/// `destination`. Models there of the same names are replaced, files and all; the others stay.
+/// Copies the packages of the BUILT folders `sources`, all for one target, into the BUILT folder
+/// `destination`, and describes them. Those that are there stay, as far as merge() allows.
 ///
 /// Every file is copied before any takes its place, so a failure leaves the folder as it was.
 /// Processes that install into one folder take turns.
-void install(std::span<const std::filesystem::path> sources,
-             const std::filesystem::path& destination);
+Manifest install(std::span<const std::filesystem::path> sources,
+                 const std::filesystem::path& destination);
 
 }  // namespace hardtack

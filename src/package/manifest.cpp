@@ -5,6 +5,7 @@
 
 #include "support/error.h"
 #include "support/files.h"
+#include "support/sha256.h"
 #include "support/text.h"
 
 namespace hardtack {
@@ -151,6 +152,41 @@ static void from_json(const Json& json, ManifestModel& model) {
   json.at("steps").get_to(model.steps);
 }
 
+static void to_json(Json& json, const ManifestPackage& package) {
+  json = {{"kind", package.kind},
+          {"name", package.name},
+          {"models", package.models},
+          {"files", package.files}};
+}
+
+static void from_json(const Json& json, ManifestPackage& package) {
+  json.at("kind").get_to(package.kind);
+  json.at("name").get_to(package.name);
+  json.at("models").get_to(package.models);
+  json.at("files").get_to(package.files);
+}
+
+static void from_json(const Json& json, Manifest& manifest) {
+  json.at("target").get_to(manifest.target);
+  json.at("models").get_to(manifest.models);
+  if (json.contains("packages")) {
+    json.at("packages").get_to(manifest.packages);
+    return;
+  }
+  // Without the list, any of a model's files may belong to any of its kinds.
+  for (const ManifestModel& model : manifest.models) {
+    std::vector<std::string> paths;
+    for (const ManifestFile& file : model.files) paths.push_back(file.path);
+    for (const std::string& kind : model.options.emit)
+      manifest.packages.push_back({kind, model.name, {model.name}, paths});
+  }
+}
+
+std::string fingerprint(const ManifestOptions& options) {
+  const std::vector<std::uint8_t> bytes = Json::to_cbor(options);  // It keeps any bytes of a text.
+  return sha256(std::as_bytes(std::span(bytes)));
+}
+
 Manifest read_manifest(const fs::path& folder) {
   const fs::path path = folder / manifest_file;
   const std::string text = read_file(path);
@@ -162,7 +198,7 @@ Manifest read_manifest(const fs::path& folder) {
   try {
     const Json json = Json::parse(text, refuse_nesting);
     json.at("format").get_to(format);
-    if (format == manifest_format) return {json.at("target"), json.at("models")};
+    if (format == manifest_format) return json.get<Manifest>();
   } catch (const std::exception& error) {
     throw UserError("{} is damaged, or is not hardtack's: {}", printable(path.string()),
                     printable(error.what()))
@@ -174,8 +210,10 @@ Manifest read_manifest(const fs::path& folder) {
 }
 
 void write_manifest(const fs::path& folder, const Manifest& manifest) {
-  const Json json = {
-      {"format", manifest_format}, {"target", manifest.target}, {"models", manifest.models}};
+  const Json json = {{"format", manifest_format},
+                     {"target", manifest.target},
+                     {"models", manifest.models},
+                     {"packages", manifest.packages}};
   write_file(folder / manifest_file,
              json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n");
 }

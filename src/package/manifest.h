@@ -79,13 +79,24 @@ struct ManifestModel {
   std::int64_t weights_bytes = 0;
   std::int64_t workspace_bytes = 0;  ///< At the typical sizes, for one thread.
   std::vector<ManifestStep> steps;
-  std::vector<ManifestFile> files;
+  std::vector<ManifestFile> files;  ///< Of all the packages that hold it.
+};
+
+struct ManifestPackage {
+  std::string kind;
+  std::string name;
+  std::vector<std::string> models;
+  std::vector<std::string> files;  ///< Packages may share some.
 };
 
 struct Manifest {
   std::string target;
   std::vector<ManifestModel> models;  ///< In order of name.
+  std::vector<ManifestPackage> packages;
 };
+
+/// A hash of every option.
+std::string fingerprint(const ManifestOptions& options);
 
 /// Throws UserError if the folder's manifest is missing, damaged or of another format.
 Manifest read_manifest(const std::filesystem::path& folder);

@@ -1,6 +1,6 @@
 #include "package/package.h"
 
-#include <vector>
+#include <algorithm>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -8,25 +8,59 @@
 namespace hardtack {
 namespace {
 
+bool has_linux(const Target& target) {
+  return target.architecture.platform == Platform::linux_kernel;
+}
+
+bool has_system(const Target& target) {
+  return target.architecture.platform != Platform::bare_metal;
+}
+
 constexpr PackageKind kinds[] = {
-    {.name = "exe", .make = make_executable},
-    {.name = "source", .needs_compiler = false, .make = make_source},
+    {.name = "exe", .one_for_each_model = true, .suits = has_system, .make = make_executable},
+    {.name = "source", .needs_compiler = false, .one_for_each_model = true, .make = make_source},
     {.name = "static", .make = make_static_library},
-    {.name = "shared", .make = make_shared_library},
+    {.name = "shared", .suits = has_linux, .make = make_shared_library},
 };
+
+void check_kind(std::string_view name, const Target& target) {
+  const std::vector<std::string_view> suitable = package_kinds(target);
+  if (std::ranges::count(suitable, name) > 0) return;
+  UserError error = std::ranges::count(kinds, name, &PackageKind::name) > 0
+                        ? UserError("there is no '{}' package for {}", name, target.name)
+                        : UserError("this version of hardtack cannot emit '{}'", printable(name));
+  throw std::move(error).with_hint("for {}, --emit takes: {}", target.name,
+                                   fmt::join(suitable, ", "));
+}
 
 }  // namespace
 
+std::vector<std::filesystem::path> PackageInput::objects() const {
+  std::vector<std::filesystem::path> objects;
+  for (const ModelFiles& model : models) objects.push_back(model.file(".o"));
+  return objects;
+}
+
 std::span<const PackageKind> all_package_kinds() { return kinds; }
 
-const PackageKind& find_package_kind(std::string_view name) {
+std::vector<std::string_view> package_kinds(const Target& target) {
   std::vector<std::string_view> names;
   for (const PackageKind& kind : kinds) {
-    if (kind.name == name) return kind;
-    names.push_back(kind.name);
+    if (kind.suits == nullptr || kind.suits(target)) names.push_back(kind.name);
   }
-  throw UserError("this version of hardtack cannot emit '{}'", printable(name))
-      .with_hint("--emit takes: {}", fmt::join(names, ", "));
+  return names;
+}
+
+std::vector<PackageKind> choose_package_kinds(std::vector<std::string> names,
+                                              const Target& target) {
+  if (names.empty() && has_system(target)) names = {"exe"};
+  if (names.empty()) names = {"source", "static"};
+  for (const std::string& name : names) check_kind(name, target);
+  std::vector<PackageKind> chosen;
+  for (const PackageKind& kind : kinds) {
+    if (std::ranges::count(names, kind.name) > 0) chosen.push_back(kind);
+  }
+  return chosen;
 }
 
 }  // namespace hardtack

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "package/manifest.h"
 #include "toolchain/cache.h"
 #include "toolchain/toolchain.h"
 
@@ -16,6 +17,7 @@ struct ModelFiles {
   std::string name;
   /// Holds NAME.c, NAME.h and NAME.c.weights, and NAME.o if there is a toolchain.
   std::filesystem::path folder;
+  ManifestModel description;  ///< All but its files and kinds.
 
   std::filesystem::path file(std::string_view suffix) const {
     return folder / (name + std::string(suffix));
@@ -25,16 +27,19 @@ struct ModelFiles {
 /// What packages are made from.
 struct PackageInput {
   std::string name;                ///< Of the whole: with one model, that model's.
-  std::vector<ModelFiles> models;  ///< All that the command builds.
+  std::vector<ModelFiles> models;  ///< All that the package holds.
   const Target* target = nullptr;
   const Toolchain* toolchain = nullptr;  ///< Null unless a kind needs a compiler.
   const Cache* cache = nullptr;
   std::filesystem::path scratch;  ///< For intermediate files.
+
+  std::vector<std::filesystem::path> objects() const;
 };
 
 struct PackageKind {
   std::string_view name;
   bool needs_compiler = true;
+  bool one_for_each_model = false;  ///< Otherwise one package holds all of a command's models.
   /// Whether it can be made for this target. Null if it suits all.
   bool (*suits)(const Target& target) = nullptr;
   /// Adds the package's files to the folder `out`.
@@ -43,8 +48,12 @@ struct PackageKind {
 
 std::span<const PackageKind> all_package_kinds();
 
-/// Throws UserError, listing the kinds, if there is none of this name.
-const PackageKind& find_package_kind(std::string_view name);
+/// The names of those that suit a target.
+std::vector<std::string_view> package_kinds(const Target& target);
+
+/// The named kinds, each once and in the table's order, or the target's usual ones if none is
+/// named. Throws UserError for one that is unknown or does not suit the target.
+std::vector<PackageKind> choose_package_kinds(std::vector<std::string> names, const Target& target);
 
 void make_executable(const PackageInput& input, const std::filesystem::path& out);
 void make_source(const PackageInput& input, const std::filesystem::path& out);

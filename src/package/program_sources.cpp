@@ -1,26 +1,27 @@
 #include "package/program_sources.h"
 
+#include <algorithm>
+
 #include "support/files.h"
 #include "support/runtime_files.h"
 
 namespace hardtack {
-namespace {
 
 namespace fs = std::filesystem;
 
-void write_sources(std::string_view prefix, const fs::path& folder) {
+void write_runtime_sources(const std::vector<std::string>& prefixes, const fs::path& folder) {
   make_folders(folder);
   for (const RuntimeFile& file : runtime_files()) {
-    if (file.path == "hardtack.h" || file.path.starts_with(prefix)) {
+    const auto matches = [&](const std::string& prefix) { return file.path.starts_with(prefix); };
+    if (file.path == "hardtack.h" || std::ranges::any_of(prefixes, matches))
       write_file(folder / fs::path(file.path).filename(), file.text);
-    }
   }
 }
 
-}  // namespace
+void write_pool_sources(const fs::path& folder) {
+  write_runtime_sources({"program/hardtack_pool."}, folder);
+}
 
-void write_pool_sources(const fs::path& folder) { write_sources("program/hardtack_pool.", folder); }
-
-void write_program_sources(const fs::path& folder) { write_sources("program/", folder); }
+void write_program_sources(const fs::path& folder) { write_runtime_sources({"program/"}, folder); }
 
 }  // namespace hardtack

@@ -1,15 +1,20 @@
-// shared: libNAME.so, which needs no other library, and NAME.h, with the thread pool's source in a
-// subfolder.
+// shared: libNAME.so, which needs no other library, with the headers and the thread pool's source.
+#include <fmt/format.h>
+
+#include "package/headers.h"
 #include "package/package.h"
 #include "package/program_sources.h"
-#include "support/files.h"
 
 namespace hardtack {
 
 void make_shared_library(const PackageInput& input, const std::filesystem::path& out) {
-  input.toolchain->link_shared_library(input.models[0].file(".o"), input.name + "_",
-                                       out / ("lib" + input.name + ".so"));
-  copy_file_atomically(input.models[0].file(".h"), out / (input.name + ".h"));
+  std::string exports;
+  for (const ModelFiles& model : input.models) exports += model.name + "_*; ";
+  const std::string file = "lib" + input.name + ".so";
+  input.toolchain->link_shared_library(
+      input.objects(), out / file,
+      {.soname = file, .version_script = fmt::format("{{ global: {}local: *; }};\n", exports)});
+  write_headers(input, out);
   write_pool_sources(out / program_folder);
 }
 

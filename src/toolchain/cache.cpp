@@ -1,9 +1,16 @@
 #include "toolchain/cache.h"
 
+#include <link.h>
+#include <sys/auxv.h>
+
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <chrono>
+#include <condition_variable>
+#include <mutex>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "support/error.h"
@@ -91,10 +98,50 @@ std::optional<CacheFolder> lease_entry(const fs::path& entry) {
   return CacheFolder{entry, std::make_shared<FolderLock>(std::move(*lock))};
 }
 
+/// The command, or a library that another program has loaded.
+fs::path file_of_this_code() {
+  fs::path file = "/proc/self/exe";
+  const auto look_in = [](dl_phdr_info* object, std::size_t, void* result) {
+    const auto here = reinterpret_cast<std::uintptr_t>(&file_of_this_code) - object->dlpi_addr;
+    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      if (segment.p_type != PT_LOAD || here - segment.p_vaddr >= segment.p_memsz) continue;
+      const bool is_library = object->dlpi_phdr != std::bit_cast<void*>(::getauxval(AT_PHDR));
+      if (is_library) *static_cast<fs::path*>(result) = object->dlpi_name;
+      return 1;
+    }
+    return 0;
+  };
+  ::dl_iterate_phdr(look_in, &file);
+  return file;
+}
+
+/// Threads that want one entry take turns, so that only the first makes it.
+class Turn {
+ public:
+  explicit Turn(fs::path entry) : entry_(std::move(entry)) {
+    std::unique_lock lock(mutex);
+    ended.wait(lock, [&] { return taken.insert(entry_).second; });
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    const std::lock_guard lock(mutex);
+    taken.erase(entry_);
+    ended.notify_all();
+  }
+
+ private:
+  static inline std::mutex mutex;
+  static inline std::condition_variable ended;
+  static inline std::set<fs::path> taken;
+
+  fs::path entry_;
+};
+
 }  // namespace
 
 CacheKey::CacheKey() {
-  static const std::string identity = sha256_of_file("/proc/self/exe");
+  static const std::string identity = sha256_of_file(file_of_this_code());
   add(identity);
 }
 
@@ -114,6 +161,7 @@ Cache::Cache(const fs::path& root, std::int64_t max_bytes)
 CacheFolder Cache::entry(const CacheKey& key, const Fill& fill) const {
   const std::string name = key.hex();
   const fs::path place = entries_ / name;
+  const Turn turn(place);
   if (std::optional<CacheFolder> found = lease_entry(place)) return *found;
 
   sweep_scratch();

@@ -30,8 +30,9 @@ struct CacheFolder {
   std::shared_ptr<const void> lease;
 };
 
-/// Any number of processes may use one cache, and be killed at any moment: an entry appears by a
-/// rename when it is whole, and its files are checked against their hashes whenever it is used.
+/// Any number of threads and processes may use one cache, and be killed at any moment: an entry
+/// appears by a rename when it is whole, and its files are checked against their hashes whenever it
+/// is used.
 class Cache {
  public:
   using Fill = std::function<void(const std::filesystem::path& folder)>;

@@ -104,30 +104,27 @@ void Toolchain::link_executable(std::span<const Path> objects, const Path& execu
   link(arguments, executable, "executables");
 }
 
-void Toolchain::link_shared_library(const Path& object, std::string_view prefix,
-                                    const Path& library) const {
+void Toolchain::link_shared_library(std::span<const Path> objects, const Path& library,
+                                    const SharedLibraryOptions& options) const {
   const CacheFolder scratch = cache_.scratch();
   const Path exports = scratch.path / "exports.map";
-  write_file(exports, fmt::format("{{ global: {}*; local: *; }};\n", prefix));
-  Words arguments = {"-shared",
-                     object,
-                     "-Xlinker",
-                     "--version-script",
-                     "-Xlinker",
-                     exports,
-                     "-Wl,-soname," + library.filename().string(),
-                     "-Wl,-Bsymbolic"};
+  write_file(exports, options.version_script);
+  Words arguments(objects.begin(), objects.end());
+  append(arguments, {"-shared", "-Xlinker", "--version-script", "-Xlinker", exports,
+                     "-Wl,-soname," + options.soname, "-Wl,-Bsymbolic", "-Wl,--gc-sections"});
   // Instrumented code needs its compiler's run-time library.
   if (!user_passes("-fsanitize") && !user_passes("--coverage") && !user_passes("-fprofile")) {
-    append(arguments, {"-nostdlib", "-Wl,-z,defs"});
+    arguments.emplace_back("-nostdlib");
+    if (!options.borrows_c_library) arguments.emplace_back("-Wl,-z,defs");
     if (zig_.empty()) arguments.emplace_back("-lgcc");
   }
   link(arguments, library, "shared libraries");
 }
 
-void Toolchain::archive(const Path& object, const Path& library) const {
-  const Words archiver = zig_.empty() ? Words{"ar"} : Words{zig_.string(), "ar"};
-  run(archiver, {"rcsD", library, object.filename()}, object.parent_path());
+void Toolchain::archive(std::span<const Path> objects, const Path& library) const {
+  Words arguments = {"rcsD", library};
+  arguments.insert(arguments.end(), objects.begin(), objects.end());
+  run(zig_.empty() ? Words{"ar"} : Words{zig_.string(), "ar"}, arguments);
 }
 
 bool Toolchain::user_passes(std::string_view flag_prefix) const {

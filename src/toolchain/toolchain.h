@@ -12,6 +12,13 @@
 
 namespace hardtack {
 
+struct SharedLibraryOptions {
+  std::string soname;
+  std::string version_script;  ///< Its text, which says what is exported.
+  /// Whether it may call the C library. It names none, and takes that of the process that loads it.
+  bool borrows_c_library = false;
+};
+
 /// A C compiler and linker for one target: zig, or the user's GCC or Clang.
 ///
 /// A source is compiled in its own folder, under its bare name, so that no path gets into the
@@ -35,9 +42,9 @@ class Toolchain {
                        const std::vector<std::string>& flags = {}) const;
 
   void link_executable(std::span<const Path> objects, const Path& executable) const;
-  /// Exports only the symbols that begin with `prefix`.
-  void link_shared_library(const Path& object, std::string_view prefix, const Path& library) const;
-  void archive(const Path& object, const Path& library) const;
+  void link_shared_library(std::span<const Path> objects, const Path& library,
+                           const SharedLibraryOptions& options) const;
+  void archive(std::span<const Path> objects, const Path& library) const;
 
  private:
   using Words = std::vector<std::string>;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "cli/report/report.h"
 #include "cli/report/table.h"
@@ -194,6 +195,7 @@ std::string section(std::string_view title, const std::string& body) {
 
 std::string as_text(const std::vector<Built>& results) {
   Table table("<><");
+  std::set<std::filesystem::path> listed;  // Models share some files.
   for (const Built& built : results) {
     std::map<std::string, std::int64_t> sizes;  // A subfolder is one row.
     for (const ManifestFile& file : built.model.files) {
@@ -201,6 +203,7 @@ std::string as_text(const std::vector<Built>& results) {
       sizes[slash == std::string::npos ? file.path : file.path.substr(0, slash + 1)] += file.bytes;
     }
     for (const auto& [path, bytes] : sizes) {
+      if (!listed.insert(built.folder / path).second) continue;
       table.add({(built.folder / path).string(), format_bytes(bytes),
                  built.from_cache ? "(from the cache)" : ""});
     }

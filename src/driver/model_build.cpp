@@ -1,0 +1,88 @@
+#include "driver/model_build.h"
+
+#include "driver/describe.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/sha256.h"
+#include "support/text.h"
+
+namespace hardtack {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string stamps_of(const std::vector<fs::path>& files) {
+  std::string stamps;
+  for (const fs::path& file : files) stamps += file_stamp(file);
+  return stamps;
+}
+
+// The model's memory is given back when this returns, before the C compiler needs its own.
+ManifestModel write_c(const ModelSource& source, const Target& target, const ModelFiles& files,
+                      const StepReporter& report) {
+  report("Optimising " + files.name);
+  const CompiledModel compiled(source, target);
+
+  report("Packing the weights of " + files.name);
+  AtomicFile weights(files.file(".c.weights"));
+  Sha256 hash;
+  compiled.compilation().write_weights([&](std::span<const std::byte> piece) {
+    weights.write(piece);
+    hash.update(piece);
+  });
+  weights.commit();
+
+  const std::string code = compiled.compilation().source(files.name, hash.hex());
+  write_file(files.file(".c"), code);
+  write_file(files.file(".h"), compiled.compilation().header(files.name));
+
+  ManifestModel described = describe_model(compiled);
+  described.name = files.name;
+  described.source_sha256 = sha256(code);
+  described.hardtack_version = HARDTACK_VERSION;
+  described.isa = target.isa.name;
+  return described;
+}
+
+}  // namespace
+
+HashedModel::HashedModel(const ModelSource& source)
+    : source_(source),
+      name_(model_name(source)),
+      files_(model_files(source.path, source.import)),
+      stamps_(stamps_of(files_)) {
+  for (const FixedInput& fixed : source.import.fixed)
+    digest_ += fmt::format("{} {}\n", to_string(fixed.value.type()), sha256(fixed.value.bytes()));
+  for (const fs::path& file : files_) digest_ += sha256_of_file(file) + "\n";
+}
+
+std::uintmax_t HashedModel::bytes() const {
+  std::uintmax_t total = 0;
+  for (const fs::path& file : files_) {
+    std::error_code no_size;
+    const std::uintmax_t bytes = fs::file_size(file, no_size);
+    if (!no_size) total += bytes;
+  }
+  return total;
+}
+
+void HashedModel::check_unchanged() const {
+  if (stamps_of(files_) == stamps_) return;
+  throw UserError("{} changed while it was being built", printable(source_.path.string()))
+      .with_hint("build it again");
+}
+
+ModelFiles build_model(const HashedModel& model, const Target& target, const Toolchain* toolchain,
+                       const fs::path& folder, const StepReporter& report) {
+  ModelFiles files{.name = model.name(), .folder = folder};
+  files.description = write_c(model.source(), target, files, report);
+  model.check_unchanged();  // Or the result would be filed under another model's key.
+  if (toolchain != nullptr) {
+    report(fmt::format("Compiling {}.c", files.name));
+    toolchain->compile_model(files.file(".c"), files.file(".o"));
+    files.description.compiler = toolchain->version();
+  }
+  return files;
+}
+
+}  // namespace hardtack

@@ -1,0 +1,43 @@
+// The first stage of a build: one model becomes C, and then an object, for one target.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "driver/compiled_model.h"
+#include "package/package.h"
+
+namespace hardtack {
+
+/// A model as the cache knows it. Its files are hashed once, however many targets are built.
+class HashedModel {
+ public:
+  explicit HashedModel(const ModelSource& source);
+
+  const ModelSource& source() const { return source_; }
+  const std::string& name() const { return name_; }
+  /// Of its files, and of the values that --fix gives.
+  const std::string& digest() const { return digest_; }
+  std::uintmax_t bytes() const;
+
+  /// Throws UserError if a file has changed since it was hashed.
+  void check_unchanged() const;
+
+ private:
+  const ModelSource& source_;
+  std::string name_;
+  std::vector<std::filesystem::path> files_;
+  std::string stamps_;
+  std::string digest_;
+};
+
+using StepReporter = std::function<void(std::string_view activity)>;
+
+/// Writes NAME.c, NAME.h and the weights into `folder` and, given a toolchain, NAME.o.
+ModelFiles build_model(const HashedModel& model, const Target& target, const Toolchain* toolchain,
+                       const std::filesystem::path& folder, const StepReporter& report);
+
+}  // namespace hardtack

@@ -1,0 +1,159 @@
+#include "driver/target_build.h"
+
+#include <algorithm>
+
+#include "driver/describe.h"
+#include "package/contents.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace hardtack {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool need_compiler(const std::vector<PackageKind>& kinds) {
+  return std::ranges::any_of(kinds, &PackageKind::needs_compiler);
+}
+
+std::vector<std::string> distinct_names(std::span<const ModelSource> sources) {
+  std::vector<std::string> names;
+  for (const ModelSource& source : sources) {
+    const std::string name = model_name(source);
+    if (const auto taken = std::ranges::find(names, name); taken != names.end()) {
+      throw UserError("{} and {} would both be called {}",
+                      printable(sources[taken - names.begin()].path.string()),
+                      printable(source.path.string()), name)
+          .with_hint("give each its own name, as NAME=MODEL");
+    }
+    names.push_back(name);
+  }
+  return names;
+}
+
+/// The name of the packages that hold all the models.
+std::string joint_name(std::span<const ModelSource> sources, const std::string& given,
+                       const std::vector<PackageKind>& kinds) {
+  const std::vector<std::string> names = distinct_names(sources);
+  if (names.size() == 1) return names[0];
+  if (std::ranges::all_of(kinds, &PackageKind::one_for_each_model)) {
+    if (given.empty()) return "";
+    throw UserError("--name names one model or one library, but {} models were given", names.size())
+        .with_hint("name each of them (det=a.onnx rec=b.onnx), or add --emit shared or static");
+  }
+  std::string name = checked_name(given, fmt::to_string(fmt::join(names, "_")));
+  if (std::ranges::count(names, name) > 0) {
+    throw UserError("the library and one of its models would both be called {}", name)
+        .with_hint("give the library another name with --name");
+  }
+  return name;
+}
+
+std::string fingerprint(const Target& target) {
+  std::string text =
+      fmt::format("{} {} {} {} {} {} {} {}", target.name, target.cpu, target.architecture.triple,
+                  target.zig_cpu, target.hwcap, target.l1_bytes, target.l2_bytes, target.isa.name);
+  for (const Isa& isa : target.faster_isas) text += fmt::format(" {}", isa.name);
+  return text;
+}
+
+/// Gives the paths of the files, relative to either folder.
+std::vector<std::string> move_files(const fs::path& from, const fs::path& to) {
+  std::vector<std::string> paths;
+  for (const fs::path& file : files_under(from)) {
+    make_folders((to / file).parent_path());
+    rename_file(from / file, to / file);
+    paths.push_back(file.string());
+  }
+  return paths;
+}
+
+}  // namespace
+
+TargetBuild::TargetBuild(std::span<const ModelSource> sources, const BuildOptions& options)
+    : options_(options),
+      kinds_(choose_package_kinds(options.kinds, options.target)),
+      joint_name_(joint_name(sources, options.name, kinds_)),
+      cache_(Cache::open()) {
+  if (need_compiler(kinds_)) toolchain_.emplace(options.target, options.cc, cache_);
+}
+
+std::vector<CachedPackages> TargetBuild::run(std::span<const HashedModel> models,
+                                             const StepReporter& report) {
+  std::vector<CachedPackages> results;
+  for (const Group& group : groups(models)) {
+    CachedPackages result;
+    for (const HashedModel& model : group.models) result.models.push_back(model.name());
+    result.folder = cache_.entry(key(group), [&](const fs::path& folder) {
+      result.was_there = false;
+      make(group, folder, report);
+    });
+    results.push_back(std::move(result));
+  }
+  compiled_.clear();
+  scratch_.clear();
+  return results;
+}
+
+// What holds one model has an entry to itself, and so is found again whatever it is built with.
+std::vector<TargetBuild::Group> TargetBuild::groups(std::span<const HashedModel> models) const {
+  if (models.size() == 1) return {{joint_name_, models, kinds_}};
+  std::vector<PackageKind> single;
+  std::vector<PackageKind> joint;
+  for (const PackageKind& kind : kinds_) (kind.one_for_each_model ? single : joint).push_back(kind);
+  std::vector<Group> groups;
+  for (std::size_t i = 0; i < models.size() && !single.empty(); ++i)
+    groups.push_back({models[i].name(), models.subspan(i, 1), single});
+  if (!joint.empty()) groups.push_back({joint_name_, models, joint});
+  return groups;
+}
+
+CacheKey TargetBuild::key(const Group& group) const {
+  CacheKey key;
+  key.add(group.name).add(fingerprint(options_.target));
+  key.add(toolchain_ ? toolchain_->identity() : "");
+  for (const PackageKind& kind : group.kinds) key.add(kind.name);
+  for (const HashedModel& model : group.models) {
+    key.add(model.name()).add(model.digest());
+    key.add(fingerprint(describe_options(model.source().import, options_)));
+  }
+  return key;
+}
+
+const ModelFiles& TargetBuild::files_of(const HashedModel& model, const StepReporter& report) {
+  if (const auto found = compiled_.find(model.name()); found != compiled_.end())
+    return found->second;
+  scratch_.push_back(cache_.scratch());
+  ModelFiles files = build_model(model, options_.target, toolchain_ ? &*toolchain_ : nullptr,
+                                 scratch_.back().path, report);
+  files.description.options = describe_options(model.source().import, options_);
+  return compiled_[model.name()] = std::move(files);
+}
+
+void TargetBuild::make(const Group& group, const fs::path& out, const StepReporter& report) {
+  PackageInput input{.name = group.name,
+                     .target = &options_.target,
+                     .toolchain = toolchain_ ? &*toolchain_ : nullptr,
+                     .cache = &cache_};
+  Manifest manifest{.target = options_.target.name};
+  std::vector<std::string> names;
+  for (const HashedModel& model : group.models) {
+    input.models.push_back(files_of(model, report));
+    manifest.models.push_back(input.models.back().description);
+    names.push_back(model.name());
+  }
+  for (const PackageKind& kind : group.kinds) {
+    report(fmt::format("Packaging {} as {}", group.name, kind.name));
+    const CacheFolder scratch = cache_.scratch();
+    const CacheFolder made = cache_.scratch();
+    input.scratch = scratch.path;
+    kind.make(input, made.path);
+    manifest.packages.push_back(
+        {std::string(kind.name), group.name, names, move_files(made.path, out)});
+  }
+  derive_models_from_packages(manifest, describe_files(out));
+  write_manifest(out, manifest);
+}
+
+}  // namespace hardtack
