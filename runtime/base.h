@@ -23,6 +23,10 @@ HT_INLINE ht_index ht_min(ht_index a, ht_index b) { return a < b ? a : b; }
 
 HT_INLINE ht_index ht_max(ht_index a, ht_index b) { return a > b ? a : b; }
 
+HT_INLINE ht_index ht_saturate(int64_t a) {
+  return a == (ht_index)a ? (ht_index)a : a < 0 ? PTRDIFF_MIN : PTRDIFF_MAX;
+}
+
 /* Rounds down, and gives 0 for a divisor of 0. */
 HT_INLINE ht_index ht_floor_div(ht_index a, ht_index b) {
   if (b == 0) return 0;

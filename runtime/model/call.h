@@ -43,6 +43,12 @@ HT_INLINE int ht_fail(ht_call* call, int status, const char* message) {
 
 /* Sizes. Arithmetic that overflows gives 0 and fails the call before any such size is used. */
 
+HT_INLINE ht_index ht_checked(ht_call* call, int64_t a) {
+  if (a == (ht_index)a) return (ht_index)a;
+  call->overflowed = 1;
+  return 0;
+}
+
 HT_INLINE ht_index ht_checked_add(ht_call* call, ht_index a, ht_index b) {
   ht_index sum;
   if (!__builtin_add_overflow(a, b, &sum)) return sum;

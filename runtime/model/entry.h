@@ -6,8 +6,8 @@
 #define HT_MODEL_ENTRY_H
 
 #include "model/call.h"
+#include "model/cpu_level.h"
 #include "model/helpers.h"
-#include "vector.h"
 
 /* A caller may have been compiled before these structures grew, so its size is held against the
  * last field that is used, and never against the whole. */
@@ -35,17 +35,6 @@
 /* clang-format on */
 
 static const hardtack_model ht_model;
-
-/* Asking the CPU is slow, above all in a virtual machine or an enclave. */
-HT_FUNCTION int ht_cpu_is_enough(void) {
-  static int level; /* 0 until it is known */
-  int known = __atomic_load_n(&level, __ATOMIC_RELAXED);
-  if (known == 0) {
-    known = ht_cpu_has_isa() ? 1 : -1;
-    __atomic_store_n(&level, known, __ATOMIC_RELAXED);
-  }
-  return known > 0;
-}
 
 HT_FUNCTION ht_index ht_element_bytes(int32_t type) {
   switch (type) {
@@ -91,7 +80,8 @@ HT_FUNCTION void ht_begin_call(ht_call* call, int threads) {
 HT_FUNCTION int ht_plan_for(ht_frame* f, const int64_t* dims) {
   if (HT_DIM_COUNT > 0 && dims == NULL) return HARDTACK_BAD_ARGUMENT;
   for (int i = 0; i < HT_DIM_COUNT; ++i) {
-    if (dims[i] < ht_model.dims[i].min || dims[i] > ht_model.dims[i].max) {
+    if (dims[i] < ht_model.dims[i].min || dims[i] > ht_model.dims[i].max ||
+        dims[i] != (ht_index)dims[i]) {
       return ht_fail(&f->call, HARDTACK_BAD_SHAPE,
                      "a dimension is outside the bounds that the model was built for");
     }
@@ -151,7 +141,7 @@ HT_FUNCTION int ht_check_and_run(ht_frame* f, const hardtack_context* context,
   if ((HT_INPUT_COUNT > 0 && inputs == NULL) || outputs == NULL) {
     return ht_fail(call, HARDTACK_BAD_ARGUMENT, "the inputs or the outputs are null");
   }
-  if (!ht_cpu_is_enough()) {
+  if (ht_cpu_level() == 0) {
     return ht_fail(call, HARDTACK_UNSUPPORTED_CPU,
                    "this CPU lacks instructions that the model uses");
   }

@@ -1,7 +1,6 @@
 #include "backend/interface.h"
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "kernel/c_syntax.h"
@@ -12,12 +11,6 @@ namespace hardtack {
 namespace {
 
 using kernel::CWriter;
-
-std::string upper_case(std::string_view text) {
-  std::string result;
-  for (const char c : text) result += static_cast<char>(std::toupper(c));
-  return result;
-}
 
 /// An input or an output, with all that the interface says of it.
 struct PortView {

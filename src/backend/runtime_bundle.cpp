@@ -5,10 +5,6 @@
 
 namespace hardtack {
 
-// NAME.h holds hardtack.h already.
-RuntimeBundle::RuntimeBundle(std::string_view isa)
-    : isa_file_("isa/" + std::string(isa) + ".h"), pasted_{"hardtack.h"} {}
-
 std::string RuntimeBundle::paste(std::string_view path) {
   if (!pasted_.emplace(path).second) return "";
   constexpr std::string_view directive = "#include \"";

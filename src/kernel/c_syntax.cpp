@@ -42,13 +42,22 @@ std::string float_literal(double value, bool single) {
   return std::signbit(value) ? "(-" + text + ")" : text;
 }
 
+// The same C serves every target, so it takes an ht_index to have only 32 bits.
+constexpr std::int64_t largest_index = std::numeric_limits<std::int32_t>::max();
+
+bool fits_index(std::int64_t value) { return -largest_index <= value && value <= largest_index; }
+
+/// An atom alone is a variable, or checked where it is defined.
 bool may_overflow(const Dim& dim) {
-  constexpr std::int64_t safe = std::int64_t{1} << 60;
+  if (dim.as_atom() != nullptr) return false;
+  if (!fits_index(dim.constant_term())) return true;
+  std::int64_t reach = std::abs(dim.constant_term());
   for (const Term& term : dim.terms()) {
     const Interval range = to_dim(term).range();
-    if (range.min < -safe || range.max > safe) return dim.as_atom() == nullptr;
+    if (!fits_index(range.min) || !fits_index(range.max)) return true;
+    reach += std::max(-range.min, range.max);
   }
-  return !dim.is_constant() && (dim.constant_term() < -safe || dim.constant_term() > safe);
+  return reach > largest_index;
 }
 
 std::string print_atom(const DimPrinter& print, const std::shared_ptr<const Atom>& atom,
@@ -63,9 +72,14 @@ std::string print_checked(const DimPrinter& print, const Dim& dim) {
     return a.empty() ? b
                      : fmt::format("ht_checked_{}({}, {}, {})", operation, print.checked_by, a, b);
   };
-  std::string sum = dim.constant_term() == 0 ? "" : integer_literal(dim.constant_term());
+  const auto literal = [&](std::int64_t value) {
+    return fits_index(value)
+               ? integer_literal(value)
+               : fmt::format("ht_checked({}, {})", print.checked_by, integer_literal(value));
+  };
+  std::string sum = dim.constant_term() == 0 ? "" : literal(dim.constant_term());
   for (const Term& term : dim.terms()) {
-    std::string product = term.coefficient == 1 ? "" : integer_literal(term.coefficient);
+    std::string product = term.coefficient == 1 ? "" : literal(term.coefficient);
     for (const auto& atom : term.factors)
       product = join("mul", product, print_atom(print, atom, true));
     sum = join("add", sum, product);
@@ -151,6 +165,7 @@ std::string DimPrinter::operator()(const Dim& dim) const {
     for (const auto& atom : term.factors) {
       factors.push_back(print_atom(*this, atom, dim.as_atom() != nullptr));
     }
+    if (is_wide && may_overflow(dim)) factors[0].insert(0, "(int64_t)");
     append(term.coefficient, std::move(factors));
   }
   if (dim.constant_term() != 0) append(dim.constant_term(), {});
@@ -159,10 +174,16 @@ std::string DimPrinter::operator()(const Dim& dim) const {
 
 std::string DimPrinter::definition(const Atom& atom) const {
   HT_ASSERT(atom.kind != Atom::Kind::symbol);
+  // Exporters write "no limit" as a huge number, which must stay huge in an ht_index.
+  const auto argument = [&](const Dim& dim) {
+    const bool is_huge = dim.is_constant() && !fits_index(dim.value());
+    return is_huge || (is_wide && may_overflow(dim)) ? fmt::format("ht_saturate({})", (*this)(dim))
+                                                     : (*this)(dim);
+  };
   const auto call = [&](std::string_view function) {
-    std::string text = (*this)(atom.operands[0]);
+    std::string text = argument(atom.operands[0]);
     for (std::size_t i = 1; i < atom.operands.size(); ++i) {
-      text = fmt::format("{}({}, {})", function, text, (*this)(atom.operands[i]));
+      text = fmt::format("{}({}, {})", function, text, argument(atom.operands[i]));
     }
     return text;
   };

@@ -57,6 +57,8 @@ struct DimPrinter {
   std::function<std::optional<std::string>(const Dim& atom)> name_of;
   /// If not empty, the ht_call* that is told when the arithmetic overflows.
   std::string checked_by;
+  /// Whether to compute in 64 bits: a number that is data need not fit an ht_index.
+  bool is_wide = false;
 
   std::string operator()(const Dim& dim) const;
   /// What an atom is in terms of its operands, even if it has a name.

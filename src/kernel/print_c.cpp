@@ -145,7 +145,7 @@ class BodyPrinter {
   void print(const Incoming&, const Statement&, Ref) {}
 
   void print(const IndexValue& op, const Statement&, Ref ref) {
-    define(ref, scope_.print(op.value));
+    define(ref, scope_.print(op.value, /*is_wide=*/true));
   }
 
   void print(const Load& op, const Statement& statement, Ref ref) {
@@ -319,7 +319,7 @@ class BodyPrinter {
 
 }  // namespace
 
-std::string FunctionScope::print(const Dim& dim) {
+std::string FunctionScope::print(const Dim& dim, bool is_wide) {
   const auto name_of = [this](const Dim& atom) -> std::optional<std::string> {
     if (const auto found = locals_.find(atom); found != locals_.end()) return found->second;
     for (const Dim& symbol : atom.symbols()) {
@@ -329,7 +329,7 @@ std::string FunctionScope::print(const Dim& dim) {
     if (position == std::ssize(sizes_)) sizes_.push_back(atom);
     return size_name(position);
   };
-  return DimPrinter{name_of}(dim);
+  return DimPrinter{.name_of = name_of, .is_wide = is_wide}(dim);
 }
 
 void FunctionScope::include(std::string_view runtime_header) {

@@ -16,7 +16,7 @@ class FunctionScope {
   void name_local(const Dim& symbol, std::string name) { locals_[symbol] = std::move(name); }
 
   /// Whatever in it depends on no local becomes one of sizes().
-  std::string print(const Dim& dim);
+  std::string print(const Dim& dim, bool is_wide = false);
 
   /// What the caller passes, as n0, n1 and so on.
   const std::vector<Dim>& sizes() const { return sizes_; }

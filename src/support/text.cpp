@@ -123,6 +123,12 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
+std::string upper_case(std::string_view text) {
+  std::string result;
+  for (const char c : text) result += c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return result;
+}
+
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> pieces(1);
   for (const char c : text) {

@@ -22,6 +22,9 @@ std::string c_comment_text(std::string_view text);
 /// marks and stray bytes become escapes such as \x1b and \u202e.
 std::string printable(std::string_view text);
 
+/// Changes only ASCII letters.
+std::string upper_case(std::string_view text);
+
 /// The pieces between separators, empty ones included.
 std::vector<std::string> split(std::string_view text, char separator);
 

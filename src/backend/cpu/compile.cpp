@@ -2,14 +2,11 @@
 
 #include <algorithm>
 
-#include "backend/cpu/lower.h"
 #include "backend/cpu/print_program.h"
+#include "backend/cpu/print_source.h"
 #include "backend/cpu/unfold_convolutions.h"
-#include "backend/interface.h"
-#include "backend/runtime_bundle.h"
 #include "ir/check.h"
 #include "ir/print.h"
-#include "kernel/c_syntax.h"
 #include "passes/optimize.h"
 
 namespace hardtack::cpu {
@@ -27,22 +24,24 @@ Graph optimize_for_cpu(const Graph& graph, const StageObserver& observe) {
   return result;
 }
 
-std::string print_kernels(const Functions& functions) {
-  kernel::CWriter out;
-  for (const Function& function : functions.all()) {
-    std::string title =
-        function.origin.empty() ? "A copy of an input or a constant" : to_string(function.origin);
-    if (function.launches > 1)
-      title += fmt::format("; and {} more like it, named in ht_forward", function.launches - 1);
-    out.comment(title);
-    out.append(function.text);
-    out.blank();
-  }
-  return out.text();
+template <typename SizeOf>
+plan::WorkspaceSize largest_workspace(const std::deque<KernelSet>& sets, const SizeOf& size_of) {
+  std::vector<plan::WorkspaceSize> sizes;
+  for (const KernelSet& set : sets)
+    sizes.push_back(plan::measure(set.module.program, set.workspace, size_of));
+  return std::ranges::max(sizes, {}, &plan::WorkspaceSize::total);
 }
 
-std::string section(std::string_view title) {
-  return fmt::format("/* {:=^92} */\n\n", fmt::format(" {} ", title));
+/// A bound that holds only because sizes are 32-bit numbers is of no use to anyone.
+std::optional<std::int64_t> workspace_bound(const std::deque<KernelSet>& sets) {
+  constexpr std::int64_t unbounded = std::numeric_limits<std::int32_t>::max();
+  bool bounded = true;
+  const plan::WorkspaceSize size = largest_workspace(sets, [&](const Dim& bytes) {
+    for (const Dim& symbol : bytes.symbols()) bounded = bounded && symbol.range().max < unbounded;
+    return bytes.range().max;
+  });
+  return bounded && size.total() < (std::int64_t{1} << 48) ? std::optional(size.total())
+                                                           : std::nullopt;
 }
 
 }  // namespace
@@ -51,30 +50,17 @@ struct Compilation::State {
   State(const Model& model, const Target& target, const StageObserver& observe)
       : model(model),
         graph(optimize_for_cpu(model.graph, observe)),
-        module(lower(graph, target)),
-        workspace(plan::plan_workspace(module.program)) {}
-
-  /// A bound that holds only because sizes are 32-bit numbers is of no use to anyone.
-  std::optional<std::int64_t> workspace_bound() const {
-    constexpr std::int64_t unbounded = std::numeric_limits<std::int32_t>::max();
-    bool bounded = true;
-    const plan::WorkspaceSize size =
-        plan::measure(module.program, workspace, [&](const Dim& bytes) {
-          for (const Dim& symbol : bytes.symbols())
-            bounded = bounded && symbol.range().max < unbounded;
-          return bytes.range().max;
-        });
-    return bounded && size.total() < (std::int64_t{1} << 48) ? std::optional(size.total())
-                                                             : std::nullopt;
-  }
+        sets(lower_for_each_isa(graph, target)),
+        plainest(sets.front()) {}
 
   Interface interface(const std::string& name) const {
+    const Module& module = plainest.module;
     const plan::Program& program = module.program;
     Interface result{
         .model = model,
         .name = name,
         .cpu = std::string(module.target.isa.description),
-        .workspace_bytes = workspace_bound(),
+        .workspace_bytes = workspace_bound(sets),
         .weights_bytes = module.weights.bytes(),
         .steps = std::count_if(program.steps.begin(), program.steps.end(),
                                [](const plan::Step& step) { return step.as<plan::Launch>(); })};
@@ -87,8 +73,8 @@ struct Compilation::State {
 
   const Model& model;
   const Graph graph;
-  const Module module;
-  const plan::Workspace workspace;
+  const std::deque<KernelSet> sets;
+  const KernelSet& plainest;  ///< It speaks for all in what they share.
 };
 
 Compilation::Compilation(const Model& model, const Target& target, const StageObserver& observe)
@@ -96,21 +82,23 @@ Compilation::Compilation(const Model& model, const Target& target, const StageOb
   if (!observe) return;
   const State& s = *state_;
   observe("optimized", [&] { return to_string(s.graph); });
-  observe("kernels", [&] { return print_kernels(s.module.functions); });
-  observe("program", [&] { return print_program(s.module, s.workspace, s.graph.outputs()); });
+  observe("kernels", [&] { return print_kernels(s.plainest.module.functions); });
+  observe("program", [&] {
+    return print_program(s.plainest.module, s.plainest.workspace, s.graph.outputs());
+  });
 }
 
 Compilation::~Compilation() = default;
 
 Report Compilation::report() const {
-  const Module& module = state_->module;
-  const plan::WorkspaceSize size = plan::measure(module.program, state_->workspace,
-                                                 [](const Dim& bytes) { return bytes.typical(); });
+  const Module& module = state_->plainest.module;
+  const plan::WorkspaceSize size =
+      largest_workspace(state_->sets, [](const Dim& bytes) { return bytes.typical(); });
   Report report{.kernels = std::ssize(module.functions.all()),
                 .weights_bytes = module.weights.bytes(),
                 .workspace_bytes = size.total(),
                 .scratch_bytes = size.scratch,
-                .live_bytes = state_->workspace.live_bytes};
+                .live_bytes = state_->plainest.workspace.live_bytes};
   for (const plan::Step& step : module.program.steps) {
     const auto* launch = step.as<plan::Launch>();
     if (launch == nullptr) continue;
@@ -124,7 +112,7 @@ Report Compilation::report() const {
 
 void Compilation::write_weights(
     const std::function<void(std::span<const std::byte>)>& write) const {
-  state_->module.weights.write(write);
+  state_->plainest.module.weights.write(write);
 }
 
 std::string Compilation::header(const std::string& name) const {
@@ -132,41 +120,8 @@ std::string Compilation::header(const std::string& name) const {
 }
 
 std::string Compilation::source(const std::string& name, const std::string& weights_sha256) const {
-  const Module& module = state_->module;
-  const Interface interface = state_->interface(name);
-  RuntimeBundle runtime(module.target.isa.name);
-
-  std::string text = fmt::format(
-      "/* {0}: a model compiled by hardtack. Build it with optimisation, as in `cc -O2 -c {0}.c`.\n"
-      " * It needs {0}.h and {0}.c.weights beside it. First comes the runtime that all models "
-      "share;\n"
-      " * search for \"= Kernels =\" to find this model's own code. */\n"
-      "#include \"{0}.h\"\n\n#define {1}\n\n",
-      name, module.target.isa.macro);
-  text += section("Runtime");
-  text += runtime.paste("model/call.h");
-  text += runtime.paste("model/kernel.h");
-  for (const std::string& header : module.functions.headers()) text += runtime.paste(header);
-  const auto on_heap = [](const plan::Buffer& buffer) {
-    return buffer.space == plan::Buffer::Space::heap;
-  };
-  if (std::any_of(module.program.buffers.begin(), module.program.buffers.end(), on_heap)) {
-    text += runtime.paste("model/heap.h");
-  }
-
-  text += section("Kernels") + "HT_TARGET_BEGIN\n\n" + print_kernels(module.functions) +
-          "HT_TARGET_END\n\n";
-  text +=
-      section("The run") + print_program(module, state_->workspace, state_->graph.outputs()) + "\n";
-
-  text += section("Interface");
-  text += fmt::format(
-      "#define HT_INPUT_COUNT {}\n#define HT_OUTPUT_COUNT {}\n#define HT_DIM_COUNT {}\n\n",
-      state_->model.inputs.size(), state_->model.outputs.size(), module.program.dims.size());
-  text += runtime.paste("model/entry.h");
-  const std::string weights = name + "_weights";
-  text += fmt::format("HT_EMBED_WEIGHTS({});\n\n", weights);
-  return text + print_exports(interface, weights, weights_sha256);
+  return print_source(state_->sets, state_->graph.outputs(), state_->interface(name),
+                      weights_sha256);
 }
 
 }  // namespace hardtack::cpu

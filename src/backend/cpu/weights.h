@@ -14,6 +14,7 @@ class Weights {
   std::int64_t add(Value value, const std::optional<Packing>& packing = {});
 
   std::int64_t bytes() const { return bytes_; }
+  bool has_layout_of(const Weights& other) const { return offsets_ == other.offsets_; }
 
   /// Holds one value in memory at a time.
   void write(const std::function<void(std::span<const std::byte>)>& write) const;
