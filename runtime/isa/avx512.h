@@ -23,7 +23,7 @@
 #define HT_TARGET_BEGIN               \
   HT_AVX512_BEGIN(HT_AVX512_FEATURES) \
   HT_PRAGMA(clang attribute push(__attribute__((min_vector_width(512))), apply_to = function))
-#define HT_TARGET_END HT_RESTORE_ISA HT_X86_END
+#define HT_TARGET_END HT_RESTORE_ISA HT_RESTORE_ISA
 #else
 #define HT_TARGET_BEGIN HT_AVX512_BEGIN(HT_AVX512_FEATURES)
 #define HT_TARGET_END HT_RESTORE_ISA
