@@ -26,6 +26,10 @@
 #include "isa/neon.h"
 #elif defined(HT_ISA_NEON32)
 #include "isa/neon32.h"
+#elif defined(HT_ISA_SIMD128)
+#include "isa/simd128.h"
+#elif defined(HT_ISA_SCALAR)
+#include "isa/scalar.h"
 #elif defined(HT_ISA_GENERIC)
 #include "isa/generic.h"
 #else
@@ -60,7 +64,9 @@
 #define HT_NO_UNROLL
 #endif
 
-#if HT_LANES == 4
+#if HT_LANES == 1
+#define HT_EACH_LANE(f) f(0)
+#elif HT_LANES == 4
 #define HT_EACH_LANE(f) f(0), f(1), f(2), f(3)
 #elif HT_LANES == 8
 #define HT_EACH_LANE(f) f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)
@@ -204,8 +210,9 @@ HT_INLINE ht_vec ht_vswap(ht_vec v, int distance) {
   HT_INLINE float name(ht_vec v) {                               \
     if (HT_LANES > 8) v = combine(v, ht_vswap(v, 8 % HT_LANES)); \
     if (HT_LANES > 4) v = combine(v, ht_vswap(v, 4 % HT_LANES)); \
-    v = combine(v, ht_vswap(v, 2));                              \
-    return combine(v, ht_vswap(v, 1))[0];                        \
+    if (HT_LANES > 2) v = combine(v, ht_vswap(v, 2 % HT_LANES)); \
+    if (HT_LANES > 1) v = combine(v, ht_vswap(v, 1 % HT_LANES)); \
+    return v[0];                                                 \
   }
 HT_DEFINE_REDUCTION(ht_vreduce_add, ht_vadd)
 HT_DEFINE_REDUCTION(ht_vreduce_mul, ht_vmul)

@@ -29,10 +29,10 @@ def build(folder, source, compiler, *flags):
     return output
 
 
-def caller(program):
+def caller(*program):
     def call(name, result_type, *operands):
         data = np.stack(operands, axis=1).tobytes()
-        done = subprocess.run([program, name], input=data, capture_output=True, check=False)
+        done = subprocess.run([*program, name], input=data, capture_output=True, check=False)
         if done.returncode == LACKS_ISA:
             pytest.skip("this CPU lacks the instruction set")
         assert done.returncode == 0, name
@@ -48,7 +48,8 @@ def caller(program):
     ids=["gcc-fused", "clang-ubsan"],
 )
 def scalar(request, tmp_path_factory):
-    return caller(build(tmp_path_factory.mktemp("scalar"), "arithmetic.c", *request.param))
+    folder = tmp_path_factory.mktemp("scalar")
+    return caller(build(folder, "arithmetic.c", *request.param, "-DHT_ISA_GENERIC"))
 
 
 VECTOR_BUILDS = [("gcc", "GENERIC", "-O0"), ("clang", "GENERIC", "-O2")]
@@ -287,6 +288,36 @@ def test_vector_functions(vector, name):
     np.testing.assert_array_equal(got[saturated], exact[saturated].astype(np.float32))
     if name in ("tanh", "erf", "sigmoid"):
         assert np.nanmax(np.abs(got)) == 1
+
+
+ONE_LANE_BUILDS = {
+    "native": (["clang", "-O0", *UBSAN], []),
+    "armv7": (["arm-linux-gnueabihf-gcc", "-O2", "-static"], ["qemu-arm", "-cpu", "cortex-a9"]),
+    "armv7-fused": (
+        ["arm-linux-gnueabihf-gcc", "-O0", "-static", "-mfpu=vfpv4-d16"],
+        ["qemu-arm", "-cpu", "cortex-a7"],
+    ),
+}
+ONE_LANE_ERRORS = VECTOR_ERRORS | {"expm1": 4, "log1p": 3, "sin": 3, "cos": 3, "atan": 3}
+
+
+@pytest.fixture(scope="module", params=ONE_LANE_BUILDS)
+def one_lane(request, tmp_path_factory):
+    command, emulator = ONE_LANE_BUILDS[request.param]
+    folder = tmp_path_factory.mktemp("one_lane")
+    return caller(*emulator, build(folder, "arithmetic.c", *command, "-DHT_ISA_SCALAR"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", EXACT | APPROXIMATE)
+def test_floats_without_doubles(one_lane, name):
+    # Of all floats, the last is nearest to a multiple of pi / 2.
+    angles = np.append(np.arange(1, 5000) * (np.pi / 2), math.ldexp(16367173, 72))
+    x = np.append(sample_floats(np.float32, 10000), angles.astype(np.float32))
+    got = one_lane(f"{name}_f32", np.float32, x)
+    exact = (EXACT | APPROXIMATE)[name](x.astype(np.float64))
+    assert_close(got, exact, [x], 0 if name in EXACT else ONE_LANE_ERRORS[name] * 2.0**-23)
+    assert_same_zeros(got, exact)
 
 
 @pytest.mark.slow

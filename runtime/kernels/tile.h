@@ -177,8 +177,15 @@ HT_INLINE void ht_finish_tile(const ht_vec* sums, ht_tile_shape shape, ht_index 
   for (ht_index i = 0; i < shape.rows * shape.vectors; ++i) spilled[i] = sums[i];
   HT_NO_UNROLL
   for (ht_index r = 0; r < rows; ++r) {
+#if HT_LANES == 1 /* One copy of the epilogue is enough, and flash may be scarce. */
+    HT_NO_UNROLL
+    for (ht_index v = 0; v < ht_block_size(column, shape.vectors, columns); ++v) {
+      epilogue(outlet.args, row + r, column + v, 1, spilled[r * shape.vectors + v]);
+    }
+#else
     ht_finish_row(spilled + r * shape.vectors, shape.vectors, row + r, column, columns, epilogue,
                   outlet.args);
+#endif
   }
 }
 

@@ -79,8 +79,28 @@ HT_INLINE double ht_sqrt_f64(double x) {
 #elif defined(__aarch64__)
   __asm__("fsqrt %d0, %d0" : "+w"(x));
   return x;
+#elif defined(__arm__) && defined(__ARM_FP) && (__ARM_FP & 8)
+  __asm__("vsqrt.f64 %P0, %P0" : "+w"(x));
+  return x;
+#elif defined(__riscv_fsqrt) && __riscv_flen >= 64
+  __asm__("fsqrt.d %0, %0" : "+f"(x));
+  return x;
+#elif defined(__wasm__)
+  return __builtin_sqrt(x); /* Here it sets none. */
 #else
   return ht_portable_sqrt(x);
+#endif
+}
+
+HT_INLINE float ht_sqrt_f32(float x) {
+#if defined(__arm__) && defined(__ARM_FP)
+  __asm__("vsqrt.f32 %0, %0" : "+t"(x));
+  return x;
+#elif defined(__riscv_fsqrt)
+  __asm__("fsqrt.s %0, %0" : "+f"(x));
+  return x;
+#else
+  return (float)ht_sqrt_f64(x);
 #endif
 }
 

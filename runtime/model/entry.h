@@ -8,31 +8,13 @@
 #include "model/call.h"
 #include "model/cpu_level.h"
 #include "model/helpers.h"
+#include "model/weights.h"
 
 /* A caller may have been compiled before these structures grew, so its size is held against the
  * last field that is used, and never against the whole. */
 #define HT_END_OF(type, field) (offsetof(type, field) + sizeof(((type*)0)->field))
 
 #define HT_EXPORT __attribute__((visibility("default")))
-
-/* The weights lie beside this file. Define HT_WEIGHTS_FILE if the compiler is told to rewrite
- * __FILE__, or if its path holds a quote or a backslash. */
-#ifndef HT_WEIGHTS_FILE
-#define HT_WEIGHTS_FILE __FILE__ ".weights"
-#endif
-
-/* clang-format off */
-#define HT_EMBED_WEIGHTS(name)                                 \
-  __asm__(".pushsection .rodata." #name ",\"a\",%progbits\n"   \
-          ".balign 64\n"                                       \
-          ".globl " #name "\n"                                 \
-          ".hidden " #name "\n"                                \
-          #name ":\n"                                          \
-          ".incbin \"" HT_WEIGHTS_FILE "\"\n"                  \
-          ".byte 0\n"                                          \
-          ".popsection");                                      \
-  extern const unsigned char name[] __attribute__((visibility("hidden")))
-/* clang-format on */
 
 static const hardtack_model ht_model;
 

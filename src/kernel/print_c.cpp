@@ -264,7 +264,7 @@ class BodyPrinter {
   }
 
   void print(const Loop& loop, const Statement&, Ref) {
-    if (loop.lanes > 1) return print_vector_loop(loop);
+    if (loop.lanes * loop.copies > 1) return print_vector_loop(loop);
     const std::string begin = scope_.print(loop.begin);
     const std::string end = scope_.print(loop.end);
     out_.open("for (ht_index {0} = {1}; {0} < {2}; ++{0})", declare_index(loop.index), begin, end);

@@ -71,7 +71,7 @@ Tiling tile(Kernel& kernel) {
 
   // The last loop stays whole within a tile, unless each of its turns is a row's worth of work.
   Loop& last = *kernel[nest.back()].as<Loop>();
-  if (last.lanes > 1 || loops_in(kernel, last.body).empty()) nest.pop_back();
+  if (last.lanes * last.copies > 1 || loops_in(kernel, last.body).empty()) nest.pop_back();
   return nest.empty() ? split_loop(kernel, last) : join_loops(kernel, nest);
 }
 

@@ -145,13 +145,17 @@ class Vectorizer {
       return kernel_[entry.first].dtype == DType::f32;
     };
     if (std::none_of(varying->begin(), varying->end(), is_float)) return false;
-    mark(kernel_, *varying);
 
     const Dim turns = loop.end - loop.begin;
+    int copies = contains<Accumulate>(loop.body) ? accumulating_copies : 1;
+    while (copies > 1 && turns.typical() < copies * lanes_) copies /= 2;
+    // Vectors of one lane gain only by their copies.
+    if (copies * lanes_ == 1) return false;
+
+    mark(kernel_, *varying);
     loop.lanes = lanes_;
-    loop.copies = contains<Accumulate>(loop.body) ? accumulating_copies : 1;
-    while (loop.copies > 1 && turns.typical() < loop.copies * lanes_) loop.copies /= 2;
-    loop.remainder = mod(turns, loop.copies * lanes_) != 0;
+    loop.copies = copies;
+    loop.remainder = mod(turns, copies * lanes_) != 0;
     return true;
   }
 

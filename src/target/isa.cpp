@@ -35,6 +35,11 @@ constexpr Isa isas[] = {
      .registers = 16,
      .lane_factors = 2},
 
+    // Engines keep some of x86-64's 16 registers for themselves.
+    {"simd128", "WebAssembly with SIMD128", "HT_ISA_SIMD128", 4, 14},
+
+    // Every FPU of Arm and RISC-V holds 32 floats.
+    {"scalar", "any processor", "HT_ISA_SCALAR", 1, 32},
     {"generic", "any processor", "HT_ISA_GENERIC", 4, 16},
 };
 

@@ -66,7 +66,7 @@ TEST_P(Routines, MatchPlainLoopsWhenSpecialised) {
 
 std::vector<std::string_view> isas_of_this_family() {
 #ifdef __x86_64__
-  return {"avx2", "avx2x2", "avx512", "sse2", "generic"};
+  return {"avx2", "avx2x2", "avx512", "sse2", "generic", "scalar"};
 #else
   return {"generic"};
 #endif

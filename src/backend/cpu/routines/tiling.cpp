@@ -80,8 +80,8 @@ Blocking choose_blocking(const Dim& rows, const Dim& columns, const Dim& depth, 
     blocking.columns = even_block(columns, 64, column_unit);
     blocking.prefetch = tile.rows > 1;
   }
-  blocking.unroll_epilogue =
-      columns.is_constant() && depth.is_constant() && depth.value() <= 96 && planned(rows, 1) >= 48;
+  blocking.unroll_epilogue = target.isa.lanes > 1 && columns.is_constant() && depth.is_constant() &&
+                             depth.value() <= 96 && planned(rows, 1) >= 48;
   return blocking;
 }
 

@@ -1,0 +1,93 @@
+/* The functions of math/scalar.h for a processor without vectors, where every loop uses them and
+ * doubles may be software. They use floats alone, and are within a few units of the last place. */
+#ifndef HT_MATH_SINGLE_H
+#define HT_MATH_SINGLE_H
+
+#include "math/trigonometric.h"
+#include "math/vectorized.h"
+
+#if HT_LANES == 1
+
+HT_FUNCTION float ht_floor_f32(float x) { return ht_vfloor(ht_vsplat(x))[0]; }
+HT_FUNCTION float ht_ceil_f32(float x) { return ht_vceil(ht_vsplat(x))[0]; }
+HT_FUNCTION float ht_round_f32(float x) { return ht_vround(ht_vsplat(x))[0]; }
+HT_FUNCTION float ht_exp_f32(float x) { return ht_vexp(ht_vsplat(x))[0]; }
+HT_FUNCTION float ht_log_f32(float x) { return ht_vlog(ht_vsplat(x))[0]; }
+HT_FUNCTION float ht_tanh_f32(float x) { return ht_vtanh(ht_vsplat(x))[0]; }
+HT_FUNCTION float ht_erf_f32(float x) { return ht_verf(ht_vsplat(x))[0]; }
+HT_FUNCTION float ht_sigmoid_f32(float x) { return ht_vsigmoid(ht_vsplat(x))[0]; }
+
+/* The polynomials below are Taylor's, from the highest power down. */
+#define HT_POLYNOMIAL(x, terms) HT_VPOLYNOMIAL(ht_vsplat(x), terms)[0]
+
+HT_INLINE float ht_negate_if_negative(float y, float x) { return ht_bits_of_f32(x) >> 31 ? -y : y; }
+
+HT_FUNCTION float ht_expm1_f32(float x) {
+  static const float terms[] = {1.0f / 3628800, 1.0f / 362880, 1.0f / 40320, 1.0f / 5040,
+                                1.0f / 720,     1.0f / 120,    1.0f / 24,    1.0f / 6,
+                                1.0f / 2,       1.0f};
+  return ht_abs_f32(x) < 1 ? x * HT_POLYNOMIAL(x, terms) : ht_exp_f32(x) - 1;
+}
+
+HT_FUNCTION float ht_log1p_f32(float x) {
+  const float sum = 1 + x, logarithm = ht_log_f32(sum);
+  if (sum == 1) return x;
+  if (sum == 0 || sum == __builtin_inff()) return logarithm;
+  return logarithm + (x - (sum - 1)) / sum; /* Makes up for what the sum rounded away. */
+}
+
+/* As ht_reduce_angle(), with the shorter window that a float needs. */
+HT_FUNCTION float ht_reduce_angle_f32(float x, unsigned* quarters) {
+  const uint32_t bits = ht_bits_of_f32(x);
+  const uint64_t digits = (bits & 0x7fffff) | 0x800000;
+  const int place = (int)(bits >> 23) - 127 - 24;
+
+  /* In quarter turns, with two bits before the point. */
+  const uint64_t product = (digits * ht_bits_of_two_over_pi(place) << 32) +
+                           digits * ht_bits_of_two_over_pi(place + 32) +
+                           (digits * ht_bits_of_two_over_pi(place + 64) >> 32);
+  *quarters = (unsigned)((product + ((uint64_t)1 << 61)) >> 62);
+  const int64_t rest = (int64_t)(product << 2);
+  const uint64_t size = rest < 0 ? 0 - (uint64_t)rest : (uint64_t)rest;
+  const float angle = ((float)(uint32_t)(size >> 32) + (float)(uint32_t)size * 0x1p-32f) *
+                      (float)(HT_PI / 2 * 0x1p-32);
+  return rest < 0 ? -angle : angle;
+}
+
+/* sin(x + ahead * pi/2), for x >= 0. */
+HT_FUNCTION float ht_sin_ahead_f32(float x, unsigned ahead) {
+  static const float sin_terms[] = {1.0f / 362880, -1.0f / 5040, 1.0f / 120, -1.0f / 6, 1.0f};
+  static const float cos_terms[] = {1.0f / 40320, -1.0f / 720, 1.0f / 24, -1.0f / 2, 1.0f};
+  if (!(x < __builtin_inff())) return __builtin_nanf("");
+  unsigned quarters = 0;
+  const float r = x > (float)(HT_PI / 4) ? ht_reduce_angle_f32(x, &quarters) : x;
+  quarters += ahead;
+  const float y =
+      quarters & 1 ? HT_POLYNOMIAL(r * r, cos_terms) : HT_POLYNOMIAL(r * r, sin_terms) * r;
+  return quarters & 2 ? -y : y;
+}
+
+HT_FUNCTION float ht_sin_f32(float x) {
+  return ht_negate_if_negative(ht_sin_ahead_f32(ht_abs_f32(x), 0), x);
+}
+
+HT_FUNCTION float ht_cos_f32(float x) { return ht_sin_ahead_f32(ht_abs_f32(x), 1); }
+
+/* Brings the angle within pi/8 of zero, by turning back by pi/4 or pi/2. */
+HT_FUNCTION float ht_atan_f32(float x) {
+  static const float terms[] = {1.0f / 17, -1.0f / 15, 1.0f / 13, -1.0f / 11, 1.0f / 9,
+                                -1.0f / 7, 1.0f / 5,   -1.0f / 3, 1.0f};
+  float t = ht_abs_f32(x), turned = 0;
+  if (t > 2.41421356f) {
+    t = -1 / t;
+    turned = (float)(HT_PI / 2);
+  } else if (t > 0.41421356f) {
+    t = (t - 1) / (t + 1);
+    turned = (float)(HT_PI / 4);
+  }
+  return ht_negate_if_negative(turned + t * HT_POLYNOMIAL(t * t, terms), x);
+}
+
+#endif
+
+#endif
