@@ -3,15 +3,20 @@
 import argparse
 import sys
 import tempfile
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 
+from zoo import boards
 from zoo.command import Failure, Program, build, inspect
 from zoo.models import MODELS, Model, named
 from zoo.oracle import Oracle
 from zoo.speed import compare_speed
 
 MAX_SLOWDOWN = 2  # Taking more than this times ONNX Runtime's time means that a kernel is missing.
+
+# By title. Each gives a summary, or raises Failure.
+Checks = dict[str, Callable[[], str]]
 
 
 @cache
@@ -48,24 +53,45 @@ def check_model(model: Model, folder: Path) -> str:
     return summary
 
 
+def checks_named(name: str, folder: Path) -> Checks:
+    if name == "boards":
+        return {
+            f"{model} on {board}": partial(boards.check_on_board, model, board, folder)
+            for model in boards.MODELS
+            for board in boards.BOARDS
+        }
+    if name == "cases":
+        return {"all cases on each target": boards.check_all_cases}
+    return {model.name: partial(check_model, model, folder) for model in named(name)}
+
+
+def run_checks(checks: Checks) -> int:
+    passed = 0
+    for title, check in checks.items():
+        try:
+            outcome = f"ok      {check()}"
+            passed += 1
+        except Failure as failure:
+            outcome = f"FAILED  {failure}"
+        print(f"{title:28}{outcome}", flush=True)
+    print(f"{passed} of {len(checks)} checks passed")
+    return 0 if passed == len(checks) else 1
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev zoo", description=__doc__)
-    parser.add_argument(
-        "names", metavar="NAME", nargs="*", type=named, help="a model to check (default: all)"
-    )
-    models = [model for group in parser.parse_args().names for model in group] or MODELS
-
-    passed = 0
     with tempfile.TemporaryDirectory() as folder:
-        for model in models:
-            try:
-                outcome = f"ok      {check_model(model, Path(folder))}"
-                passed += 1
-            except Failure as failure:
-                outcome = f"FAILED  {failure}"
-            print(f"{model.name:28}{outcome}", flush=True)
-    print(f"{passed} of {len(models)} models passed")
-    return 0 if passed == len(models) else 1
+        find = partial(checks_named, folder=Path(folder))
+        parser.add_argument(
+            "names",
+            metavar="NAME",
+            nargs="*",
+            type=find,
+            help="a model, `boards` or `cases` (default: all)",
+        )
+        everything = [*(model.name for model in MODELS), "boards", "cases"]
+        groups = parser.parse_args().names or map(find, everything)
+        return run_checks({title: check for group in groups for title, check in group.items()})
 
 
 if __name__ == "__main__":
