@@ -68,8 +68,18 @@ typedef struct {
   ht_index step;
 } ht_prefetcher;
 
+HT_INLINE void ht_prefetch(ht_prefetcher* prefetcher) {
+  __builtin_prefetch((const void*)prefetcher->address, 0, 2);
+  prefetcher->address += (uintptr_t)prefetcher->step;
+}
+
 HT_INLINE ht_index ht_prefetches_per_turn(ht_tile_shape shape) {
+#ifdef HT_LANE_FACTORS /* On a core that runs in order, each takes a multiplication's place. */
+  (void)shape;
+  return 1;
+#else
   return shape.vectors * HT_LANES > HT_PANEL ? 4 : 2;
+#endif
 }
 
 /* Spreads `floats` over a product of `rows` by `columns`. They need not all exist. */
@@ -99,6 +109,74 @@ HT_INLINE void ht_clear_tile(ht_vec* sums, ht_tile_shape shape) {
   for (ht_index i = 0; i < shape.rows * shape.vectors; ++i) sums[i] = ht_vsplat(0);
 }
 
+/* A stretch of the depth: where it starts in each operand, and how it goes on. */
+typedef struct {
+  ht_index a_at, a_stride, b_at, b_stride, steps;
+} ht_stretch;
+
+#ifdef HT_LANE_FACTORS
+
+#define HT_MAX_BATCH 8
+
+/* How many vectors of B to load at once: what the sums and factors leave room for, in pairs. */
+HT_INLINE ht_index ht_batch_size(ht_tile_shape shape) {
+  const ht_index factors = ht_ceil_div(shape.rows * HT_LANE_FACTORS, HT_LANES);
+  const ht_index room = HT_REGISTERS - shape.rows * shape.vectors - factors;
+  return ht_max(2, ht_min(room / 2 * 2, HT_MAX_BATCH));
+}
+
+/* Takes one step, or HT_LANE_FACTORS of them if they lie side by side in A. A register holds a
+ * row's factors for all, and ht_vaccumulate_lane() multiplies by one of its lanes.
+ *
+ * That function is volatile assembly, so the instructions stay in this order. Left to itself, a
+ * compiler hoists loads until sums spill. And a core that runs in order waits at every change from
+ * loading to multiplying, so loads come in batches. */
+HT_INLINE void ht_tile_steps(ht_vec* sums, ht_tile_shape shape, const float* const* a,
+                             const float* const* b, ht_stretch s, ht_index k, ht_index steps) {
+  const ht_index batch = ht_batch_size(shape), vectors = steps * shape.vectors;
+  ht_factors factors[HT_MAX_TILE_ROWS];
+  ht_vec loaded[HT_MAX_BATCH];
+  HT_UNROLL
+  for (ht_index r = 0; r < shape.rows; ++r) {
+    const float* first = a[r] + (s.a_at + k * s.a_stride);
+    factors[r] = steps == 1 ? (ht_factors){*first} : *(const ht_factors*)first;
+  }
+  HT_UNROLL
+  for (ht_index i = 0; i < vectors; i += batch) {
+    HT_UNROLL
+    for (ht_index j = 0; j < batch; ++j) {
+      const ht_index step = (i + j) / shape.vectors, v = (i + j) % shape.vectors;
+      if (step < steps) loaded[j] = ht_vload(b[v] + (s.b_at + (k + step) * s.b_stride));
+    }
+    HT_UNROLL
+    for (ht_index j = 0; j < batch; ++j) {
+      const ht_index step = (i + j) / shape.vectors, v = (i + j) % shape.vectors;
+      HT_UNROLL
+      for (ht_index r = 0; r < shape.rows; ++r) {
+        ht_vec* sum = &sums[r * shape.vectors + v];
+        if (step < steps) *sum = ht_vaccumulate_lane(*sum, loaded[j], factors[r], step);
+      }
+    }
+  }
+}
+
+HT_INLINE void ht_accumulate(ht_vec* sums, ht_tile_shape shape, const float* const* a,
+                             const float* const* b, ht_stretch s, ht_prefetcher* prefetcher) {
+  const ht_index in_turns = s.a_stride == 1 ? s.steps - s.steps % HT_TILE_STEPS : 0;
+  HT_NO_UNROLL
+  for (ht_index k = 0; k < in_turns; k += HT_TILE_STEPS) {
+    if (prefetcher->enabled) ht_prefetch(prefetcher);
+    HT_UNROLL
+    for (ht_index i = 0; i < HT_TILE_STEPS; i += HT_LANE_FACTORS) {
+      ht_tile_steps(sums, shape, a, b, s, k + i, HT_LANE_FACTORS);
+    }
+  }
+  HT_NO_UNROLL
+  for (ht_index k = in_turns; k < s.steps; ++k) ht_tile_steps(sums, shape, a, b, s, k, 1);
+}
+
+#else
+
 HT_INLINE void ht_tile_step(ht_vec* sums, ht_tile_shape shape, const float* const* a, ht_index a_at,
                             const float* const* b, ht_index b_at) {
   HT_UNROLL
@@ -112,11 +190,6 @@ HT_INLINE void ht_tile_step(ht_vec* sums, ht_tile_shape shape, const float* cons
   }
 }
 
-/* A stretch of the depth: where it starts in each operand, and how it goes on. */
-typedef struct {
-  ht_index a_at, a_stride, b_at, b_stride, steps;
-} ht_stretch;
-
 HT_INLINE void ht_accumulate(ht_vec* sums, ht_tile_shape shape, const float* const* a,
                              const float* const* b, ht_stretch s, ht_prefetcher* prefetcher) {
   const ht_index rest = s.steps % HT_TILE_STEPS;
@@ -125,8 +198,7 @@ HT_INLINE void ht_accumulate(ht_vec* sums, ht_tile_shape shape, const float* con
     HT_UNROLL
     for (ht_index i = 0; i < HT_TILE_STEPS; ++i) {
       if (prefetcher->enabled && i % (HT_TILE_STEPS / ht_prefetches_per_turn(shape)) == 0) {
-        __builtin_prefetch((const void*)prefetcher->address, 0, 2);
-        prefetcher->address += (uintptr_t)prefetcher->step;
+        ht_prefetch(prefetcher);
       }
       ht_tile_step(sums, shape, a, s.a_at + (k + i) * s.a_stride, b, s.b_at + (k + i) * s.b_stride);
     }
@@ -135,6 +207,8 @@ HT_INLINE void ht_accumulate(ht_vec* sums, ht_tile_shape shape, const float* con
     ht_tile_step(sums, shape, a, s.a_at + k * s.a_stride, b, s.b_at + k * s.b_stride);
   }
 }
+
+#endif
 
 /* Where a product's results go. */
 typedef struct {

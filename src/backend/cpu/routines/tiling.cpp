@@ -29,6 +29,19 @@ double step_cost(RegisterTile tile) {
   return tile.vectors == 3 ? 1.04 * cost : cost;
 }
 
+/// The most rows that a tile of so many vectors has registers for.
+std::int64_t room_for_rows(std::int64_t vectors, const Isa& isa) {
+  if (isa.lane_factors == 0) {
+    // Beside its sums, a tile of several rows holds its vectors of b and one element of a.
+    // Compilers spill sums unless one more register is free.
+    return std::min(max_sums, isa.registers - vectors - 2) / vectors;
+  }
+  // Each row has its sums and its factors. The rest is for a batch of b's vectors, and a core that
+  // runs in order does better with a large batch than with one more row.
+  const std::int64_t batch = isa.registers >= 32 ? 6 : 2;
+  return (isa.registers - batch) * isa.lanes / (vectors * isa.lanes + isa.lane_factors);
+}
+
 }  // namespace
 
 RegisterTile choose_register_tile(const Dim& rows, const Dim& columns, const Isa& isa,
@@ -38,10 +51,7 @@ RegisterTile choose_register_tile(const Dim& rows, const Dim& columns, const Isa
   RegisterTile best;
   double least = std::numeric_limits<double>::infinity();
   for (std::int64_t vectors = 1; vectors <= max_vectors; vectors += vectors < 4 ? 1 : vectors) {
-    // Beside its sums, a tile of several rows holds its vectors of b and one element of a.
-    // Compilers
-    // spill sums unless one more register is free.
-    const std::int64_t room = std::min(max_sums, isa.registers - vectors - 2) / vectors;
+    const std::int64_t room = room_for_rows(vectors, isa);
     const RegisterTile tile = {std::clamp<std::int64_t>(room, 1, std::min(max_rows, row_count)),
                                vectors};
     const double cost = step_cost(tile) * static_cast<double>(divide_up(vector_count, vectors)) /
