@@ -84,6 +84,22 @@ HT_INLINE void ht_accumulate_in_place(const ht_conv_direct_problem* p, ht_vec* s
   /* Where the cells of a window's row follow each other, they are one stretch. */
   const int joined = p->dilation_x * p->pixel_stride == p->channels * p->channel_stride;
   const ht_index cells = joined ? p->size_x : 1;
+#ifdef HT_LANE_FACTORS
+  /* Factors must lie side by side. In planes of channels, as images have, that is along a row. */
+  if (p->channel_stride != 1 && p->dilation_x * p->pixel_stride == 1 && p->size_x >= 3) {
+    HT_NO_UNROLL
+    for (ht_index i = 0; i < p->size_y; ++i) {
+      HT_NO_UNROLL
+      for (ht_index c = 0; c < p->channels; ++c) {
+        const ht_stretch stretch = {i * p->dilation_y * p->row_stride + c * p->channel_stride, 1,
+                                    (i * p->size_x * p->channels + c) * HT_PANEL,
+                                    p->channels * HT_PANEL, p->size_x};
+        ht_accumulate(sums, shape, a, b, stretch, prefetcher);
+      }
+    }
+    return;
+  }
+#endif
   HT_NO_UNROLL
   for (ht_index i = 0; i < p->size_y; ++i) {
     HT_NO_UNROLL

@@ -162,7 +162,12 @@ HT_INLINE void ht_tile_steps(ht_vec* sums, ht_tile_shape shape, const float* con
 
 HT_INLINE void ht_accumulate(ht_vec* sums, ht_tile_shape shape, const float* const* a,
                              const float* const* b, ht_stretch s, ht_prefetcher* prefetcher) {
-  const ht_index in_turns = s.a_stride == 1 ? s.steps - s.steps % HT_TILE_STEPS : 0;
+  const ht_index rest = s.steps % HT_TILE_STEPS, in_turns = s.steps - rest;
+  if (s.a_stride != 1) {
+    HT_NO_UNROLL
+    for (ht_index k = 0; k < s.steps; ++k) ht_tile_steps(sums, shape, a, b, s, k, 1);
+    return;
+  }
   HT_NO_UNROLL
   for (ht_index k = 0; k < in_turns; k += HT_TILE_STEPS) {
     if (prefetcher->enabled) ht_prefetch(prefetcher);
@@ -171,8 +176,10 @@ HT_INLINE void ht_accumulate(ht_vec* sums, ht_tile_shape shape, const float* con
       ht_tile_steps(sums, shape, a, b, s, k + i, HT_LANE_FACTORS);
     }
   }
-  HT_NO_UNROLL
-  for (ht_index k = in_turns; k < s.steps; ++k) ht_tile_steps(sums, shape, a, b, s, k, 1);
+  HT_UNROLL
+  for (ht_index i = 0; i < HT_TILE_STEPS - 1; ++i) {
+    if (i < rest) ht_tile_steps(sums, shape, a, b, s, in_turns + i, 1);
+  }
 }
 
 #else

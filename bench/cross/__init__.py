@@ -1,0 +1,1 @@
+"""Speed on processors that are not here: instruction counts from qemu, estimates from llvm-mca."""
