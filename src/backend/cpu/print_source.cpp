@@ -59,7 +59,7 @@ std::string print_dispatch(const std::deque<KernelSet>& sets) {
   CWriter out;
   out.open("HT_FUNCTION int ht_ask_cpu_level(void)");
   for (std::size_t level = sets.size(); level > 0; --level)
-    out.line("if (ht_{}_cpu_has_isa()) return {};", tag_of(sets[level - 1]), level);
+    out.line("if (ht_{}_cpu_has_isa() > 0) return {};", tag_of(sets[level - 1]), level);
   out.line("return 0;");
   out.close();
   out.blank();

@@ -39,7 +39,7 @@ std::int64_t room_for_rows(std::int64_t vectors, const Isa& isa) {
   // Each row has its sums and its factors. The rest is for a batch of b's vectors, and a core that
   // runs in order does better with a large batch than with one more row.
   const std::int64_t batch = isa.registers >= 32 ? 6 : 2;
-  return (isa.registers - batch) * isa.lanes / (vectors * isa.lanes + isa.lane_factors);
+  return (isa.registers - batch - 1) * isa.lanes / (vectors * isa.lanes + isa.lane_factors);
 }
 
 }  // namespace
