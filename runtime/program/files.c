@@ -7,9 +7,11 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifndef __wasi__
+#include <sys/mman.h>
+#endif
 
 static bool fail_on_file(const char* action, const char* path, int error, ht_failure* failure) {
   const bool disk_full = error == ENOSPC || error == EDQUOT || error == EFBIG;
@@ -44,6 +46,19 @@ static int read_to_end(int descriptor, ht_file* file) {
   }
 }
 
+#ifdef __wasi__ /* It has neither mappings nor processes. */
+
+static bool map(int descriptor, ht_file* file) {
+  (void)descriptor;
+  return file->mapped;
+}
+
+static void unmap(ht_file* file) { (void)file; }
+
+static long process_number(void) { return 0; }
+
+#else
+
 static bool map(int descriptor, ht_file* file) {
   struct stat status;
   if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return false;
@@ -51,6 +66,12 @@ static bool map(int descriptor, ht_file* file) {
   if (bytes != MAP_FAILED) *file = (ht_file){bytes, (size_t)status.st_size, true};
   return file->mapped;
 }
+
+static void unmap(ht_file* file) { munmap(file->bytes, file->count); }
+
+static long process_number(void) { return (long)getpid(); }
+
+#endif
 
 bool ht_open_file(const char* path, ht_file* file, ht_failure* failure) {
   *file = (ht_file){NULL, 0, false};
@@ -65,7 +86,7 @@ bool ht_open_file(const char* path, ht_file* file, ht_failure* failure) {
 
 void ht_close_file(ht_file* file) {
   if (file->mapped) {
-    munmap(file->bytes, file->count);
+    unmap(file);
   } else {
     free(file->bytes);
   }
@@ -79,7 +100,7 @@ static FILE* create_beside(ht_draft* draft) {
   if (draft->beside == NULL) return NULL;
   for (unsigned attempt = 0;; ++attempt) {
     snprintf(draft->beside, capacity, "%.*s.hardtack-%ld-%u", folder_length, draft->path,
-             (long)getpid(), attempt);
+             process_number(), attempt);
     FILE* stream = fopen(draft->beside, "wbx");
     if (stream != NULL || errno != EEXIST) return stream;
   }

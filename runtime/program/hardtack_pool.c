@@ -2,6 +2,24 @@
  * worker that is asleep, or has lost its core, holds nobody up. */
 #include "hardtack_pool.h"
 
+#ifdef __wasi__ /* It has no threads, so the caller does each job alone. */
+
+#include <stdlib.h>
+
+hardtack_pool* hardtack_pool_create(int threads) {
+  (void)threads;
+  return malloc(1);
+}
+
+void hardtack_pool_run(void* pool, const hardtack_job* job) {
+  (void)pool;
+  if (job->tiles > 0) job->kernel(job->args, 0, job->tiles, job->scratch);
+}
+
+void hardtack_pool_destroy(hardtack_pool* pool) { free(pool); }
+
+#else
+
 #include <pthread.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -153,3 +171,5 @@ void hardtack_pool_destroy(hardtack_pool* pool) {
   pthread_mutex_destroy(&pool->mutex);
   free(pool);
 }
+
+#endif

@@ -27,8 +27,15 @@ fs::path folder_of(const fs::path& file) {
   return file.has_parent_path() ? file.parent_path() : ".";
 }
 
+/// A WebAssembly module is only read, so it needs no permission to be executed.
+bool can_run(const fs::path& path) {
+  std::error_code unreadable;
+  if (path.extension() == ".wasm") return fs::is_regular_file(path, unreadable);
+  return !path.has_extension() && is_executable(path);
+}
+
 bool is_built_executable(const fs::path& path) {
-  return !path.has_extension() && is_executable(path) && has_manifest(folder_of(path));
+  return can_run(path) && has_manifest(folder_of(path));
 }
 
 /// A folder is called what its builder called the target.
@@ -63,12 +70,15 @@ Built choose_model(const fs::path& folder, std::string_view name) {
 }  // namespace
 
 fs::path Built::executable() const {
-  fs::path path = fs::absolute(folder) / model.name;
-  if (std::ranges::count(model.files, model.name, &ManifestFile::path) == 0) {
+  const auto file = std::ranges::find_if(model.files, [&](const ManifestFile& candidate) {
+    return candidate.path == model.name || candidate.path == model.name + ".wasm";
+  });
+  if (file == model.files.end()) {
     throw UserError("{} has no executable of {}", printable(folder.string()), model.name)
         .with_hint("build it with --emit exe");
   }
-  if (!is_executable(path)) {
+  fs::path path = fs::absolute(folder) / file->path;
+  if (!can_run(path)) {
     throw UserError("{} is missing, or may not be executed", printable(path.string()))
         .with_hint("build it again");
   }
@@ -84,7 +94,7 @@ Built open_built(const fs::path& path, std::string_view name, std::string_view t
   for (const std::string& folder : names_of(target)) {
     if (has_manifest(path / folder)) return choose_model(path / folder, name);
   }
-  if (is_built_executable(path)) return choose_model(folder_of(path), path.filename().string());
+  if (is_built_executable(path)) return choose_model(folder_of(path), path.stem().string());
   throw UserError("{} holds no build for {}", printable(path.string()), printable(target))
       .with_hint("give a folder that `hardtack build` made, such as dist/host");
 }

@@ -1,4 +1,4 @@
-// exe: NAME, the model and the generic program of runtime/program.
+// exe: NAME or NAME.wasm, the model and the generic program of runtime/program.
 #include "package/package.h"
 #include "package/runtime_objects.h"
 
@@ -11,7 +11,9 @@ void make_executable(const PackageInput& input, const std::filesystem::path& out
                                    {"-DHARDTACK_DESCRIBE=" + input.name + "_describe"});
   program.objects.push_back(main);
   program.objects.push_back(input.models[0].file(".o"));
-  input.toolchain->link_executable(program.objects, out / input.name);
+  const bool is_module = input.target->architecture.platform == Platform::wasi;
+  input.toolchain->link_executable(program.objects,
+                                   out / (input.name + (is_module ? ".wasm" : "")));
 }
 
 }  // namespace hardtack

@@ -13,14 +13,14 @@ bool has_linux(const Target& target) {
 }
 
 bool has_system(const Target& target) {
-  return target.architecture.platform != Platform::bare_metal;
+  return has_linux(target) || target.architecture.platform == Platform::wasi;
 }
 
 constexpr PackageKind kinds[] = {
     {.name = "exe", .one_for_each_model = true, .suits = has_system, .make = make_executable},
     {.name = "source", .needs_compiler = false, .one_for_each_model = true, .make = make_source},
     {.name = "static", .make = make_static_library},
-    {.name = "shared", .suits = has_linux, .make = make_shared_library},
+    {.name = "shared", .suits = has_system, .make = make_shared_library},
 };
 
 void check_kind(std::string_view name, const Target& target) {

@@ -11,8 +11,16 @@ namespace {
 constexpr std::string_view build_script = R"(#!/bin/sh
 # Builds the executable {name} with nothing but a C compiler.
 cd "$(dirname "$0")/.." || exit
-cc -O2 -ffp-contract=fast -DHARDTACK_DESCRIBE={name}_describe {name}.c {folder}/*.c -pthread -o {name}
+{cc} -O2 -ffp-contract=fast -DHARDTACK_DESCRIBE={name}_describe {name}.c {folder}/*.c {link} -o {name}{extension}
 )";
+
+std::string build_script_for(const PackageInput& input) {
+  const bool wasi = input.target->architecture.platform == Platform::wasi;
+  return fmt::format(build_script, fmt::arg("name", input.name), fmt::arg("folder", program_folder),
+                     fmt::arg("cc", wasi ? "${CC:-clang --target=wasm32-wasi} -msimd128" : "cc"),
+                     fmt::arg("link", wasi ? "-Wl,-z,stack-size=1048576" : "-pthread"),
+                     fmt::arg("extension", wasi ? ".wasm" : ""));
+}
 
 }  // namespace
 
@@ -22,8 +30,7 @@ void make_source(const PackageInput& input, const std::filesystem::path& out) {
   }
   write_program_sources(out / program_folder);
 
-  const std::string text =
-      fmt::format(build_script, fmt::arg("name", input.name), fmt::arg("folder", program_folder));
+  const std::string text = build_script_for(input);
   AtomicFile script(out / program_folder / fmt::format("build-{}.sh", input.name),
                     /*executable=*/true);
   script.write(std::as_bytes(std::span(text)));

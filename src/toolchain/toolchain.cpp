@@ -20,6 +20,11 @@ void append(std::vector<std::string>& words, const std::vector<std::string>& mor
   words.insert(words.end(), more.begin(), more.end());
 }
 
+bool is_webassembly(std::string_view triple) { return triple.starts_with("wasm"); }
+
+/// WebAssembly's stack is part of its memory, and the linker's usual one is small.
+constexpr const char* webassembly_stack = "-Wl,-z,stack-size=1048576";
+
 std::string describe_failure(const std::string& program, const ProcessResult& result) {
   std::string message = fmt::format("{} {}", printable(program), result.ending());
   std::vector<std::string> lines = split(result.err + result.out, '\n');
@@ -92,7 +97,8 @@ void Toolchain::compile_model(const Path& source, const Path& object) const {
 }
 
 void Toolchain::compile_program(const Path& source, const Path& object, const Words& flags) const {
-  Words all = {"-O2", "-pthread", "-ffunction-sections", "-fdata-sections"};
+  Words all = {"-O2", "-ffunction-sections", "-fdata-sections"};
+  if (!is_webassembly(triple_)) all.emplace_back("-pthread");
   if (!zig_.empty()) all.push_back("-mcpu=" + oldest_cpu_);
   append(all, flags);
   compile(source, object, all);
@@ -100,16 +106,22 @@ void Toolchain::compile_program(const Path& source, const Path& object, const Wo
 
 void Toolchain::link_executable(std::span<const Path> objects, const Path& executable) const {
   Words arguments(objects.begin(), objects.end());
-  append(arguments, {"-pthread", "-Wl,--gc-sections"});
+  append(arguments,
+         {is_webassembly(triple_) ? webassembly_stack : "-pthread", "-Wl,--gc-sections"});
   link(arguments, executable, "executables");
 }
 
 void Toolchain::link_shared_library(std::span<const Path> objects, const Path& library,
                                     const SharedLibraryOptions& options) const {
+  Words arguments(objects.begin(), objects.end());
+  if (is_webassembly(triple_)) {
+    // A module with no imports, which exports its memory and all that is not hidden.
+    append(arguments, {"-nostdlib", "-Wl,--no-entry", "-Wl,--export-dynamic", webassembly_stack});
+    return link(arguments, library, "modules");
+  }
   const CacheFolder scratch = cache_.scratch();
   const Path exports = scratch.path / "exports.map";
   write_file(exports, options.version_script);
-  Words arguments(objects.begin(), objects.end());
   append(arguments, {"-shared", "-Xlinker", "--version-script", "-Xlinker", exports,
                      "-Wl,-soname," + options.soname, "-Wl,-Bsymbolic", "-Wl,--gc-sections"});
   // Instrumented code needs its compiler's run-time library.
@@ -136,7 +148,8 @@ void Toolchain::compile(const Path& source, const Path& object, Words flags) con
   if (user_passes("-O")) std::erase(flags, "-O2");
   if (user_passes("-ffp-contract")) std::erase(flags, "-ffp-contract=fast");
   if (!user_passes("-g")) flags.emplace_back("-g0");
-  append(flags, {"-fPIC", "-c", source.filename(), "-o", object});
+  flags.emplace_back(is_webassembly(triple_) ? "-msimd128" : "-fPIC");
+  append(flags, {"-c", source.filename(), "-o", object});
   run(cc_, flags, source.parent_path());
 }
 
