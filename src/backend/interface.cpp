@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "import/pixels/frames.h"
 #include "kernel/c_syntax.h"
 #include "support/runtime_files.h"
 #include "support/text.h"
@@ -101,6 +102,11 @@ void describe_ports(const Interface& interface, CWriter& out) {
              c_comment_text('"' + view.port.name + '"'), view.type.dtype,
              c_comment_text(to_string(view.type.shape)), describe_kind(view.port.kind),
              view.is_data_dependent ? ", comes back in the workspace" : "");
+    const std::string format = view.is_input ? frame_format(interface.model, view.port.name) : "";
+    if (format.empty()) continue;
+    out.line(" *   A frame of {}, from 0 to 255, with no gaps between rows. The model does this:",
+             format);
+    out.line(" *   {}", frame_preprocessing(interface.model, view.port.name));
   }
   if (!interface.model.states.empty()) out.line(" *");
   for (const Feedback& state : interface.model.states) {

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <charconv>
 
+#include "import/pixels/frame_plan.h"
+#include "import/pixels/spelling.h"
 #include "run/data/fixed_value.h"
 #include "run/signature.h"
+#include "support/progress.h"
 #include "support/text.h"
 
 namespace hardtack::cli {
@@ -69,6 +72,8 @@ class Assignment {
   std::size_t equals_;
 };
 
+bool is_resized(const PixelInput& pixels) { return pixels.fit != FrameFit::none; }
+
 /// The models that an option is for, and the name that it has there.
 struct Recipients {
   std::vector<ModelSource*> sources;
@@ -87,7 +92,11 @@ class Dealer {
   }
 
   Recipients of_label(const std::string& name) {
-    return find(name, [&](const auto&, const auto& names) { return names.labels.contains(name); });
+    const bool is_of_frames = name == frame_height_label || name == frame_width_label;
+    return find(name, [&](const ModelSource& source, const ModelNames& names) {
+      return names.labels.contains(name) ||
+             (is_of_frames && std::ranges::any_of(source.import.pixels, is_resized));
+    });
   }
 
   Recipients of_tensor(const std::string& name) {
@@ -97,12 +106,21 @@ class Dealer {
   /// Every model may need an operator.
   Recipients of_operator(const std::string& name) const {
     if (const auto one = picked(name); one && !one->name.starts_with(':')) return *one;
-    Recipients all{.name = name};
-    for (ModelSource& source : sources_) all.sources.push_back(&source);
-    return all;
+    return all(name);
+  }
+
+  /// For a value that names no input: among several models, "det:VALUE" picks one.
+  Recipients of_value(const std::string& value) const {
+    return sources_.size() > 1 ? picked(value).value_or(all(value)) : all(value);
   }
 
  private:
+  Recipients all(const std::string& name) const {
+    Recipients recipients{.name = name};
+    for (ModelSource& source : sources_) recipients.sources.push_back(&source);
+    return recipients;
+  }
+
   std::optional<Recipients> picked(const std::string& name) const {
     for (ModelSource& source : sources_) {
       const std::string prefix = model_name(source) + ":";
@@ -196,6 +214,64 @@ void fix_input(ModelSource& source, const std::string& name, const std::string& 
                  names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", ")));
 }
 
+/// Gives what `parse` makes of a part of an option, and names the option in any error.
+template <typename Parse>
+auto parse_part(std::string_view flag, const std::string& text, const std::string& part,
+                const Parse& parse) {
+  try {
+    return parse(part);
+  } catch (Error& error) {
+    error.add_context(fmt::format("{} {}", flag, text));
+    throw;
+  }
+}
+
+void add_pixels(Dealer& dealer, const std::string& text) {
+  const Assignment option("--pixels", "images=u8:nhwc:bgr", text, text.rfind('='));
+  const PixelFormat frame = parse_part("--pixels", text, option.value(), parse_pixel_format);
+  const Recipients recipients = dealer.of_input(option.name());
+  for (ModelSource* source : recipients.sources) {
+    std::vector<PixelInput>& inputs = source->import.pixels;
+    std::erase_if(inputs, [&](const PixelInput& other) { return other.name == recipients.name; });
+    inputs.push_back({recipients.name, frame});
+  }
+}
+
+/// [NAME=]VALUE, for one input of --pixels or for all of them.
+template <typename Setting>
+void set_for_pixels(Dealer& dealer, std::string_view flag, const std::vector<std::string>& texts,
+                    Setting PixelInput::*field, Setting (*parse)(std::string_view)) {
+  for (const std::string& text : texts) {
+    const std::size_t equals = text.rfind('=');
+    const bool is_for_all = equals == std::string::npos;
+    const Recipients recipients =
+        is_for_all ? dealer.of_value(text) : dealer.of_input(text.substr(0, equals));
+    const Setting setting =
+        parse_part(flag, text, is_for_all ? recipients.name : text.substr(equals + 1), parse);
+    bool is_used = false;
+    for (ModelSource* source : recipients.sources) {
+      for (PixelInput& pixels : source->import.pixels) {
+        if (!is_for_all && pixels.name != recipients.name) continue;
+        pixels.*field = setting;
+        is_used = true;
+      }
+    }
+    if (is_used) continue;
+    throw UserError("{} {}: it is for an input that --pixels describes", flag, text)
+        .with_hint("add --pixels {}=u8:nhwc:rgb, or whatever your frames are",
+                   is_for_all ? "INPUT" : text.substr(0, equals));
+  }
+}
+
+/// PyTorch's recipes give means for pixels from 0 to 1.
+void warn_of_small_means(const PixelInput& pixels) {
+  const auto is_small = [](double mean) { return mean > 0 && mean < 1; };
+  if (pixels.frame.dtype != DType::u8 || pixels.mean.empty()) return;
+  if (!std::ranges::all_of(pixels.mean, is_small)) return;
+  note(fmt::format("warning: --mean is taken from pixels that run to 255: did you mean {}*255?",
+                   pixels.mean.front()));
+}
+
 }  // namespace
 
 Flags ImportFlags::declare() {
@@ -208,6 +284,13 @@ Flags ImportFlags::declare() {
       {"--from", "TENSOR,TENSOR", "Cut the graph: these tensors become inputs", &from},
       {"--to", "TENSOR,TENSOR", "Cut the graph: these tensors become the outputs", &to},
       {"--state", "OUTPUT=INPUT", "Feed an output back as the next call's input", &states},
+      {"--pixels", "NAME=FRAME", "Take an input as a camera's frame: x=u8:nhwc:bgr", &pixels},
+      {"--resize", "[NAME=]HOW", "Take frames of any size: stretch, crop or letterbox", &resizes},
+      {"--mean", "[NAME=]M,M,M", "The model gets (pixel - mean) * scale: 127.5, 104,117,123",
+       &means},
+      {"--scale", "[NAME=]S,S,S", "One number, or one for each of its channels: 1/255", &scales},
+      {"--model-pixels", "[NAME=]HOW",
+       "What the model takes, if its shape does not say: bgr, nchw:640x640", &model_pixels},
       {"--op", "NAME=BODY", "Define an operator by an ONNX file: domain::Name=body.onnx",
        &operators},
   };
@@ -219,6 +302,14 @@ void ImportFlags::apply(std::span<ModelSource> sources) const {
   for (const std::string& text : operators) add_operator(dealer, text);
   for (const std::string& text : from) add_tensors(dealer, &ImportOptions::from, text);
   for (const std::string& text : to) add_tensors(dealer, &ImportOptions::to, text);
+  for (const std::string& text : pixels) add_pixels(dealer, text);
+  set_for_pixels(dealer, "--model-pixels", model_pixels, &PixelInput::model, parse_model_pixels);
+  set_for_pixels(dealer, "--mean", means, &PixelInput::mean, parse_channel_numbers);
+  set_for_pixels(dealer, "--scale", scales, &PixelInput::scale, parse_channel_numbers);
+  set_for_pixels(dealer, "--resize", resizes, &PixelInput::fit, parse_frame_fit);
+  for (const ModelSource& source : sources) {
+    std::ranges::for_each(source.import.pixels, warn_of_small_means);
+  }
   for (const std::string& text : shapes) {
     const Assignment option("--shape", "x=1x3x224x224, or with ranges, x=1x3x32:960x32:960", text,
                             text.rfind('='));

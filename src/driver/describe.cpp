@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "import/pixels/frames.h"
+#include "import/pixels/spelling.h"
 #include "support/files.h"
 #include "support/sha256.h"
 
@@ -20,6 +22,17 @@ std::string spell(const std::vector<SizeRange>& shape) {
   std::string text;
   for (const SizeRange& range : shape) text += (text.empty() ? "" : "x") + spell(range);
   return text;
+}
+
+void describe_pixels(const PixelInput& pixels, ManifestOptions& options) {
+  const auto add = [&](std::vector<std::string>& list, const std::string& value) {
+    if (!value.empty()) list.push_back(pixels.name + "=" + value);
+  };
+  add(options.pixels, spell(pixels.frame));
+  add(options.model_pixels, spell(pixels.model));
+  add(options.means, hardtack::spell(pixels.mean));
+  add(options.scales, hardtack::spell(pixels.scale));
+  add(options.resizes, spell(pixels.fit));
 }
 
 ManifestAxis describe_axis(const Dim& size, const std::string& label) {
@@ -67,6 +80,7 @@ ManifestOptions describe_options(const ImportOptions& import, const BuildOptions
   for (const auto& [domain, name, body] : import.operators) {
     options.operators.push_back(fmt::format("{}::{}={}", domain, name, body.filename().string()));
   }
+  for (const PixelInput& pixels : import.pixels) describe_pixels(pixels, options);
   return options;
 }
 
@@ -78,6 +92,7 @@ ManifestModel describe_model(const CompiledModel& compiled) {
                           .workspace_bytes = report.workspace_bytes};
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
     described.inputs.push_back(describe_port(model.inputs[i], model.graph.inputs()[i].type()));
+    described.inputs.back().pixels = frame_format(model, model.inputs[i].name);
   }
   for (std::size_t i = 0; i < model.outputs.size(); ++i) {
     described.outputs.push_back(describe_port(model.outputs[i], report.output_types[i]));

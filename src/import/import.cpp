@@ -3,6 +3,7 @@
 #include "import/foreign_formats.h"
 #include "import/onnx/model_file.h"
 #include "import/onnx/tensors.h"
+#include "import/pixels/frames.h"
 #include "import/states.h"
 #include "support/files.h"
 
@@ -31,30 +32,37 @@ auto with_model(const fs::path& path, const ImportOptions& options, const Read& 
   }
   return with_file(path, [&](const MappedFile& file) {
     refuse_foreign_format(file.text());
-    return read(onnx::ModelFile(path, file, options));
+    const Frames frames(options, [&](const ImportOptions& plain) {
+      return onnx::ModelFile(path, file, plain).inputs();
+    });
+    return read(onnx::ModelFile(path, file, frames.model_options()), frames);
   });
 }
 
 }  // namespace
 
 Model import_model(const fs::path& path, const ImportOptions& options) {
-  return with_model(path, options, [&](const onnx::ModelFile& file) {
-    Model model = file.import();
+  return with_model(path, options, [&](const onnx::ModelFile& file, const Frames& frames) {
+    Model model = frames.apply(file.import());
     model.states = find_states(model, options);
     return model;
   });
 }
 
 std::vector<fs::path> model_files(const fs::path& path, const ImportOptions& options) {
-  return with_model(path, options, [](const onnx::ModelFile& file) { return file.files(); });
+  return with_model(path, options,
+                    [](const onnx::ModelFile& file, const Frames&) { return file.files(); });
 }
 
 ModelNames model_names(const fs::path& path) {
-  return with_model(path, {}, [](const onnx::ModelFile& file) { return file.names(); });
+  return with_model(path, {},
+                    [](const onnx::ModelFile& file, const Frames&) { return file.names(); });
 }
 
 std::vector<DeclaredInput> declared_inputs(const fs::path& path, const ImportOptions& options) {
-  return with_model(path, options, [](const onnx::ModelFile& file) { return file.inputs(); });
+  return with_model(path, options, [](const onnx::ModelFile& file, const Frames& frames) {
+    return frames.apply(file.inputs());
+  });
 }
 
 std::pair<std::string, Tensor> read_onnx_tensor(const fs::path& path) {

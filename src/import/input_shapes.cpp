@@ -10,27 +10,6 @@
 namespace hardtack {
 namespace {
 
-/// The last entry wins, as it does on a command line.
-template <typename T>
-const T* find_option(const std::vector<std::pair<std::string, T>>& entries,
-                     const std::string& name) {
-  const auto found = std::find_if(entries.rbegin(), entries.rend(),
-                                  [&](const auto& entry) { return entry.first == name; });
-  return found == entries.rend() ? nullptr : &found->second;
-}
-
-/// "x [batch, 3, ?, ?]"
-std::string describe(const DeclaredInput& input) {
-  if (!input.extents) return input.name;
-  std::vector<std::string> axes;
-  for (std::size_t axis = 0; axis < input.extents->size(); ++axis) {
-    const std::int64_t size = (*input.extents)[axis];
-    const std::string& label = input.labels[axis];
-    axes.push_back(size >= 0 ? std::to_string(size) : label.empty() ? "?" : label);
-  }
-  return fmt::format("{} [{}]", input.name, fmt::join(axes, ", "));
-}
-
 /// A guess at what is usual: one item in a batch, an ImageNet picture, a short sequence.
 std::int64_t usual_size(int axis, int rank) {
   if (axis == 0) return 1;
@@ -86,19 +65,34 @@ std::optional<Shape> input_shape(const DeclaredInput& input, const ImportOptions
 
 }  // namespace
 
+std::string describe(const DeclaredInput& input) {
+  if (!input.extents) return input.name;
+  std::vector<std::string> axes;
+  for (std::size_t axis = 0; axis < input.extents->size(); ++axis) {
+    const std::int64_t size = (*input.extents)[axis];
+    const std::string& label = input.labels[axis];
+    axes.push_back(size >= 0 ? std::to_string(size) : label.empty() ? "?" : label);
+  }
+  return fmt::format("{} [{}]", input.name, fmt::join(axes, ", "));
+}
+
+std::string list_inputs(const std::vector<DeclaredInput>& inputs) {
+  if (inputs.empty()) return "the model has no inputs";
+  std::vector<std::string> descriptions;
+  descriptions.reserve(inputs.size());
+  for (const DeclaredInput& input : inputs) descriptions.push_back(describe(input));
+  return fmt::format("the model's inputs are {}", fmt::join(descriptions, ", "));
+}
+
 void check_names(const std::vector<DeclaredInput>& inputs, const ImportOptions& options) {
   std::set<std::string> names;
   std::set<std::string> labels;
-  std::vector<std::string> descriptions;
   for (const DeclaredInput& input : inputs) {
     names.insert(input.name);
     labels.insert(input.labels.begin(), input.labels.end());
-    descriptions.push_back(describe(input));
   }
   labels.erase("");
-  const std::string listing =
-      inputs.empty() ? "the model has no inputs"
-                     : fmt::format("the model's inputs are {}", fmt::join(descriptions, ", "));
+  const std::string listing = list_inputs(inputs);
 
   for (const auto& [name, sizes] : options.shapes) {
     if (names.contains(name)) continue;

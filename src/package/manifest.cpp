@@ -41,12 +41,14 @@ static void to_json(Json& json, const ManifestPort& port) {
   json = {{"name", port.name}, {"type", to_string(port.dtype)}, {"shape", port.axes}};
   if (port.kind != PortKind::tensor) json["kind"] = name_of(port.kind);
   if (port.fed_by) json["fed_by"] = *port.fed_by;
+  if (!port.pixels.empty()) json["pixels"] = port.pixels;
 }
 
 static void from_json(const Json& json, ManifestPort& port) {
   json.at("name").get_to(port.name);
   json.at("shape").get_to(port.axes);
   if (json.contains("fed_by")) port.fed_by = json.at("fed_by").get<std::string>();
+  port.pixels = json.value("pixels", "");
   const std::string type = json.at("type");
   const std::optional<DType> dtype = dtype_from_name(type);
   if (!dtype) throw UserError("'{}' is no element type", type);
@@ -88,6 +90,12 @@ static void to_json(Json& json, const ManifestOptions& options) {
   json = {{"emit", options.emit},    {"shape", options.shapes}, {"dim", options.dims},
           {"fix", options.fixed},    {"from", options.from},    {"to", options.to},
           {"state", options.states}, {"op", options.operators}, {"cc", options.cc}};
+  if (options.pixels.empty()) return;
+  json["pixels"] = options.pixels;
+  json["model-pixels"] = options.model_pixels;
+  json["mean"] = options.means;
+  json["scale"] = options.scales;
+  json["resize"] = options.resizes;
 }
 
 static void from_json(const Json& json, ManifestOptions& options) {
@@ -100,6 +108,11 @@ static void from_json(const Json& json, ManifestOptions& options) {
   options.to = json.value("to", none);
   options.states = json.value("state", none);
   options.operators = json.value("op", none);
+  options.pixels = json.value("pixels", none);
+  options.model_pixels = json.value("model-pixels", none);
+  options.means = json.value("mean", none);
+  options.scales = json.value("scale", none);
+  options.resizes = json.value("resize", none);
   json.at("cc").get_to(options.cc);
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "import/pixels/frames.h"
 #include "ir/print.h"
 #include "support/sha256.h"
 
@@ -75,6 +76,10 @@ Inspection inspect(const ModelSource& source, const Target& target) {
                     .report = compiled.compilation().report()};
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
     summarize(model.inputs[i], model.graph.inputs()[i].type(), result.inputs);
+  }
+  for (PortSummary& input : result.inputs) {
+    input.pixels = frame_format(model, input.name);
+    input.preprocessing = frame_preprocessing(model, input.name);
   }
   const std::vector<Dim> symbols = input_symbols(model.graph);
   for (std::size_t i = 0; i < model.outputs.size(); ++i) {

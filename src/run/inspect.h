@@ -12,6 +12,9 @@ struct PortSummary {
   std::string name;
   TensorType type;  ///< Of a sequence or an optional, only the element type.
   PortKind kind = PortKind::tensor;
+  // Of an input that is a frame.
+  std::string pixels;
+  std::string preprocessing;
 };
 
 struct OperatorCount {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "import/pixels/frames.h"
 #include "run/data/packing.h"
 
 namespace hardtack {
@@ -108,6 +109,10 @@ NamedTensors seeded_inputs(const Model& model, const InputShapes& shapes, Variet
                     seeded_contents(model.inputs[i], dtype, variety, random));
     }
     if (kind != PortKind::tensor) continue;
+    if (!frame_format(model, name).empty()) {
+      inputs.push_back({name, random_integers(dtype, shapes[i], {0, 255}, random)});
+      continue;
+    }
     if (!is_integer(dtype)) {
       inputs.push_back({name, seeded_tensor(dtype, shapes[i], variety, random)});
       continue;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "import/pixels/spelling.h"
 #include "ops/shapes.h"
 #include "run/data/packing.h"
 
@@ -52,7 +53,9 @@ std::optional<std::vector<SizeRange>> common_sizes(const std::vector<Tensor>& te
 
 std::vector<DeclaredInput> inputs_of(const ModelSource& source) {
   std::vector<DeclaredInput> inputs = declared_inputs(source.path, source.import);
-  for (DeclaredInput& input : inputs) apply_options(input, source.import);
+  for (DeclaredInput& input : inputs) {
+    if (!input.pixels) apply_options(input, source.import);
+  }
   return inputs;
 }
 
@@ -72,6 +75,7 @@ std::vector<DeclaredInput> inputs_of(const ManifestModel& model) {
     inputs.push_back({port.name, port.dtype, extents, labels});
     inputs.back().role = port.fed_by ? InputRole::state : usual;
     inputs.back().fed_by = port.fed_by.value_or("");
+    if (!port.pixels.empty()) inputs.back().pixels = parse_pixel_format(port.pixels);
   }
   return inputs;
 }

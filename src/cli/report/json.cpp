@@ -134,6 +134,10 @@ Json summary_json(const PortSummary& port) {
   }
   Json json = port_json(port.name, port.type);
   json["typical_shape"] = array_of(port.type.shape, [](const Dim& dim) { return dim.typical(); });
+  if (!port.pixels.empty()) {
+    json["pixels"] = port.pixels;
+    json["preprocessing"] = port.preprocessing;
+  }
   return json;
 }
 

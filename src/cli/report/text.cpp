@@ -133,11 +133,12 @@ std::string describe_steps(const Benchmark& benchmark) {
 }
 
 std::string describe(const std::vector<PortSummary>& ports) {
-  Table table("<<");
+  Table table("<<<");
   for (const PortSummary& port : ports) {
-    table.add({port.name, is_packed(port.kind)
-                              ? fmt::format("{} of {}", name_of(port.kind), port.type.dtype)
-                              : describe(port.type)});
+    table.add({port.name,
+               is_packed(port.kind) ? fmt::format("{} of {}", name_of(port.kind), port.type.dtype)
+                                    : describe(port.type),
+               port.pixels.empty() ? "" : fmt::format("{}, {}", port.pixels, port.preprocessing)});
   }
   return table.text("  ");
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <memory>
 
+#include "import/pixels/spelling.h"
 #include "run/data/image.h"
 #include "run/data/layout.h"
 
@@ -56,6 +57,7 @@ struct Layout {
   Extents extents;
   std::int64_t channels = 1;
   bool channels_first = true;
+  bool blue_first = false;
 };
 
 bool is_channel_count(std::int64_t extent) { return extent == 1 || extent == 3 || extent == 4; }
@@ -90,7 +92,24 @@ std::vector<Layout> grey_layouts(const Image& image, const DeclaredInput& input)
   return {};
 }
 
+Layout frame_layout(const Image& image, const DeclaredInput& input, const PixelFormat& format) {
+  Layout layout{.channels = channel_count(format.colours),
+                .channels_first = !format.layout.ends_with('c'),
+                .blue_first = format.colours.starts_with('b')};
+  for (const char axis : format.layout) {
+    layout.extents.push_back(axis == 'h'   ? image.height
+                             : axis == 'w' ? image.width
+                             : axis == 'c' ? layout.channels
+                                           : 1);
+  }
+  if (takes_shape(input, layout.extents)) return layout;
+  throw UserError("an image {} wide and {} high does not fit input \"{}\", which is {}",
+                  image.width, image.height, input.name, describe_type(input))
+      .with_hint("a model takes frames of any size if it has --resize, and no --shape fixes them");
+}
+
 Layout choose_layout(const Image& image, const DeclaredInput& input) {
+  if (input.pixels) return frame_layout(image, input, *input.pixels);
   if (!input.extents) {
     throw UserError("input \"{}\" has no shape, so the image's layout is unknown", input.name)
         .with_hint("give one, such as --shape {}=1x3x{}x{}", input.name, image.height, image.width);
@@ -116,7 +135,7 @@ Layout choose_layout(const Image& image, const DeclaredInput& input) {
 Tensor decode_image(std::string_view bytes, const DeclaredInput& input) {
   const Image image = load(bytes);
   const Layout layout = choose_layout(image, input);
-  const bool keeps_16_bits = image.is_16_bit && size_of(input.dtype) > 1;
+  const bool keeps_16_bits = image.is_16_bit && !input.pixels && size_of(input.dtype) > 1;
   const double step = keeps_16_bits ? 1 : white / 255;
 
   Tensor tensor(DType::f64, layout.extents);
@@ -124,10 +143,12 @@ Tensor decode_image(std::string_view bytes, const DeclaredInput& input) {
   const std::int64_t pixels = std::int64_t{image.height} * image.width;
   for (std::int64_t pixel = 0; pixel < pixels; ++pixel) {
     for (std::int64_t channel = 0; channel < layout.channels; ++channel) {
-      const double sample = image.sample(pixel, channel, layout.channels);
+      const std::int64_t colour = layout.blue_first && channel < 3 ? 2 - channel : channel;
+      const double sample = image.sample(pixel, colour, layout.channels);
       const std::int64_t index =
           layout.channels_first ? channel * pixels + pixel : pixel * layout.channels + channel;
-      values[index] = is_integer(input.dtype) ? std::round(sample / step) : sample / white;
+      values[index] = is_integer(input.dtype) ? std::round(sample / step)
+                                              : sample / (input.pixels ? step : white);
     }
   }
   return tensor;
