@@ -23,6 +23,11 @@ std::vector<Ref> find_nest(const Kernel& kernel) {
   return nest;
 }
 
+/// Whether the inner loop is as short as a pixel's channels, and the outer one as a row of pixels.
+bool is_row_of_pixels(const Loop& outer, const Loop& inner) {
+  return inner.end.range().max <= 4 && outer.end.range().max <= 2 * plain_turns_per_tile;
+}
+
 Tiling make_tiling(const Dim& count) {
   return {count, Dim::index("begin", count), Dim::index("end", count + 1)};
 }
@@ -71,7 +76,11 @@ Tiling tile(Kernel& kernel) {
 
   // The last loop stays whole within a tile, unless each of its turns is a row's worth of work.
   Loop& last = *kernel[nest.back()].as<Loop>();
-  if (last.lanes * last.copies > 1 || loops_in(kernel, last.body).empty()) nest.pop_back();
+  if (last.lanes * last.copies > 1 || loops_in(kernel, last.body).empty()) {
+    nest.pop_back();
+    // A tile for each pixel would repeat all that depends only on the row.
+    if (nest.size() > 1 && is_row_of_pixels(*kernel[nest.back()].as<Loop>(), last)) nest.pop_back();
+  }
   return nest.empty() ? split_loop(kernel, last) : join_loops(kernel, nest);
 }
 
