@@ -4,6 +4,7 @@
 
 #include "cli/model_flags.h"
 #include "cli/report/report.h"
+#include "driver/depfile.h"
 #include "support/text.h"
 
 namespace hardtack::cli {
@@ -23,6 +24,7 @@ struct Arguments {
   std::vector<std::string> emit;
   std::string out = "dist";
   std::string name;
+  std::string depfile;
   ModelFlags model;
   bool json = false;
 };
@@ -51,7 +53,9 @@ int execute(const Arguments& arguments) {
                        .name = several ? arguments.name : "",
                        .folder = name == target.alias ? name : ""});
   }
-  print_report(build(sources, targets, arguments.out), arguments.json);
+  const std::vector<Built> results = build(sources, targets, arguments.out);
+  if (!arguments.depfile.empty()) write_depfile(arguments.depfile, results, sources);
+  print_report(results, arguments.json);
   return 0;
 }
 
@@ -67,6 +71,7 @@ Verb build_verb() {
       {"-o,--output", "DIR", "Write into DIR/TARGET (default: dist)", &arguments->out},
       {"--name", "NAME", "Of the model, or of the library that holds several (default: from MODEL)",
        &arguments->name},
+      {"--depfile", "FILE", "List the models' files as a rule for Make", &arguments->depfile},
   };
   return {.name = "build",
           .summary = "Compile models into a program, a library or C source",
