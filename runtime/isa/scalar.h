@@ -16,17 +16,30 @@ HT_FUNCTION int ht_cpu_has_isa(void) { return 1; }
 typedef float ht_vec __attribute__((vector_size(4)));
 typedef int32_t ht_ivec __attribute__((vector_size(4)));
 
-/* For Arm, compilers would use two instructions. */
+/* In one instruction: for Arm, compilers would use two. */
+#if defined(__arm__) && defined(__ARM_FP) && defined(__ARM_FEATURE_FMA)
+#define HT_ADD_PRODUCT(how, sum, a, b) \
+  __asm__ how("vfma.f32 %0, %1, %2" : "+t"(sum) : "t"(a), "t"(b))
+#elif defined(__arm__) && defined(__ARM_FP)
+#define HT_ADD_PRODUCT(how, sum, a, b) \
+  __asm__ how("vmla.f32 %0, %1, %2" : "+t"(sum) : "t"(a), "t"(b))
+#elif defined(__riscv_flen)
+#define HT_ADD_PRODUCT(how, sum, a, b) \
+  __asm__ how("fmadd.s %0, %1, %2, %0" : "+f"(sum) : "f"(a), "f"(b))
+#else
+#define HT_ADD_PRODUCT(how, sum, a, b) ((sum) += (a) * (b))
+#endif
+
 HT_INLINE ht_vec ht_vfma(ht_vec a, ht_vec b, ht_vec c) {
   float sum = c[0];
-#if defined(__arm__) && defined(__ARM_FP) && defined(__ARM_FEATURE_FMA)
-  __asm__("vfma.f32 %0, %1, %2" : "+t"(sum) : "t"(a[0]), "t"(b[0]));
-#elif defined(__arm__) && defined(__ARM_FP)
-  __asm__("vmla.f32 %0, %1, %2" : "+t"(sum) : "t"(a[0]), "t"(b[0]));
-#else
-  sum += a[0] * b[0];
-#endif
+  HT_ADD_PRODUCT(/* anywhere */, sum, a[0], b[0]);
   return (ht_vec){sum};
+}
+
+/* No load moves past this. Left to itself, a compiler hoists loads until a tile's sums spill. */
+HT_INLINE float ht_accumulate_in_order(float sum, float a, float b) {
+  HT_ADD_PRODUCT(volatile, sum, a, b);
+  return sum;
 }
 
 HT_INLINE ht_vec ht_vsqrt(ht_vec x) { return (ht_vec){ht_sqrt_f32(x[0])}; }

@@ -17,6 +17,8 @@ struct Method {
 };
 
 Method choose_method(std::int64_t depth, const Isa& isa) {
+  // 32-bit Arm has 14 integer registers, for the sums, both operands and their pointers.
+  if (isa.lanes == 1) return {"matmul_integer_scalar", {3, 2}, 2 * round_up(depth, 2)};
   const std::int64_t panel_vectors = panel_width / isa.lanes;
   if (isa.lane_factors == 0) {
     // Beside its sums a tile needs registers for a panel's row, a factor and a product.
