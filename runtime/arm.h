@@ -15,6 +15,8 @@ extern const unsigned long ht_glibc_hwcap __asm__("_dl_hwcap") __attribute__((we
 /* Whether AT_HWCAP has this bit, or -1 with nobody to ask. A family then takes its plainest
  * kernels, and a build for one processor trusts that it is on that processor. */
 HT_FUNCTION int ht_arm_has(int bit) {
+  /* Keeps them out of what a shared library asks its loader for. GCC ignores the attribute here. */
+  __asm__(".weak __hwcap, _dl_hwcap\n.hidden __hwcap, _dl_hwcap");
   if (ht_getauxval) return (int)(ht_getauxval(HT_AT_HWCAP) >> bit & 1);
   if (&ht_musl_hwcap) return (int)(ht_musl_hwcap >> bit & 1);
   if (&ht_glibc_hwcap) return (int)(ht_glibc_hwcap >> bit & 1);

@@ -1,5 +1,6 @@
 """`hardtack build`: the BUILT folder, the cache and the toolchain."""
 
+import ctypes
 import hashlib
 import json
 import os
@@ -41,13 +42,14 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
-def checked_models(folder=HOST):
+def checked_models(folder=HOST, target="host"):
     """The manifest's models by name, once it is seen to list exactly the files that are there."""
     files = contents(folder)
     manifest = json.loads(files.pop("manifest.json"))
-    assert (manifest["format"], manifest["target"]) == (1, "host")
+    assert (manifest["format"], manifest["target"]) == (1, target)
     listed = [file for model in manifest["models"] for file in model["files"]]
     assert {file["path"] for file in listed} == set(files)
+    assert {path for package in manifest["packages"] for path in package["files"]} == set(files)
     for file in listed:
         assert file["sha256"] == hashlib.sha256(files[file["path"]]).hexdigest()
         assert file["bytes"] == len(files[file["path"]])
@@ -147,6 +149,62 @@ def test_models_share_a_folder_and_replace_only_themselves(hardtack):
     assert "--emit exe" in hardtack("bench", HOST, "--name=a", status=2).stderr
 
 
+@pytest.mark.slow
+def test_a_library_of_several_models_lasts_until_one_changes(hardtack):
+    both = ["build", "det=layer.onnx", "rec=layer.onnx", "--emit=source,shared"]
+    assert hardtack(*both).stdout.count("libdet_rec.so") == 1
+    library = ctypes.CDLL(HOST / "libdet_rec.so")
+    assert library.det_invoke and library.rec_invoke
+    use = '#include "det_rec.h"\nint main(void) { return det_describe() == rec_describe(); }'
+    command = ["gcc", "-Werror", "-fsyntax-only", "-I", HOST, "-xc", "-"]
+    subprocess.run(command, input=use, text=True, check=True)
+
+    before = contents(HOST)
+    assert "from the cache" in hardtack(*both).stdout
+    hardtack("build", "det=layer.onnx", "--emit=source")
+    assert contents(HOST) == before
+
+    done = hardtack("build", "det=layer.onnx", "--emit=source", "--dim", "batch=2")
+    assert "outdates the shared package of det and rec" in done.stderr
+    assert [model["options"]["emit"] for model in checked_models().values()] == [["source"]] * 2
+    assert not (HOST / "libdet_rec.so").exists()
+
+
+@pytest.mark.slow
+def test_a_library_gives_way_to_another_of_its_name(hardtack):
+    hardtack("build", "a=layer.onnx", "b=layer.onnx", "--emit=static", "--name=all")
+    hardtack("build", "a=layer.onnx", "c=layer.onnx", "--emit=static", "--name=all")
+    assert list(checked_models()) == ["a", "c"]
+    hardtack("build", "all=layer.onnx", "--emit=source")
+    assert list(checked_models()) == ["all"]
+
+
+def test_a_manifest_need_not_list_packages(hardtack):
+    hardtack("build", "a=layer.onnx", "--emit=source")
+    manifest = json.loads((HOST / "manifest.json").read_text())
+    del manifest["packages"]
+    (HOST / "manifest.json").write_text(json.dumps(manifest))
+    hardtack("build", "b=layer.onnx", "--emit=source")
+    assert list(checked_models()) == ["a", "b"]
+
+
+def test_targets_built_together_are_as_if_built_alone(hardtack):
+    targets = {"pi4": "pi4", "alpine": "linux-x86_64", "pi-zero": "pi-zero", "host": "host"}
+    source = ["build", "layer.onnx", "--emit=source"]
+    hardtack(*source, "-t", "pi4,alpine", "-t", "pi-zero", "-t", "host,pi4")
+    assert set(os.listdir("dist")) == set(targets)
+    for typed, name in targets.items():
+        hardtack(*source, "-t", name, "-o", "alone", env={"HARDTACK_CACHE": "cache"})
+        assert list(checked_models(f"dist/{typed}", name)) == ["layer"]
+        assert contents(f"dist/{typed}") == contents(f"alone/{name}")
+
+
+def test_a_target_under_both_its_names_is_built_once(build_source):
+    assert build_source("layer.onnx", "-t", "alpine,linux-x86_64")
+    assert contents("dist/alpine") == contents("dist/linux-x86_64")
+    assert len(list(Path("cache").rglob("*.weights"))) == 1
+
+
 def test_a_rebuild_keeps_the_user_s_own_files(hardtack):
     hardtack("build", "layer.onnx", "--emit", "source")
     (HOST / "notes.txt").write_text("mine")
@@ -169,6 +227,15 @@ def test_odd_file_names(hardtack, file, name):
         (["--name", "../up"], {}, 2, "C identifier", "call it up"),
         (["layer.onnx"], {}, 2, "would both be called layer", "NAME=MODEL"),
         (["--emit", "floppy"], {}, 2, "cannot emit 'floppy'", "exe, source"),
+        (
+            ["-t", "host,cortex-m4", "--emit=shared"],
+            {},
+            2,
+            "'shared' package for cortex-m4",
+            "static",
+        ),
+        (["b=layer.onnx", "--emit=static", "--name=b"], {}, 2, "both be called b", "--name"),
+        (["-t", "pi4,pi5", "--cc=gcc"], {}, 2, "for pi4: gcc compiles for", "leave out --cc"),
         (["-t", "abacus"], {}, 2, "no target 'abacus'", "host"),
         ([], {"HARDTACK_ISA": "mmx"}, 2, "HARDTACK_ISA", "avx2"),
         ([], {"HARDTACK_CACHE_MB": "big"}, 2, "HARDTACK_CACHE_MB", "megabytes"),

@@ -32,7 +32,9 @@ def test_under_sanitizers(hardtack, tmp_path, name):
 
 @pytest.mark.slow
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="these are instruction sets of x86-64")
-@pytest.mark.parametrize(("isa", "compiler"), [("avx2x2", "clang"), ("sse2", "gcc"), ("scalar", "gcc")])
+@pytest.mark.parametrize(
+    ("isa", "compiler"), [("avx2x2", "clang"), ("sse2", "gcc"), ("scalar", "gcc")]
+)
 @pytest.mark.parametrize("name", FUSED)
 def test_other_vector_widths(hardtack, tmp_path, name, isa, compiler):
     options = ["--cc", f"{compiler} {STRICT}"]

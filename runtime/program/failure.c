@@ -35,6 +35,13 @@ bool ht_fail_for_memory(ht_failure* failure, size_t bytes) {
   return false;
 }
 
+bool ht_fail_for_cpu(ht_failure* failure, const char* needed) {
+  ht_fail(failure, "build the model on this machine, or for its target",
+          "this CPU is too old: the model needs %s", needed);
+  failure->status = HT_EXIT_ENVIRONMENT;
+  return false;
+}
+
 bool ht_fail_within(ht_failure* failure, const char* format, ...) {
   ht_text message = {""};
   va_list arguments;

@@ -30,6 +30,7 @@ typedef struct ht_failure {
 /* A fault of the user's. These all return false. */
 HT_PRINTF(3) bool ht_fail(ht_failure* failure, const char* hint, const char* format, ...);
 bool ht_fail_for_memory(ht_failure* failure, size_t bytes);
+bool ht_fail_for_cpu(ht_failure* failure, const char* needed);
 /* Says where it happened, as the failure travels outwards. */
 HT_PRINTF(2) bool ht_fail_within(ht_failure* failure, const char* format, ...);
 

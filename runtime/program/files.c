@@ -1,10 +1,14 @@
 #undef _DEFAULT_SOURCE
 #define _DEFAULT_SOURCE
+/* Without this, a 32-bit glibc cannot even look at a large file, or at one on a large disk. */
+#undef _FILE_OFFSET_BITS
+#define _FILE_OFFSET_BITS 64
 
 #include "files.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,9 +19,10 @@
 
 static bool fail_on_file(const char* action, const char* path, int error, ht_failure* failure) {
   const bool disk_full = error == ENOSPC || error == EDQUOT || error == EFBIG;
-  ht_fail(failure,
-          disk_full ? "free some space on that disk" : "check the path and its permissions",
-          "cannot %s %s: %s", action, path, strerror(error));
+  const char* hint = "check the path and its permissions";
+  if (disk_full) hint = "free some space on that disk";
+  if (error == ENOMEM) hint = "the file does not fit in memory: give less data at a time";
+  ht_fail(failure, hint, "cannot %s %s: %s", action, path, strerror(error));
   if (disk_full || error == EIO || error == ENOMEM) failure->status = HT_EXIT_ENVIRONMENT;
   return false;
 }
@@ -48,10 +53,7 @@ static int read_to_end(int descriptor, ht_file* file) {
 
 #ifdef __wasi__ /* It has neither mappings nor processes. */
 
-static bool map(int descriptor, ht_file* file) {
-  (void)descriptor;
-  return file->mapped;
-}
+static int map_or_read(int descriptor, ht_file* file) { return read_to_end(descriptor, file); }
 
 static void unmap(ht_file* file) { (void)file; }
 
@@ -59,12 +61,16 @@ static long process_number(void) { return 0; }
 
 #else
 
-static bool map(int descriptor, ht_file* file) {
+/* Gives an errno. */
+static int map_or_read(int descriptor, ht_file* file) {
   struct stat status;
-  if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+    return read_to_end(descriptor, file);
+  if ((uint64_t)status.st_size > PTRDIFF_MAX) return ENOMEM;
   void* bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  if (bytes != MAP_FAILED) *file = (ht_file){bytes, (size_t)status.st_size, true};
-  return file->mapped;
+  if (bytes == MAP_FAILED) return read_to_end(descriptor, file);
+  *file = (ht_file){bytes, (size_t)status.st_size, true};
+  return 0;
 }
 
 static void unmap(ht_file* file) { munmap(file->bytes, file->count); }
@@ -77,7 +83,7 @@ bool ht_open_file(const char* path, ht_file* file, ht_failure* failure) {
   *file = (ht_file){NULL, 0, false};
   const int descriptor = open(path, O_RDONLY);
   if (descriptor < 0) return fail_on_file("read", path, errno, failure);
-  const int error = map(descriptor, file) ? 0 : read_to_end(descriptor, file);
+  const int error = map_or_read(descriptor, file);
   close(descriptor);
   if (error == 0) return true;
   ht_close_file(file);

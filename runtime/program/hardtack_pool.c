@@ -31,6 +31,10 @@ void hardtack_pool_destroy(hardtack_pool* pool) { free(pool); }
 /* About a tenth of a millisecond: longer than the gap between two steps of a model. */
 enum { SPINS_BEFORE_SLEEP = 4000 };
 
+/* Kernels keep their buffers in the workspace. The usual 8 MB would crowd a 32-bit address space.
+ */
+enum { STACK_BYTES = 1 << 20 };
+
 /* `attendance` holds this bit while workers may join, plus JOINED for each one at work. */
 enum { OPEN = 1, JOINED = 2 };
 
@@ -127,6 +131,15 @@ static void* serve(void* argument) {
   }
 }
 
+static bool start_worker(worker* self) {
+  pthread_attr_t attributes;
+  if (pthread_attr_init(&attributes) != 0) return false;
+  pthread_attr_setstacksize(&attributes, STACK_BYTES);
+  const bool started = pthread_create(&self->thread, &attributes, serve, self) == 0;
+  pthread_attr_destroy(&attributes);
+  return started;
+}
+
 hardtack_pool* hardtack_pool_create(int threads) {
   if (threads < 1) threads = 1;
   if ((size_t)threads > PTRDIFF_MAX / sizeof(worker)) return NULL;
@@ -137,7 +150,7 @@ hardtack_pool* hardtack_pool_create(int threads) {
   for (pool->threads = 1; pool->threads < threads; ++pool->threads) {
     worker* next = &pool->workers[pool->threads];
     next->pool = pool;
-    if (pthread_create(&next->thread, NULL, serve, next) != 0) {
+    if (!start_worker(next)) {
       hardtack_pool_destroy(pool);
       return NULL;
     }

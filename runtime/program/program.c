@@ -74,6 +74,18 @@ static void report(const char* title, const ht_text* text) {
   fprintf(stderr, "\n");
 }
 
+static int report_failure(const ht_failure* failure) {
+  report("error", &failure->message);
+  report("hint", &failure->hint);
+  return failure->status;
+}
+
+int ht_refuse_cpu(const char* needed) {
+  ht_failure failure;
+  ht_fail_for_cpu(&failure, needed);
+  return report_failure(&failure);
+}
+
 int ht_program_main(const hardtack_model* model, int argc, char** argv) {
   ht_failure failure;
   if (obey(model, argc, argv, &failure)) {
@@ -81,7 +93,5 @@ int ht_program_main(const hardtack_model* model, int argc, char** argv) {
     ht_fail(&failure, "", "cannot write to standard output");
     failure.status = HT_EXIT_ENVIRONMENT;
   }
-  report("error", &failure.message);
-  report("hint", &failure.hint);
-  return failure.status;
+  return report_failure(&failure);
 }

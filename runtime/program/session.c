@@ -30,11 +30,7 @@ static bool fail_by_status(const ht_session* session, int status, const char* re
     case HARDTACK_BAD_DATA:
       return ht_fail(failure, "check the values of the inputs",
                      "the model cannot run on this data: %s", reason);
-    case HARDTACK_UNSUPPORTED_CPU:
-      ht_fail(failure, "build the model on this machine, or for its target",
-              "this CPU is too old: the model needs %s", session->model->cpu);
-      failure->status = HT_EXIT_ENVIRONMENT;
-      return false;
+    case HARDTACK_UNSUPPORTED_CPU: return ht_fail_for_cpu(failure, session->model->cpu);
     default:
       ht_fail(failure, "", "the model failed with status %d: %s", status, reason);
       failure->status = status == HARDTACK_DEVICE_ERROR ? HT_EXIT_ENVIRONMENT : HT_EXIT_BUG;

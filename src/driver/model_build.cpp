@@ -74,6 +74,7 @@ void HashedModel::check_unchanged() const {
 
 ModelFiles build_model(const HashedModel& model, const Target& target, const Toolchain* toolchain,
                        const fs::path& folder, const StepReporter& report) {
+  if (toolchain != nullptr) toolchain->check_suits_target();
   ModelFiles files{.name = model.name(), .folder = folder};
   files.description = write_c(model.source(), target, files, report);
   model.check_unchanged();  // Or the result would be filed under another model's key.

@@ -9,17 +9,18 @@ namespace hardtack {
 namespace {
 
 constexpr std::string_view build_script = R"(#!/bin/sh
-# Builds the executable {name} with nothing but a C compiler.
+# Builds the executable {name} with nothing but a C compiler: cc, or the command in $CC.
 cd "$(dirname "$0")/.." || exit
 {cc} -O2 -ffp-contract=fast -DHARDTACK_DESCRIBE={name}_describe {name}.c {folder}/*.c {link} -o {name}{extension}
 )";
 
 std::string build_script_for(const PackageInput& input) {
   const bool wasi = input.target->architecture.platform == Platform::wasi;
-  return fmt::format(build_script, fmt::arg("name", input.name), fmt::arg("folder", program_folder),
-                     fmt::arg("cc", wasi ? "${CC:-clang --target=wasm32-wasi} -msimd128" : "cc"),
-                     fmt::arg("link", wasi ? "-Wl,-z,stack-size=1048576" : "-pthread"),
-                     fmt::arg("extension", wasi ? ".wasm" : ""));
+  return fmt::format(
+      build_script, fmt::arg("name", input.name), fmt::arg("folder", program_folder),
+      fmt::arg("cc", wasi ? "${CC:-clang --target=wasm32-wasi} -msimd128" : "${CC:-cc}"),
+      fmt::arg("link", wasi ? "-Wl,-z,stack-size=1048576" : "-pthread"),
+      fmt::arg("extension", wasi ? ".wasm" : ""));
 }
 
 }  // namespace

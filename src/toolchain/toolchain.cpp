@@ -5,8 +5,8 @@
 
 #include "support/error.h"
 #include "support/files.h"
-#include "support/progress.h"
 #include "support/text.h"
+#include "toolchain/compiler_check.h"
 #include "toolchain/zig.h"
 
 namespace hardtack {
@@ -59,7 +59,8 @@ std::string describe_failure(const std::string& program, const ProcessResult& re
 }  // namespace
 
 Toolchain::Toolchain(const Target& target, std::string_view command, Cache cache)
-    : cache_(std::move(cache)),
+    : target_(target),
+      cache_(std::move(cache)),
       triple_(target.architecture.triple),
       model_cpu_(target.zig_cpu),
       oldest_cpu_(target.architecture.oldest_cpu),
@@ -89,6 +90,11 @@ std::string Toolchain::version() const {
   return split(text, '\n')[0];
 }
 
+void Toolchain::check_suits_target() const {
+  if (!zig_.empty()) return;
+  check_compiler_suits(target_, cc_[0], run(cc_, {"-dM", "-E", "-xc", "/dev/null"}).out);
+}
+
 void Toolchain::compile_model(const Path& source, const Path& object) const {
   Words flags = {"-O2", "-ffp-contract=fast", "-fno-math-errno", "-ffreestanding",
                  "-fno-stack-protector"};
@@ -108,6 +114,9 @@ void Toolchain::link_executable(std::span<const Path> objects, const Path& execu
   Words arguments(objects.begin(), objects.end());
   append(arguments,
          {is_webassembly(triple_) ? webassembly_stack : "-pthread", "-Wl,--gc-sections"});
+  // Another machine will not have the libraries of the user's compiler.
+  const bool is_for_elsewhere = target_.name != "host";
+  if (zig_.empty() && is_for_elsewhere && !is_instrumented()) arguments.emplace_back("-static");
   link(arguments, executable, "executables");
 }
 
@@ -117,31 +126,37 @@ void Toolchain::link_shared_library(std::span<const Path> objects, const Path& l
   if (is_webassembly(triple_)) {
     // A module with no imports, which exports its memory and all that is not hidden.
     append(arguments, {"-nostdlib", "-Wl,--no-entry", "-Wl,--export-dynamic", webassembly_stack});
-    return link(arguments, library, "modules");
+    link(arguments, library, "modules");
+    return;
   }
   const CacheFolder scratch = cache_.scratch();
   const Path exports = scratch.path / "exports.map";
   write_file(exports, options.version_script);
   append(arguments, {"-shared", "-Xlinker", "--version-script", "-Xlinker", exports,
                      "-Wl,-soname," + options.soname, "-Wl,-Bsymbolic", "-Wl,--gc-sections"});
-  // Instrumented code needs its compiler's run-time library.
-  if (!user_passes("-fsanitize") && !user_passes("--coverage") && !user_passes("-fprofile")) {
+  if (!is_instrumented()) {
     arguments.emplace_back("-nostdlib");
     if (!options.borrows_c_library) arguments.emplace_back("-Wl,-z,defs");
-    if (zig_.empty()) arguments.emplace_back("-lgcc");
+    if (zig_.empty()) append(arguments, libgcc(scratch.path));
   }
   link(arguments, library, "shared libraries");
 }
 
 void Toolchain::archive(std::span<const Path> objects, const Path& library) const {
+  const CacheFolder scratch = cache_.scratch();
   Words arguments = {"rcsD", library};
-  arguments.insert(arguments.end(), objects.begin(), objects.end());
+  for (const Path& object : objects)
+    arguments.push_back(with_helper_routines(object, scratch.path));
   run(zig_.empty() ? Words{"ar"} : Words{zig_.string(), "ar"}, arguments);
 }
 
 bool Toolchain::user_passes(std::string_view flag_prefix) const {
   return std::ranges::any_of(
       cc_, [&](const std::string& word) { return word.starts_with(flag_prefix); });
+}
+
+bool Toolchain::is_instrumented() const {
+  return user_passes("-fsanitize") || user_passes("--coverage") || user_passes("-fprofile");
 }
 
 void Toolchain::compile(const Path& source, const Path& object, Words flags) const {
@@ -153,22 +168,17 @@ void Toolchain::compile(const Path& source, const Path& object, Words flags) con
   run(cc_, flags, source.parent_path());
 }
 
-void Toolchain::link(const Words& arguments, const Path& output, std::string_view kind) const {
+ProcessResult Toolchain::link(const Words& arguments, const Path& output,
+                              std::string_view kind) const {
   Words all = arguments;
   append(all, {"-o", output});
   if (!user_passes("-g") && !user_passes("-fsanitize")) all.emplace_back("-s");
-  if (zig_.empty()) {
-    run(cc_, all);
-    return;
-  }
+  if (zig_.empty()) return run(cc_, all);
   append(all, {"-O2", "-mcpu=" + oldest_cpu_});  // These decide how zig builds its own libraries.
-  const Path ready =
-      zig_cache_ / fmt::format("hardtack-{}", sha256(identity() + std::string(kind)).substr(0, 16));
-  const bool first_time = !fs::exists(ready);
-  if (first_time)
-    note(fmt::format("Setting up zig to link {} for {}. This happens only once.", kind, triple_));
-  run(cc_, all);
-  if (first_time) write_file(ready, triple_);
+  ProcessResult result;
+  link_with_zig_set_up(zig_cache_, identity() + std::string(kind), triple_,
+                       [&] { result = run(cc_, all); });
+  return result;
 }
 
 ProcessResult Toolchain::run(Words command, const Words& arguments, const Path& folder) const {

@@ -35,6 +35,9 @@ class Toolchain {
   /// The compiler's name and version, for people.
   std::string version() const;
 
+  /// Throws UserError if the user's compiler is for another kind of machine than the target.
+  void check_suits_target() const;
+
   /// Compiles model code, to an object that suits every kind of package and needs no library.
   void compile_model(const Path& source, const Path& object) const;
   /// Compiles code that uses the C library.
@@ -44,16 +47,24 @@ class Toolchain {
   void link_executable(std::span<const Path> objects, const Path& executable) const;
   void link_shared_library(std::span<const Path> objects, const Path& library,
                            const SharedLibraryOptions& options) const;
+  /// Each member has its own copies of the compiler's helper routines, and so needs nothing.
   void archive(std::span<const Path> objects, const Path& library) const;
 
  private:
   using Words = std::vector<std::string>;
 
   bool user_passes(std::string_view flag_prefix) const;
+  /// Such code needs its compiler's run-time library.
+  bool is_instrumented() const;
   void compile(const Path& source, const Path& object, Words flags) const;
-  void link(const Words& arguments, const Path& output, std::string_view kind) const;
+  ProcessResult link(const Words& arguments, const Path& output, std::string_view kind) const;
   ProcessResult run(Words command, const Words& arguments, const Path& folder = {}) const;
 
+  Path zig_helper_library(const Path& scratch) const;
+  Words libgcc(const Path& scratch) const;
+  Path with_helper_routines(const Path& object, const Path& scratch) const;
+
+  Target target_;
   Cache cache_;
   std::string triple_;
   std::string model_cpu_;

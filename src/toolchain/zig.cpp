@@ -2,12 +2,17 @@
 
 #include <unistd.h>
 
+#include <mutex>
 #include <optional>
+#include <set>
 
 #include "support/error.h"
 #include "support/files.h"
+#include "support/folder_lock.h"
 #include "support/process.h"
+#include "support/progress.h"
 #include "support/python.h"
+#include "support/sha256.h"
 #include "support/text.h"
 
 namespace hardtack {
@@ -19,6 +24,14 @@ bool make_writable_folder(const fs::path& folder) {
   std::error_code ignored;
   fs::create_directories(folder, ignored);
   return ::access(folder.c_str(), W_OK) == 0;
+}
+
+void announce_set_up(const std::string& triple) {
+  static std::mutex mutex;
+  static std::set<std::string> announced;
+  const std::lock_guard lock(mutex);
+  if (announced.insert(triple).second)
+    note(fmt::format("Setting up zig to link for {}. This happens only once.", triple));
 }
 
 }  // namespace
@@ -48,6 +61,18 @@ fs::path zig_global_cache(const fs::path& fallback) {
   if (folder && make_writable_folder(*folder)) return fs::absolute(*folder);
   make_folders(fallback);
   return fallback;
+}
+
+void link_with_zig_set_up(const fs::path& global_cache, const std::string& kind,
+                          const std::string& triple, const std::function<void()>& link) {
+  const fs::path ready = global_cache / ("hardtack-" + sha256(kind).substr(0, 16));
+  if (fs::exists(ready)) return link();
+  announce_set_up(triple);
+  const fs::path turns = fs::path(ready).concat(".lock");
+  make_folders(turns);
+  const std::optional<FolderLock> lock = FolderLock::take(turns, FolderLock::exclusive);
+  link();
+  write_file(ready, triple);
 }
 
 }  // namespace hardtack

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <string>
 
 namespace hardtack {
 
@@ -11,5 +13,10 @@ std::filesystem::path find_zig();
 /// Where zig keeps the libraries that it builds on first use: $ZIG_GLOBAL_CACHE_DIR, else its usual
 /// place, else `fallback` if that cannot be written to. The folder exists.
 std::filesystem::path zig_global_cache(const std::filesystem::path& fallback);
+
+/// Calls `link`. The first link of each `kind` makes zig build its libraries, which is slow: that
+/// is announced, once for each triple, and other threads and processes that need them wait for it.
+void link_with_zig_set_up(const std::filesystem::path& global_cache, const std::string& kind,
+                          const std::string& triple, const std::function<void()>& link);
 
 }  // namespace hardtack
