@@ -76,6 +76,10 @@ TargetBuild::TargetBuild(std::span<const ModelSource> sources, const BuildOption
       kinds_(choose_package_kinds(options.kinds, options.target)),
       joint_name_(joint_name(sources, options.name, kinds_)),
       cache_(Cache::open()) {
+  for (const PackageKind& kind : kinds_) {
+    if (kind.check == nullptr) continue;
+    for (const ModelSource& source : sources) kind.check(source.path, source.import);
+  }
   if (need_compiler(kinds_)) toolchain_.emplace(options.target, options.cc, cache_);
 }
 
@@ -127,6 +131,7 @@ const ModelFiles& TargetBuild::files_of(const HashedModel& model, const StepRepo
   scratch_.push_back(cache_.scratch());
   ModelFiles files = build_model(model, options_.target, toolchain_ ? &*toolchain_ : nullptr,
                                  scratch_.back().path, report);
+  files.source = model.source().path;
   files.description.options = describe_options(model.source().import, options_);
   return compiled_[model.name()] = std::move(files);
 }
@@ -149,9 +154,11 @@ void TargetBuild::make(const Group& group, const fs::path& out, const StepReport
     const CacheFolder made = cache_.scratch();
     input.scratch = scratch.path;
     kind.make(input, made.path);
-    manifest.packages.push_back(
-        {std::string(kind.name), group.name, names, move_files(made.path, out)});
+    manifest.packages.push_back({std::string(kind.name), group.name, names,
+                                 move_files(made.path, out),
+                                 kind.links != nullptr ? kind.links() : Links()});
   }
+  for (const HashedModel& model : group.models) model.check_unchanged();  // A kind may read it.
   derive_models_from_packages(manifest, describe_files(out));
   write_manifest(out, manifest);
 }

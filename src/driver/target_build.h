@@ -21,7 +21,7 @@ struct CachedPackages {
 
 class TargetBuild {
  public:
-  /// Refuses at once what can be refused without reading a model.
+  /// Refuses at once what can be refused without compiling a model.
   TargetBuild(std::span<const ModelSource> sources, const BuildOptions& options);
 
   /// Finds or makes the packages. A model is compiled once at most, and only if one that holds it

@@ -54,6 +54,11 @@ std::vector<fs::path> model_files(const fs::path& path, const ImportOptions& opt
                     [](const onnx::ModelFile& file, const Frames&) { return file.files(); });
 }
 
+FileDetails file_details(const fs::path& model) {
+  return with_model(model, {},
+                    [](const onnx::ModelFile& file, const Frames&) { return file.details(); });
+}
+
 ModelNames model_names(const fs::path& path) {
   return with_model(path, {},
                     [](const onnx::ModelFile& file, const Frames&) { return file.names(); });

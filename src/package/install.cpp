@@ -41,6 +41,25 @@ std::set<std::string> listed_files(const Manifest& manifest) {
   return paths;
 }
 
+Links listed_links(const Manifest& manifest) {
+  Links links;
+  for (const ManifestPackage& package : manifest.packages)
+    links.insert(package.links.begin(), package.links.end());
+  return links;
+}
+
+std::set<std::string> listed_paths(const Manifest& manifest) {
+  std::set<std::string> paths = listed_files(manifest);
+  for (const auto& [path, target] : listed_links(manifest)) paths.insert(path);
+  return paths;
+}
+
+void make_link(const fs::path& link, const std::string& target) {
+  std::error_code error;
+  fs::create_symlink(target, link, error);
+  if (error) throw_file_error("make the link", link, error.value());
+}
+
 void forget_incomplete_packages(Manifest& manifest, const fs::path& folder) {
   std::set<std::string> present = listed_files(manifest);
   std::erase_if(present, [&](const std::string& path) { return !fs::exists(folder / path); });
@@ -86,7 +105,7 @@ Manifest install(std::span<const fs::path> sources, const fs::path& destination)
   if (!lock) throw_file_error("open", destination, errno);
   Manifest manifest;
   if (fs::exists(destination / manifest_file)) manifest = read_manifest(destination);
-  std::set<std::string> stale = listed_files(manifest);
+  std::set<std::string> stale = listed_paths(manifest);
   forget_incomplete_packages(manifest, destination);
 
   Manifest added;
@@ -97,7 +116,7 @@ Manifest install(std::span<const fs::path> sources, const fs::path& destination)
     for (const std::string& path : listed_files(part)) arriving[path] = source / path;
   }
   const std::vector<ManifestPackage> removed = merge(manifest, added);
-  for (const std::string& path : listed_files(manifest)) stale.erase(path);
+  for (const std::string& path : listed_paths(manifest)) stale.erase(path);
 
   const DeferredSignals deferred;
   remove_abandoned_staging(destination);
@@ -108,9 +127,13 @@ Manifest install(std::span<const fs::path> sources, const fs::path& destination)
     make_folders((staging.path() / path).parent_path());
     copy_file_atomically(source, staging.path() / path);
   }
+  for (const auto& [path, target] : listed_links(added)) {
+    if (fs::is_directory(destination / path)) throw_file_error("write", destination / path, EISDIR);
+    make_link(staging.path() / path, target);
+  }
   write_manifest(staging.path(), manifest);
 
-  for (const auto& [path, source] : arriving)
+  for (const std::string& path : listed_paths(added))
     rename_file(staging.path() / path, destination / path);
   rename_file(staging.path() / manifest_file, destination / manifest_file);
   for (const std::string& path : stale) remove_stale_file(destination, path);

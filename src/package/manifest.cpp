@@ -69,6 +69,16 @@ static std::vector<ManifestPort> read_ports(const Json& json) {
   return ports;
 }
 
+// Builds remove the files that they replace, so a path must not lead elsewhere.
+static void check_path(const std::string& path) {
+  const auto leads_elsewhere = [](const std::string& part) {
+    return part.empty() || part == "." || part == ".." || part.find('\0') != std::string::npos;
+  };
+  if (std::ranges::any_of(split(path, '/'), leads_elsewhere)) {
+    throw UserError("'{}' is not a path inside the folder", printable(path));
+  }
+}
+
 static void to_json(Json& json, const ManifestFile& file) {
   json = {{"path", file.path}, {"bytes", file.bytes}, {"sha256", file.sha256}};
 }
@@ -77,13 +87,7 @@ static void from_json(const Json& json, ManifestFile& file) {
   json.at("path").get_to(file.path);
   json.at("bytes").get_to(file.bytes);
   json.at("sha256").get_to(file.sha256);
-  // Builds remove the files that they replace, so a path must not lead elsewhere.
-  const auto leads_elsewhere = [](const std::string& part) {
-    return part.empty() || part == "." || part == ".." || part.find('\0') != std::string::npos;
-  };
-  if (std::ranges::any_of(split(file.path, '/'), leads_elsewhere)) {
-    throw UserError("'{}' is not a path inside the folder", printable(file.path));
-  }
+  check_path(file.path);
 }
 
 static void to_json(Json& json, const ManifestOptions& options) {
@@ -170,6 +174,7 @@ static void to_json(Json& json, const ManifestPackage& package) {
           {"name", package.name},
           {"models", package.models},
           {"files", package.files}};
+  if (!package.links.empty()) json["links"] = package.links;
 }
 
 static void from_json(const Json& json, ManifestPackage& package) {
@@ -177,6 +182,8 @@ static void from_json(const Json& json, ManifestPackage& package) {
   json.at("name").get_to(package.name);
   json.at("models").get_to(package.models);
   json.at("files").get_to(package.files);
+  package.links = json.value("links", Links());
+  for (const auto& [path, target] : package.links) check_path(path);
 }
 
 static void from_json(const Json& json, Manifest& manifest) {

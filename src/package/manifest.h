@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -82,11 +83,15 @@ struct ManifestModel {
   std::vector<ManifestFile> files;  ///< Of all the packages that hold it.
 };
 
+/// Symbolic links, each to a file beside it. Only install() makes them: the cache has none.
+using Links = std::map<std::string, std::string>;
+
 struct ManifestPackage {
   std::string kind;
   std::string name;
   std::vector<std::string> models;
   std::vector<std::string> files;  ///< Packages may share some.
+  Links links;
 };
 
 struct Manifest {

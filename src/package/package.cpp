@@ -21,6 +21,11 @@ constexpr PackageKind kinds[] = {
     {.name = "source", .needs_compiler = false, .one_for_each_model = true, .make = make_source},
     {.name = "static", .make = make_static_library},
     {.name = "shared", .suits = has_system, .make = make_shared_library},
+    {.name = "onnxruntime",
+     .suits = has_linux,
+     .make = make_onnxruntime,
+     .check = check_for_onnxruntime,
+     .links = onnxruntime_links},
 };
 
 void check_kind(std::string_view name, const Target& target) {

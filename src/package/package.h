@@ -13,11 +13,14 @@
 
 namespace hardtack {
 
+struct ImportOptions;
+
 struct ModelFiles {
   std::string name;
   /// Holds NAME.c, NAME.h and NAME.c.weights, and NAME.o if there is a toolchain.
   std::filesystem::path folder;
-  ManifestModel description;  ///< All but its files and kinds.
+  ManifestModel description;     ///< All but its files and kinds.
+  std::filesystem::path source;  ///< The model's own file.
 
   std::filesystem::path file(std::string_view suffix) const {
     return folder / (name + std::string(suffix));
@@ -44,6 +47,10 @@ struct PackageKind {
   bool (*suits)(const Target& target) = nullptr;
   /// Adds the package's files to the folder `out`.
   void (*make)(const PackageInput& input, const std::filesystem::path& out) = nullptr;
+  /// Throws UserError, before anything is compiled, for a model that it cannot hold. Or null.
+  void (*check)(const std::filesystem::path& model, const ImportOptions& options) = nullptr;
+  /// Further names for its files. Or null.
+  Links (*links)() = nullptr;
 };
 
 std::span<const PackageKind> all_package_kinds();
@@ -59,5 +66,8 @@ void make_executable(const PackageInput& input, const std::filesystem::path& out
 void make_source(const PackageInput& input, const std::filesystem::path& out);
 void make_static_library(const PackageInput& input, const std::filesystem::path& out);
 void make_shared_library(const PackageInput& input, const std::filesystem::path& out);
+void make_onnxruntime(const PackageInput& input, const std::filesystem::path& out);
+void check_for_onnxruntime(const std::filesystem::path& model, const ImportOptions& options);
+Links onnxruntime_links();
 
 }  // namespace hardtack

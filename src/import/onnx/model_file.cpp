@@ -7,6 +7,7 @@
 #include "import/input_shapes.h"
 #include "import/onnx/cut.h"
 #include "import/onnx/definitions.h"
+#include "import/onnx/labelled_outputs.h"
 #include "import/onnx/not_constant.h"
 #include "import/onnx/ports.h"
 #include "import/onnx/scope.h"
@@ -144,18 +145,32 @@ class FileCollector {
     }
   }
 
-  const std::set<std::filesystem::path>& files() const { return files_; }
+  void visit(const ModelProto& model) {
+    visit(model.graph);
+    for (const FunctionProto& function : model.functions) {
+      visit(function.body);
+      visit(function.defaults);
+    }
+  }
+
+  /// Each with a location that names it.
+  const std::set<std::pair<std::filesystem::path, std::string>>& files() const { return files_; }
 
  private:
   void visit(const TensorProto& tensor) {
-    if (tensor.is_external) files_.insert(reader_.external_file(tensor));
+    if (tensor.is_external) {
+      const std::filesystem::path file = reader_.external_file(tensor);
+      for (const auto& [key, value] : tensor.external_data) {
+        if (key == "location") files_.emplace(file, value);
+      }
+    }
     if (!tensor.sparse) return;
     visit(tensor.sparse->values);
     visit(tensor.sparse->indices);
   }
 
   const TensorReader& reader_;
-  std::set<std::filesystem::path> files_;
+  std::set<std::pair<std::filesystem::path, std::string>> files_;
 };
 
 }  // namespace
@@ -205,15 +220,21 @@ std::vector<DeclaredInput> ModelFile::inputs() const {
 
 std::vector<std::filesystem::path> ModelFile::files() const {
   FileCollector collector(tensors_);
-  collector.visit(proto_.graph);
-  for (const FunctionProto& function : proto_.functions) {
-    collector.visit(function.body);
-    collector.visit(function.defaults);
-  }
+  collector.visit(proto_);
   std::vector<std::filesystem::path> files = {path_};
   for (const OperatorDefinition& definition : options_.operators) files.push_back(definition.body);
-  files.insert(files.end(), collector.files().begin(), collector.files().end());
+  for (const auto& [file, location] : collector.files()) {
+    if (file != files.back()) files.push_back(file);
+  }
   return files;
+}
+
+FileDetails ModelFile::details() const {
+  FileCollector collector(tensors_);
+  collector.visit(proto_);
+  FileDetails details{.labelled_outputs = labelled_outputs(proto_.graph)};
+  for (const auto& [file, location] : collector.files()) details.data_files[location] = file;
+  return details;
 }
 
 ModelNames ModelFile::names() const {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "import/file_details.h"
 #include "import/import.h"
 #include "import/onnx/proto.h"
 #include "import/onnx/tensors.h"
@@ -19,6 +20,7 @@ class ModelFile {
   Model import() const;
   std::vector<DeclaredInput> inputs() const;
   std::vector<std::filesystem::path> files() const;
+  FileDetails details() const;
   ModelNames names() const;
 
  private:
