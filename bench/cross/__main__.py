@@ -28,9 +28,8 @@ def measure(case: Case, target: str, plugin: Path, folder: Path) -> Result:
     options = ["-t", target, *(f"--dim={name}={size}" for name, size in case.dims.items())]
     run(HARDTACK, "build", case.file, "--name", "model", "-o", folder, *options)
     program, board = folder / target / "model", BOARDS[target]
-    expected = onnx_runtime(case)()
-    outputs, blocks = emulate(program, board, plugin, case.inputs, list(expected))
-    check(f"{case.name} on {target}", outputs, expected)
+    outputs, blocks = emulate(program, board, plugin, case.inputs)
+    check(f"{case.name} on {target}", outputs, onnx_runtime(case)())
 
     steps = inspect(case.file, *options)["steps"]
     heavy = [step for step in steps if step["kind"].startswith(("matmul", "conv", "attention"))]

@@ -1,13 +1,14 @@
 """Runs a built program under qemu, and counts the instructions that it executes."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from zoo.command import run
-from zoo.inputs import Tensors
+from zoo.inputs import Tensors, save
 
 
 @dataclass(frozen=True)
@@ -46,17 +47,16 @@ def compile_plugin(folder: Path) -> Path:
 
 
 def emulate(
-    program: Path, board: Board, plugin: Path, inputs: Tensors, outputs: list[str]
+    program: Path, board: Board, plugin: Path, inputs: Tensors
 ) -> tuple[Tensors, list[Block]]:
-    """The count is of the whole process. Data passes as .npy, which has no checksum to compute."""
-    files = []
-    for index, (name, tensor) in enumerate(inputs.items()):
-        file = program.with_name(f"input{index}.npy")
-        np.save(file, tensor)
-        files.append(f"{name}={file}")
-    result = program.with_name("output.npy" if len(outputs) == 1 else "outputs.npz")
+    """Gives the blocks of one run of the model: what running it twice adds to running it once."""
+    files = save(inputs, program.with_name("inputs.npz")), program.with_name("outputs.npz")
     log = program.with_name("blocks.txt")
-    qemu: list[str | Path] = [board.qemu, "-cpu", board.cpu, "-plugin", plugin]
-    run(*qemu, "-d", "plugin", "-D", log, program, "-i", *files, "-o", result)
-    tensors = {outputs[0]: np.load(result)} if len(outputs) == 1 else dict(np.load(result))
-    return tensors, [Block(*map(int, line.split())) for line in log.read_text().splitlines()]
+    qemu: list[str | Path] = [board.qemu, "-cpu", board.cpu, "-plugin", plugin, "-d", "plugin"]
+    added = Counter[tuple[int, int]]()
+    for repeat, sign in (("1", -1), ("2", 1)):
+        run(*qemu, "-D", log, program, "-i", files[0], "-o", files[1], "--repeat", repeat)
+        for line in log.read_text().splitlines():
+            address, length, runs = map(int, line.split())
+            added[address, length] += sign * runs
+    return dict(np.load(files[1])), [Block(*place, runs) for place, runs in added.items() if runs]

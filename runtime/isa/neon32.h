@@ -10,6 +10,7 @@
 #define HT_LANES 4
 #define HT_REGISTERS 16
 #define HT_LANE_FACTORS 2
+#define HT_ISA_HAS_ACCUMULATE
 #define HT_ISA_HAS_BOUNDS
 #define HT_ISA_HAS_MIN_MAX
 
@@ -49,6 +50,12 @@ typedef int16_t ht_short_factors __attribute__((vector_size(8), may_alias));
 HT_INLINE ht_vec ht_vfma(ht_vec a, ht_vec b, ht_vec c) {
   __asm__("vmla.f32 %q0, %q1, %q2" : "+w"(c) : "w"(a), "w"(b));
   return c;
+}
+
+/* Volatile, or the compiler would hoist the loads around it until sums spill. */
+HT_INLINE ht_vec ht_vaccumulate(ht_vec sum, ht_vec a, ht_vec b) {
+  __asm__ volatile("vmla.f32 %q0, %q1, %q2" : "+w"(sum) : "w"(a), "w"(b));
+  return sum;
 }
 
 HT_INLINE ht_vec ht_vsqrt(ht_vec x) {

@@ -51,7 +51,7 @@ HT_INLINE void ht_slide_along_row(const ht_conv_depthwise_problem* p, ht_vec* su
       HT_UNROLL
       for (ht_index i = 0; i < p->run; ++i) {
         const ht_index j = x - i * p->stride_x;
-        if (ht_within(j, p->size_x)) sums[i] = ht_vfma(value, weights[j], sums[i]);
+        if (ht_within(j, p->size_x)) sums[i] = ht_vaccumulate(sums[i], value, weights[j]);
       }
     }
   }
@@ -67,7 +67,7 @@ HT_INLINE void ht_step_along_row(const ht_conv_depthwise_problem* p, ht_vec* sum
       const ht_index x = i * p->stride_x + j * p->dilation_x;
       if (__builtin_expect(ht_within(row.left + x, p->width), 1)) {
         const ht_vec value = ht_vload_n(row.input + (row.start + x * p->pixel_stride), row.count);
-        sums[i] = ht_vfma(value, weight, sums[i]);
+        sums[i] = ht_vaccumulate(sums[i], value, weight);
       }
     }
   }
