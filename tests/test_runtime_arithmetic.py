@@ -61,13 +61,33 @@ if platform.machine() == "x86_64":
         ("clang", "AVX2X2", "-O2"),
         ("gcc", "AVX512", "-O2"),
     ]
+EMULATORS = {
+    "NEON": ["qemu-aarch64", "-cpu", "cortex-a53"],
+    "NEON32": ["qemu-arm", "-cpu", "cortex-a8"],
+}
+VECTOR_BUILDS += [
+    ("aarch64-linux-gnu-gcc", "NEON", "-O2"),
+    ("arm-linux-gnueabihf-gcc", "NEON32", "-O2"),
+]
 
 
 @pytest.fixture(scope="module", params=VECTOR_BUILDS, ids="-".join)
 def vector(request, tmp_path_factory):
     compiler, isa, level = request.param
     folder = tmp_path_factory.mktemp("vector")
-    return caller(build(folder, "vector_math.c", compiler, f"-DHT_ISA_{isa}", level, *UBSAN))
+    flags = [f"-DHT_ISA_{isa}", level, *UBSAN, *(["-static"] if isa in EMULATORS else [])]
+    call = caller(*EMULATORS.get(isa, []), build(folder, "vector_math.c", compiler, *flags))
+    call.flushes_denormals = isa == "NEON32"
+    return call
+
+
+def vector_samples(vector, function, count):
+    """Where denormals count as zero, there are none, and no results near enough to need them."""
+    x = sample_floats(np.float32, count)
+    if not vector.flushes_denormals:
+        return x
+    sizes = np.abs([x, function(x.astype(np.float64)).astype(np.float32)])
+    return x[~((sizes > 0) & (sizes < 4 * np.finfo(np.float32).tiny)).any(axis=0)]
 
 
 def edge_floats(dtype):
@@ -273,6 +293,18 @@ def test_bfloat16(scalar):
     assert (scalar("bf16_from_f32", np.uint16, nans) & 0x7FFF > 0x7F80).all()
 
 
+CLAMPS = dict.fromkeys(["bounds", "min_max", "max_min"], lambda x: np.clip(x, -2, 3))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", EXACT | CLAMPS)
+def test_exact_vector_functions(vector, name):
+    x = vector_samples(vector, (EXACT | CLAMPS)[name], 1000)
+    got, exact = vector(name, np.float32, x), (EXACT | CLAMPS)[name](x.astype(np.float64))
+    assert_close(got, exact, [x], 0)
+    assert_same_zeros(got, exact)
+
+
 # In units of 2^-23 of the result, which is between one and two units of its last place.
 VECTOR_ERRORS = {"exp": 2.5, "log": 2, "tanh": 4, "erf": 4, "sigmoid": 3}
 
@@ -280,7 +312,7 @@ VECTOR_ERRORS = {"exp": 2.5, "log": 2, "tanh": 4, "erf": 4, "sigmoid": 3}
 @pytest.mark.slow
 @pytest.mark.parametrize("name", VECTOR_ERRORS)
 def test_vector_functions(vector, name):
-    x = sample_floats(np.float32, 20000)
+    x = vector_samples(vector, APPROXIMATE[name], 20000)
     exact = APPROXIMATE[name](x.astype(np.float64))
     got = vector(name, np.float32, x)
     assert_close(got, exact, [x], VECTOR_ERRORS[name] * 2.0**-23)
@@ -322,7 +354,7 @@ def test_floats_without_doubles(one_lane, name):
 
 @pytest.mark.slow
 def test_vector_gelu(vector):
-    x = sample_floats(np.float32, 20000)
+    x = vector_samples(vector, lambda x: x / 2, 20000)
     wide = np.maximum(x.astype(np.float64), -1e300)
     exact = wide * np.vectorize(math.erfc)(-wide / math.sqrt(2)) / 2
     allowed = 1.2e-6 * np.minimum(np.abs(wide), 1)

@@ -17,7 +17,20 @@ HT_TARGET_BEGIN
     return 0;                                                                 \
   }
 
+/* Each brings x to the range from -2 to 3, with x on either side of min and max. */
+HT_INLINE ht_vec ht_vbounds(ht_vec x) { return ht_vclamp(x, -2, 3); }
+HT_INLINE ht_vec ht_vmin_max(ht_vec x) { return ht_vmin(ht_vmax(x, ht_vsplat(-2)), ht_vsplat(3)); }
+HT_INLINE ht_vec ht_vmax_min(ht_vec x) { return ht_vmax(ht_vsplat(-2), ht_vmin(ht_vsplat(3), x)); }
+
 static int apply(const char* name) {
+  OFFER(abs)
+  OFFER(floor)
+  OFFER(ceil)
+  OFFER(round)
+  OFFER(sqrt)
+  OFFER(bounds)
+  OFFER(min_max)
+  OFFER(max_min)
   OFFER(exp)
   OFFER(log)
   OFFER(tanh)

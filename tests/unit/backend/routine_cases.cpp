@@ -78,6 +78,56 @@ RoutineCall matmul_call(const MatMulCase& c, const Target& target) {
   return call;
 }
 
+struct IntegerCase {
+  Int rows, columns, depth;
+  DType a, b;
+  bool transposed = false;
+  Int typical = 0;
+};
+
+/// Half of them are the least or the greatest of their type, where narrow sums would overflow.
+Tensor random_bytes(DType dtype, Extents extents, unsigned seed) {
+  Tensor tensor(dtype, std::move(extents));
+  std::minstd_rand generator(seed);
+  const unsigned least = is_signed_integer(dtype) ? 0x80 : 0;
+  for (std::byte& byte : tensor.mutable_bytes()) {
+    const unsigned draw = generator() >> 8;
+    byte = static_cast<std::byte>(draw % 2 == 0 ? least - draw / 2 % 2 : draw / 2);
+  }
+  return tensor;
+}
+
+int byte_at(const Tensor& tensor, Int index) {
+  const std::byte byte = tensor.bytes()[index];
+  return is_signed_integer(tensor.dtype()) ? std::to_integer<std::int8_t>(byte)
+                                           : std::to_integer<int>(byte);
+}
+
+RoutineCall integer_matmul_call(const IntegerCase& c, const Target& target) {
+  RoutineCall call = {.name = fmt::format("{}x{}x{} in bytes", c.rows, c.columns, c.depth),
+                      .rows = c.rows,
+                      .columns = c.columns,
+                      .gives_integers = true};
+  const Tensor a = random_bytes(c.a, {c.rows * c.depth}, 1);
+  const Tensor b = random_bytes(c.b, {c.depth, c.columns}, 2);
+  const Int row_stride = c.transposed ? 1 : c.depth;
+  const Int column_stride = c.transposed ? c.rows : 1;
+  call.routine = choose_integer_matmul(
+      {size_of(call, c.rows, c.typical), c.columns, c.depth, {row_stride, column_stride}}, c.a, c.b,
+      target);
+  call.operands = {a, b};
+  for (Int i = 0; i < c.rows; ++i) {
+    for (Int j = 0; j < c.columns; ++j) {
+      int sum = 0;
+      for (Int k = 0; k < c.depth; ++k) {
+        sum += byte_at(a, i * row_stride + k * column_stride) * byte_at(b, k * c.columns + j);
+      }
+      call.expected.push_back(sum);
+    }
+  }
+  return call;
+}
+
 struct ConvCase {
   std::string name;
   std::string routine;  ///< The one that this case is meant to test.
@@ -245,6 +295,17 @@ std::vector<RoutineCall> matmul_calls(const Target& target) {
   };
   for (Int rows = 1; rows <= 26; ++rows) cases.push_back({rows, 32 + rows, 6, dense, packed, 128});
   return calls_of(cases, matmul_call, target);
+}
+
+std::vector<RoutineCall> integer_matmul_calls(const Target& target) {
+  constexpr DType u8 = DType::u8;
+  constexpr DType i8 = DType::i8;
+  const std::vector<IntegerCase> cases = {
+      {13, 70, 55, u8, i8}, {7, 21, 34, i8, u8, false, 128},
+      {1, 16, 32, i8, i8},  {6, 9, 21, u8, u8, true},
+      {171, 5, 3, u8, i8},  {2, 1, 1, i8, u8},
+  };
+  return calls_of(cases, integer_matmul_call, target);
 }
 
 std::vector<RoutineCall> conv_calls(const Target& target) {

@@ -14,6 +14,7 @@ constexpr std::string_view prelude = R"(
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "kernels/epilogue.h"
 
@@ -30,15 +31,31 @@ static FILE *input, *output;
 
 HT_FUNCTION ht_index opaque(volatile ht_index value) { return value; }
 
-/* Full of NaN. */
-static void* allocate(size_t bytes) {
+/* Full of NaN. With no sanitizer to watch its end, it ends at a page that cannot be touched. */
+static void* allocate(size_t bytes, size_t alignment) {
   static void* memory;
+#ifdef HT_SANITIZED
+  (void)alignment;
   REQUIRE(posix_memalign(&memory, 64, bytes) == 0);
+#else
+  const size_t page = 1 << 16, before = (bytes + page - 1) / page * page;
+  REQUIRE(posix_memalign(&memory, page, before + page) == 0);
+  REQUIRE(mprotect((char*)memory + before, page, PROT_NONE) == 0);
+  memory = (char*)memory + (before - bytes) / alignment * alignment;
+#endif
   return memset(memory, 0xff, bytes);
 }
 
+static void release(void* memory) {
+#ifdef HT_SANITIZED
+  free(memory);
+#else
+  (void)memory;
+#endif
+}
+
 static float* read_operand(size_t bytes) {
-  float* operand = allocate(bytes);
+  float* operand = allocate(bytes, sizeof(float));
   REQUIRE(fread(operand, 1, bytes, input) == bytes);
   return operand;
 }
@@ -62,11 +79,11 @@ HT_TARGET_END
 static float* run(kernel k, float** operands, ht_index tiles, ht_index share, size_t scratch_bytes,
                   ht_index rows, ht_index columns) {
   const size_t size = (size_t)(rows * columns);
-  const result r = {allocate(size * sizeof(float)), calloc(size, 1), rows, columns};
+  const result r = {allocate(size * sizeof(float), sizeof(float)), calloc(size, 1), rows, columns};
   for (ht_index end = tiles; end > 0; end -= share) {
-    void* scratch = allocate(scratch_bytes);
+    void* scratch = allocate(scratch_bytes, 64);
     k(operands, ht_max(0, end - share), end, scratch, &r);
-    free(scratch);
+    release(scratch);
   }
   REQUIRE(memchr(r.stored, 0, size) == NULL);
   free(r.stored);
@@ -82,9 +99,9 @@ static void test(kernel k, const size_t* operand_bytes, ht_index tiles, size_t s
   dealt = run(k, operands, tiles, tiles > 6 ? 3 : 1, scratch_bytes, rows, columns);
   REQUIRE(memcmp(whole, dealt, bytes) == 0);
   REQUIRE(fwrite(whole, 1, bytes, output) == bytes);
-  for (int i = 0; i < 4; ++i) free(operands[i]);
-  free(whole);
-  free(dealt);
+  for (int i = 0; i < 4; ++i) release(operands[i]);
+  release(whole);
+  release(dealt);
 }
 )";
 
@@ -151,7 +168,8 @@ std::int64_t RunTimeSizes::operator()(const Dim& dim) const {
 }
 
 std::vector<std::vector<float>> run_routines(const std::vector<RoutineCall>& calls, const Isa& isa,
-                                             std::vector<std::string> compiler) {
+                                             std::vector<std::string> compiler,
+                                             std::vector<std::string> emulator) {
   const TempFolder folder;
   for (const RuntimeFile& file : runtime_files()) {
     make_folders((folder.path() / file.path).parent_path());
@@ -178,7 +196,8 @@ int main(void) {{
   compiler.insert(compiler.end(), {"-std=c99", "-Wall", "-Wextra", "-Werror", "-I.",
                                    fmt::format("-D{}", isa.macro), "test.c", "-o", "test"});
   run_or_throw(compiler, folder);
-  run_or_throw({(folder.path() / "test").string()}, folder);
+  emulator.push_back((folder.path() / "test").string());
+  run_or_throw(emulator, folder);
   if (!std::filesystem::exists(folder.path() / "output")) return {};
 
   const std::string output = read_file(folder.path() / "output");

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "routine_cases.h"
@@ -15,6 +16,13 @@ Target target_with(std::string_view isa_name) {
 }
 
 void expect_close(const RoutineCall& call, const std::vector<float>& result) {
+  if (call.gives_integers) {
+    std::vector<double> sums(result.size());
+    std::ranges::transform(result, sums.begin(),
+                           [](float bits) { return std::bit_cast<std::int32_t>(bits); });
+    ASSERT_EQ(sums, call.expected) << call.name;
+    return;
+  }
   double largest = 0;
   for (const double value : call.expected) {
     if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
@@ -29,9 +37,10 @@ void expect_close(const RoutineCall& call, const std::vector<float>& result) {
 }
 
 void check(const std::vector<RoutineCall>& calls, const Isa& isa,
-           const std::vector<std::string>& compiler) {
+           const std::vector<std::string>& compiler,
+           const std::vector<std::string>& emulator = {}) {
   if (!find_program(compiler[0])) GTEST_SKIP() << compiler[0] << " is not installed";
-  const std::vector<std::vector<float>> results = run_routines(calls, isa, compiler);
+  const std::vector<std::vector<float>> results = run_routines(calls, isa, compiler, emulator);
   if (results.empty()) GTEST_SKIP() << "compiled only: this CPU lacks " << isa.name;
   for (std::size_t i = 0; i < calls.size(); ++i) expect_close(calls[i], results[i]);
 }
@@ -45,6 +54,7 @@ std::vector<RoutineCall> first_calls(const Target& target, std::size_t matmuls, 
     calls.insert(calls.end(), more.begin(), more.end());
   };
   take(matmul_calls(target), matmuls);
+  take(integer_matmul_calls(target), matmuls);
   take(conv_calls(target), convs);
   take(attention_calls(target), attentions);
   return calls;
@@ -79,6 +89,39 @@ TEST(RoutinesUnderGcc, MatchPlainLoopsWhenSpecialised) {
   const Target target = target_with(isas_of_this_family().front());
   check(first_calls(target, 3, 3, 1), target.isa, {"gcc", "-O2"});
 }
+
+struct EmulatedCpu {
+  std::string isa, compiler, qemu, model;
+};
+
+class RoutinesOnArm : public testing::TestWithParam<EmulatedCpu> {
+ protected:
+  /// With no flag that names the instruction set, on the oldest processor that has it.
+  static void check_emulated(const std::vector<RoutineCall>& calls, const std::string& level) {
+    const EmulatedCpu& cpu = GetParam();
+    if (!find_program(cpu.qemu)) GTEST_SKIP() << cpu.qemu << " is not installed";
+    check(calls, *find_isa(cpu.isa), {cpu.compiler, level, "-static"},
+          {cpu.qemu, "-cpu", cpu.model});
+  }
+
+  /// A set that extends another differs only in its products of bytes.
+  static std::vector<RoutineCall> calls(std::size_t count) {
+    const Target target = target_with(GetParam().isa);
+    return target.isa.extends.empty() ? first_calls(target, count, count, count / 2)
+                                      : integer_matmul_calls(target);
+  }
+};
+
+TEST_P(RoutinesOnArm, MatchPlainLoops) { check_emulated(calls(SIZE_MAX), "-O0"); }
+
+TEST_P(RoutinesOnArm, MatchPlainLoopsWhenSpecialised) { check_emulated(calls(3), "-O2"); }
+
+INSTANTIATE_TEST_SUITE_P(
+    , RoutinesOnArm,
+    testing::Values(EmulatedCpu{"neon", "aarch64-linux-gnu-gcc", "qemu-aarch64", "cortex-a53"},
+                    EmulatedCpu{"neon_dot", "aarch64-linux-gnu-gcc", "qemu-aarch64", "cortex-a76"},
+                    EmulatedCpu{"neon32", "arm-linux-gnueabihf-gcc", "qemu-arm", "cortex-a8"}),
+    [](const auto& test) { return test.param.isa; });
 
 TEST(Packing, IsTheSameForEveryInstructionSet) {
   const std::vector<RoutineCall> narrow = conv_calls(target_with("avx2"));
