@@ -372,3 +372,14 @@ def test_no_library_is_called(tmp_path, source, compiler, level):
     undefined = {line.split()[-1] for line in listing.stdout.splitlines()}
     called_by_the_test = {"fputc", "fread", "fwrite", "stdin", "stdout", "strcmp"}
     assert undefined - {"_GLOBAL_OFFSET_TABLE_"} <= called_by_the_test
+
+
+@pytest.mark.slow
+def test_cortex_m4_needs_no_software_doubles_for_floats(tmp_path):
+    names = [*EXACT, *APPROXIMATE]
+    functions = [f"float my_{name}(float x) {{ return ht_{name}_f32(x); }}\n" for name in names]
+    (tmp_path / "floats.c").write_text('#include "math/scalar.h"\n' + "".join(functions))
+    flags = ["-O2", "-c", "-DHT_ISA_SCALAR", "-ffreestanding", "-mcpu=cortex-m4", "-fno-pic"]
+    built = build(tmp_path, tmp_path / "floats.c", "arm-linux-gnueabihf-gcc", *flags)
+    listing = subprocess.run(["nm", "-u", built], capture_output=True, text=True, check=True)
+    assert listing.stdout == ""
