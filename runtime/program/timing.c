@@ -14,6 +14,10 @@ enum { MIN_SAMPLES = 3, MAX_SAMPLES = 4096 };
 /* Shorter runs are timed in batches, or reading the clock would show in the result. */
 #define SHORTEST_SAMPLE 20e-6
 
+/* A first run longer than this, as under an emulator, gains little from warming up. If it also
+ * takes all the time that was asked for, it is the only sample. */
+#define LONGEST_WARM_UP 5.0
+
 static double now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
@@ -57,6 +61,12 @@ typedef struct summary {
 } summary;
 
 static bool time_runs(ht_session* session, double seconds, summary* result, ht_failure* failure) {
+  double first;
+  if (!time_batch(session, 1, &first, failure)) return false;
+  if (first > LONGEST_WARM_UP && first > seconds) {
+    *result = (summary){1, first, first};
+    return true;
+  }
   uint64_t batch;
   if (!choose_batch(session, seconds, &batch, failure)) return false;
   double samples[MAX_SAMPLES];
@@ -88,14 +98,15 @@ static void run_and_time(void* context, const hardtack_job* job) {
   p->steps[job->step].this_run += now() - start;
 }
 
-static bool time_steps(ht_session* session, double seconds, step_time* steps, ht_failure* failure) {
+static bool time_steps(ht_session* session, double seconds, uint64_t min_runs, step_time* steps,
+                       ht_failure* failure) {
   const hardtack_parallel_for parallel_for = session->context.parallel_for;
   profiler p = {session->context.pool, steps};
   session->context.parallel_for = run_and_time;
   session->context.pool = &p;
   bool ran = true;
   const double end = now() + seconds;
-  for (uint64_t run = 0; ran && (run < MIN_SAMPLES || now() < end); ++run) {
+  for (uint64_t run = 0; ran && (run < min_runs || now() < end); ++run) {
     ran = ht_run_session(session, failure);
     for (step_time* step = steps; step < steps + session->model->step_count; ++step) {
       if (run == 0 || step->this_run < step->min) step->min = step->this_run;
@@ -113,7 +124,8 @@ bool ht_time_session(ht_session* session, double seconds, bool layers, ht_failur
   if (steps == NULL) return ht_fail_for_memory(failure, step_count * sizeof *steps);
   summary whole;
   const bool timed = time_runs(session, seconds, &whole, failure) &&
-                     (!layers || time_steps(session, seconds / 2, steps, failure));
+                     (!layers || time_steps(session, seconds / 2, whole.runs == 1 ? 1 : MIN_SAMPLES,
+                                            steps, failure));
   if (timed) {
     printf("{\"runs\": %llu, \"min\": %.6g, \"median\": %.6g", (unsigned long long)whole.runs,
            whole.min, whole.median);

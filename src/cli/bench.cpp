@@ -11,7 +11,8 @@ namespace {
 constexpr std::string_view examples = R"(
   hardtack bench model.onnx
   hardtack bench bert.onnx --dim batch=1 --dim seq=128 --layers
-  hardtack bench dist/host --threads 4 --json)";
+  hardtack bench dist/host --threads 4 --json
+  hardtack bench model.onnx --on ssh://pi@raspberrypi.local)";
 
 struct Arguments {
   ProgramFlags program;
@@ -22,7 +23,7 @@ struct Arguments {
   bool json = false;
 };
 
-Program open_or_build(const Arguments& arguments) {
+PlacedModel open_or_build(const Arguments& arguments) {
   const ProgramFlags& program = arguments.program;
   if (program.names_built()) return program.open();
   const ModelSource source = program.source();
@@ -32,7 +33,7 @@ Program open_or_build(const Arguments& arguments) {
 
 int execute(const Arguments& arguments) {
   if (arguments.seconds == 0) throw UserError("--time takes a number above 0");
-  const Program program = open_or_build(arguments);
+  const PlacedModel program = open_or_build(arguments);
   TimingOptions timing{.layers = arguments.layers};
   if (arguments.seconds) timing.seconds = *arguments.seconds;
   print_report(bench(program.built, program.place, arguments.inputs, arguments.run, timing),

@@ -1,11 +1,8 @@
 #include "driver/build.h"
 
-#include <algorithm>
-
 #include "cli/model_flags.h"
 #include "cli/report/report.h"
 #include "driver/depfile.h"
-#include "support/text.h"
 
 namespace hardtack::cli {
 namespace {
@@ -29,24 +26,13 @@ struct Arguments {
   bool json = false;
 };
 
-/// The items of comma-separated lists, each once.
-std::vector<std::string> distinct_items(const std::vector<std::string>& lists) {
-  std::vector<std::string> items;
-  for (const std::string& list : lists) {
-    for (const std::string& item : split(list, ',')) {
-      if (std::find(items.begin(), items.end(), item) == items.end()) items.push_back(item);
-    }
-  }
-  return items;
-}
-
 int execute(const Arguments& arguments) {
   const bool several = arguments.models.size() > 1;
   const std::vector<ModelSource> sources =
       arguments.model.sources(arguments.models, several ? "" : arguments.name);
   std::vector<BuildOptions> targets;
   for (const std::string& name : distinct_items(arguments.targets)) {
-    const Target target = find_target(name);
+    const Target target = resolve_target(name);
     targets.push_back({.target = target,
                        .kinds = distinct_items(arguments.emit),
                        .cc = arguments.model.cc,

@@ -22,7 +22,7 @@ struct Arguments {
 
 int execute(const Arguments& arguments) {
   const ModelSource source = arguments.model.source(arguments.path);
-  const Target target = find_target(arguments.target);
+  const Target target = resolve_target(arguments.target);
   if (arguments.stage.empty()) {
     print_report(inspect(source, target), arguments.json);
   } else {

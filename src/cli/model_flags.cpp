@@ -1,7 +1,10 @@
 #include "cli/model_flags.h"
 
+#include <algorithm>
+
 #include "driver/build.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace hardtack::cli {
 namespace {
@@ -54,31 +57,36 @@ Flags ProgramFlags::declare() {
       {"MODEL", "", "An ONNX file, or a BUILT: a folder that `build` wrote, or its program", &path},
       {"--name", "NAME", "Which model, if the BUILT folder holds several", &name},
       {"-t,--target", "TARGET", "The machine to compile for (default: host)", &target},
+      on_flag(on),
   };
   for (const Flag& flag : model.declare()) flags.push_back(flag);
   return flags;
 }
 
-Program ProgramFlags::open() const {
+PlacedModel ProgramFlags::open() const {
   if (model.import != ImportFlags{} || !model.cc.empty()) {
     throw UserError("{} is already built, so options such as --shape cannot change it", path)
         .with_hint("give the model's own file, or build it again with those options");
   }
-  const std::string wanted = target.empty() ? "host" : find_target(target).name;
-  Built built = open_built(path, name, wanted);
-  if (!target.empty() && wanted != built.target) {
-    throw UserError("{} is already built for {}, not for {}", path, built.target, target)
-        .with_hint("leave out -t, or give the model's own file");
-  }
-  return {built, find_placement(built.target).places.front()};
+  return open_placed(path, name, target, on);
 }
 
 ModelSource ProgramFlags::source() const { return model.sources({&path, 1}, name).front(); }
 
-Program ProgramFlags::build(const ModelSource& source) const {
-  const Placement placement = find_placement(target.empty() ? "host" : target);
+PlacedModel ProgramFlags::build(const ModelSource& source) const {
+  const Placement placement = find_placements({&target, target.empty() ? 0U : 1U}, on).front();
   return {build_in_cache(source, {.target = placement.target, .cc = model.cc}),
           placement.places.front()};
+}
+
+std::vector<std::string> distinct_items(const std::vector<std::string>& lists) {
+  std::vector<std::string> items;
+  for (const std::string& list : lists) {
+    for (const std::string& item : split(list, ',')) {
+      if (std::find(items.begin(), items.end(), item) == items.end()) items.push_back(item);
+    }
+  }
+  return items;
 }
 
 Flags declare(RunOptions& options) {
@@ -87,6 +95,11 @@ Flags declare(RunOptions& options) {
       {"--seed", "N", "The seed of random operators and made-up inputs (default: 0)",
        &options.seed},
   };
+}
+
+Flag on_flag(std::string& url) {
+  return {"--on", "URL", "Run on the device ssh://[USER@]HOST[:PORT]; without -t, build for it too",
+          &url};
 }
 
 Flag json_flag(bool& json) { return {"--json", "", "Print the result as JSON", &json}; }

@@ -26,30 +26,29 @@ struct ModelFlags {
   ModelSource source(const std::string& argument) const;
 };
 
-/// A built model, and the place that runs it fastest.
-struct Program {
-  Built built;
-  Place place;
-};
-
 /// MODEL|BUILT, and how to run it.
 struct ProgramFlags {
   std::string path;
   std::string name;
   std::string target;
+  std::string on;
   ModelFlags model;
 
   Flags declare();
 
   bool names_built() const { return is_built(path); }
   /// Throws UserError if options were given that only a MODEL can take.
-  Program open() const;
+  PlacedModel open() const;
   ModelSource source() const;
-  Program build(const ModelSource& source) const;
+  PlacedModel build(const ModelSource& source) const;
 };
+
+/// The items of comma-separated lists, each once.
+std::vector<std::string> distinct_items(const std::vector<std::string>& lists);
 
 Flags declare(RunOptions& options);
 
+Flag on_flag(std::string& url);
 Flag json_flag(bool& json);
 
 }  // namespace hardtack::cli

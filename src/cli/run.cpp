@@ -15,6 +15,7 @@ constexpr std::string_view examples = R"(
   hardtack run bert.onnx -i input_ids=ids.npy attention_mask=mask.npy -o out.json
   hardtack run dist/host -i photo.jpg -o mask.png --threads 4
   hardtack run model.onnx -i rows.csv --evaluator
+  hardtack run model.onnx -i photo.jpg --on ssh://pi@raspberrypi.local
   hardtack run vad.onnx --state next=state --shape input=1x512 -i speech.wav -o out.npz
 
 docs/data-files.md says how each kind of file becomes a tensor.)";
@@ -35,7 +36,7 @@ NamedTensors read_data(const Arguments& arguments, const std::vector<DeclaredInp
   return with_state_from(arguments.resume, std::move(data), inputs);
 }
 
-RunResult run_program(const Program& program, const NamedTensors& inputs,
+RunResult run_program(const PlacedModel& program, const NamedTensors& inputs,
                       const RunOptions& options) {
   return {.outputs = program.place.open(program.built)->run(inputs, options),
           .target = program.built.target,
@@ -47,7 +48,7 @@ RunResult run_built(const Arguments& arguments) {
     throw UserError("{} is already built, but --evaluator needs a model", arguments.program.path)
         .with_hint("give the model's own file");
   }
-  const Program program = arguments.program.open();
+  const PlacedModel program = arguments.program.open();
   return run_program(program, read_data(arguments, inputs_of(program.built.model)), arguments.run);
 }
 

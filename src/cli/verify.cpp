@@ -9,6 +9,8 @@ namespace {
 constexpr std::string_view examples = R"(
   hardtack verify model.onnx                       seeded inputs, against the evaluator
   hardtack verify model.onnx -i inputs.npz         your own inputs
+  hardtack verify model.onnx -t pi4,pi-zero,wasm   under qemu and wasmtime
+  hardtack verify model.onnx --on ssh://pi         on the device itself
   hardtack verify model.onnx -i inputs.npz --expect from_pytorch.npz
   hardtack verify model.onnx --expect test_data_set_0 --rtol 1e-3 --atol 1e-5
 
@@ -26,6 +28,7 @@ struct Arguments {
 
 int execute(const Arguments& arguments) {
   VerifyResult result{.options = arguments.options};
+  result.options.targets = distinct_items(arguments.options.targets);
   result.options.cc = arguments.model.cc;
   result.checks = verify(arguments.model.source(arguments.path), result.options);
   print_report(result, arguments.json);
@@ -44,7 +47,8 @@ Verb verify_verb() {
        &options.expect},
       {"--rtol", "R", "Let each element be off by R times its reference", &options.tolerance.rtol},
       {"--atol", "A", "Let each element be off by A, besides", &options.tolerance.atol},
-      {"-t,--target", "TARGET", "A machine to check (default: host)", &options.targets},
+      {"-t,--target", "TARGET", "Machines to check (default: host)", &options.targets},
+      on_flag(options.on),
   };
   return {.name = "verify",
           .summary = "Check compiled code against the reference evaluator, or known outputs",

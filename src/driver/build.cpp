@@ -91,12 +91,18 @@ std::vector<Built> build(std::span<const ModelSource> models, std::span<const Bu
   return results;
 }
 
+std::vector<Built> build_in_cache(const ModelSource& model, std::span<const BuildOptions> targets) {
+  std::vector<Built> results;
+  for (const std::vector<CachedPackages>& entries : fill_cache({&model, 1}, targets)) {
+    Built& built = results.emplace_back(open_built(entries[0].folder.path));
+    built.from_cache = entries[0].was_there;
+    built.lease = entries[0].folder.lease;
+  }
+  return results;
+}
+
 Built build_in_cache(const ModelSource& model, const BuildOptions& options) {
-  const CachedPackages entry = fill_cache({&model, 1}, {&options, 1})[0][0];
-  Built built = open_built(entry.folder.path);
-  built.from_cache = entry.was_there;
-  built.lease = entry.folder.lease;
-  return built;
+  return build_in_cache(model, {&options, 1})[0];
 }
 
 }  // namespace hardtack

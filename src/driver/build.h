@@ -31,5 +31,7 @@ std::vector<Built> build(std::span<const ModelSource> models, std::span<const Bu
 
 /// Builds a model in the cache and nowhere else. Its files last as long as the result does.
 Built build_in_cache(const ModelSource& model, const BuildOptions& options);
+/// The same for several targets, in parallel.
+std::vector<Built> build_in_cache(const ModelSource& model, std::span<const BuildOptions> targets);
 
 }  // namespace hardtack

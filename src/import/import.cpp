@@ -1,6 +1,7 @@
 #include "import/import.h"
 
 #include "import/foreign_formats.h"
+#include "import/nodes.h"
 #include "import/onnx/model_file.h"
 #include "import/onnx/tensors.h"
 #include "import/pixels/frames.h"
@@ -62,6 +63,11 @@ FileDetails file_details(const fs::path& model) {
 ModelNames model_names(const fs::path& path) {
   return with_model(path, {},
                     [](const onnx::ModelFile& file, const Frames&) { return file.names(); });
+}
+
+std::vector<NodeResult> node_results(const fs::path& path, const ImportOptions& options) {
+  return with_model(path, options,
+                    [](const onnx::ModelFile& file, const auto&) { return file.results(); });
 }
 
 std::vector<DeclaredInput> declared_inputs(const fs::path& path, const ImportOptions& options) {

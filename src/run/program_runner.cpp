@@ -37,8 +37,9 @@ std::string_view without_input_file(std::string_view message) {
     if (line.starts_with("error: ")) message = without_input_file(text);
     if (line.starts_with("hint: ")) hint = text;
   }
-  if (result.status == 2) throw UserError("{}", message).with_hint("{}", hint);
-  if (result.status == 3) throw EnvironmentError("{}", message).with_hint("{}", hint);
+  if (result.status == 2 && !message.empty()) throw UserError("{}", message).with_hint("{}", hint);
+  if (result.status == 3 && !message.empty())
+    throw EnvironmentError("{}", message).with_hint("{}", hint);
   if (result.signal == SIGILL) {
     throw IllegalInstruction(
         EnvironmentError("{} uses an instruction that the processor lacks ({})", name,
@@ -65,7 +66,7 @@ class ProgramRunner : public Runner {
   NamedTensors run(const NamedTensors& inputs, const RunOptions& options) override {
     const Progress progress(activity("Running"));
     const TempFolder folder;
-    execute(folder, inputs, options, {"-o", std::string(outputs_file)});
+    execute(folder, inputs, options, {"-o", std::string(outputs_file)}, outputs_file);
     NamedTensors outputs = read_npz(folder.path() / outputs_file);
     HT_ASSERT(outputs.size() == built_.model.outputs.size());
     for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -102,7 +103,8 @@ class ProgramRunner : public Runner {
 
   /// Gives what the executable printed.
   std::string execute(const TempFolder& folder, const NamedTensors& inputs,
-                      const RunOptions& options, const std::vector<std::string>& arguments) const {
+                      const RunOptions& options, const std::vector<std::string>& arguments,
+                      std::string_view output = {}) const {
     std::vector<std::string> command = {"--threads", std::to_string(options.threads), "--seed",
                                         std::to_string(options.seed), "--packed"};
     command.insert(command.end(), arguments.begin(), arguments.end());
@@ -110,7 +112,8 @@ class ProgramRunner : public Runner {
       write_npy(folder.path() / input_file(i), inputs[i].tensor);
       command.insert(command.end(), {"-i", label_of(inputs[i].name) + input_file(i)});
     }
-    const ProcessResult result = launch_({executable_, command, folder.path()});
+    const ProcessResult result =
+        launch_({executable_, command, folder.path(), std::string(output)});
     if (!result.ok()) rethrow_failure(built_.model.name, location_, result);
     return result.out;
   }

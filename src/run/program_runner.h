@@ -16,6 +16,7 @@ struct Invocation {
   std::filesystem::path executable;
   std::vector<std::string> arguments;
   std::filesystem::path folder;
+  std::string output;  ///< The file that it writes, if any. It then prints nothing.
 };
 
 /// Runs an invocation to its end, and leaves what it wrote in its folder.

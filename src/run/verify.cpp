@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "run/data/input_files.h"
 #include "run/data/packing.h"
@@ -215,6 +216,73 @@ Check run_trial(Runner& runner, const Trial& trial, const VerifyOptions& options
   return check;
 }
 
+std::vector<std::string> outputs_and(std::vector<std::string> tensors, const Model& model) {
+  for (const Port& port : model.outputs) {
+    if (port.kind == PortKind::shapes || std::ranges::count(tensors, port.name) > 0) continue;
+    tensors.push_back(port.name);
+  }
+  return tensors;
+}
+
+std::optional<Diagnosis> diagnose(const Plan& plan, const Trial& trial, const Check& check,
+                                  const BuildOptions& build, const Place& place,
+                                  const VerifyOptions& options) {
+  const Progress progress("Looking for the first node that differs");
+  const Model model = import_model(plan.source.path, plan.source.import);
+  const Look look = [&](const std::vector<std::string>& tensors) {
+    ModelSource source = plan.source;
+    if (!tensors.empty()) source.import.to = outputs_and(tensors, model);
+    const Trial exposed{.inputs = trial.inputs,
+                        .reference = evaluate_model(import_model(source.path, source.import),
+                                                    trial.inputs, options.run.seed)};
+    const Built built = build_in_cache(source, build);
+    const Check seen = run_trial(*place.open(built), exposed, options);
+    if (!seen.failure.empty()) throw UserError("{}", seen.failure);
+    return seen.outputs;
+  };
+  std::vector<Comparison> outputs = check.outputs;
+  try {
+    if (!trial.evaluated) outputs = look({});
+  } catch (const UserError& refusal) {
+    note("cannot compare with the evaluator: " + printable(refusal.what()));
+    return std::nullopt;
+  }
+  return Diagnosis{.differs_from_evaluator = !std::ranges::all_of(outputs, &Comparison::agrees),
+                   .first = find_first_difference(
+                       node_results(plan.source.path, plan.source.import), outputs, look),
+                   .has_state = !model.states.empty()};
+}
+
+/// `builds` has one for each plan.
+std::vector<Check> check_target(const Placement& placement, std::span<const Plan> plans,
+                                std::span<const Built> builds, const VerifyOptions& options) {
+  std::vector<Check> checks;
+  bool diagnosed = false;
+  for (const Place& place : placement.places) {
+    for (std::size_t i = 0; i < plans.size(); ++i) {
+      const std::unique_ptr<Runner> runner = place.open(builds[i]);
+      for (const Trial& trial : plans[i].trials) {
+        Check& check = checks.emplace_back(run_trial(*runner, trial, options));
+        check.target = placement.target.name;
+        check.location = place.location;
+        if (check.passed() || !check.failure.empty() || std::exchange(diagnosed, true)) continue;
+        check.diagnosis = diagnose(plans[i], trial, check,
+                                   {.target = placement.target, .cc = options.cc}, place, options);
+      }
+    }
+  }
+  return checks;
+}
+
+void note_unproved_kernels(const Placement& placement) {
+  const Target& target = placement.target;
+  if (target.faster_isas.empty() || placement.places.back().location.name != this_machine) return;
+  note(
+      fmt::format("warning: without qemu-{} only this processor's kernels of {} are checked; "
+                  "`sudo apt install qemu-user` installs it",
+                  target.architecture.name, target.name));
+}
+
 }  // namespace
 
 bool Check::passed() const {
@@ -229,23 +297,24 @@ bool all_passed(const std::vector<Check>& checks) {
 
 std::vector<Check> verify(const ModelSource& source, const VerifyOptions& options) {
   // A mistyped target or a missing emulator is reported before the evaluator takes its time.
-  std::vector<Placement> placements;
-  for (const std::string& target : options.targets) placements.push_back(find_placement(target));
+  const std::vector<Placement> placements = find_placements(options.targets, options.on);
+  std::ranges::for_each(placements, note_unproved_kernels);
   const std::vector<Plan> plans = make_plans(source, options);
+
+  std::vector<BuildOptions> targets;
+  targets.reserve(placements.size());
+  for (const Placement& placement : placements)
+    targets.push_back({.target = placement.target, .cc = options.cc});
+  std::vector<std::vector<Built>> builds(targets.size());
+  for (const Plan& plan : plans) {
+    const std::vector<Built> built = build_in_cache(plan.source, targets);
+    for (std::size_t i = 0; i < targets.size(); ++i) builds[i].push_back(built[i]);
+  }
+
   std::vector<Check> checks;
-  for (const Placement& placement : placements) {
-    for (const Plan& plan : plans) {
-      const Built built =
-          build_in_cache(plan.source, {.target = placement.target, .cc = options.cc});
-      for (const Place& place : placement.places) {
-        const std::unique_ptr<Runner> runner = place.open(built);
-        for (const Trial& trial : plan.trials) {
-          Check& check = checks.emplace_back(run_trial(*runner, trial, options));
-          check.target = placement.target.name;
-          check.location = place.location;
-        }
-      }
-    }
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    std::ranges::move(check_target(placements[i], plans, builds[i], options),
+                      std::back_inserter(checks));
   }
   return checks;
 }

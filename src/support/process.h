@@ -13,6 +13,7 @@ namespace hardtack {
 struct ProcessOptions {
   std::filesystem::path folder;  ///< The working directory; empty for ours.
   std::vector<std::pair<std::string, std::string>> environment;  ///< Set on top of ours.
+  std::filesystem::path input;  ///< The file that is its standard input; empty for none.
 };
 
 struct ProcessResult {
@@ -26,7 +27,7 @@ struct ProcessResult {
   std::string ending() const;
 };
 
-/// Runs a program to its end, with no input, and captures what it prints. Throws EnvironmentError
+/// Runs a program to its end, and captures what it prints. Throws EnvironmentError
 /// if it is missing or cannot start.
 ProcessResult run_process(const std::vector<std::string>& argv, const ProcessOptions& options = {});
 

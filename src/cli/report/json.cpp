@@ -82,6 +82,16 @@ Json comparison_json(const Comparison& output) {
   return json;
 }
 
+Json first_difference_json(const std::optional<Diagnosis>& diagnosis) {
+  if (!diagnosis || !diagnosis->first) return {};
+  const FirstDifference& first = *diagnosis->first;
+  return {{"node", first.node.name},
+          {"op_type", first.node.op_type},
+          {"tensor", comparison_json(first.result)},
+          {"only_when_fused", first.only_when_fused},
+          {"unfinished", text_or_null(first.unfinished)}};
+}
+
 Json check_json(const Check& check) {
   return {{"target", check.target},
           {"ran_on", check.location.name},
@@ -91,7 +101,10 @@ Json check_json(const Check& check) {
           {"inputs", array_of(check.inputs, tensor_json)},
           {"outputs", array_of(check.outputs, comparison_json)},
           {"unchecked", check.unchecked},
-          {"failure", text_or_null(check.failure)}};
+          {"failure", text_or_null(check.failure)},
+          {"differs_from_evaluator",
+           check.diagnosis ? Json(check.diagnosis->differs_from_evaluator) : Json()},
+          {"first_difference", first_difference_json(check.diagnosis)}};
 }
 
 Json rate_json(const Benchmark& benchmark, std::int64_t operations, double seconds) {

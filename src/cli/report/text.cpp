@@ -63,6 +63,33 @@ std::string describe_place(const std::string& target, const Location& location) 
   return printable(fmt::format("{} ({})", target, location.name));
 }
 
+std::string describe(const Diagnosis& diagnosis) {
+  if (!diagnosis.differs_from_evaluator) {
+    return "  the compiled model and the evaluator agree, and both differ from what you expected:\n"
+           "  check the inputs and the tolerance; if they are right, the model was imported "
+           "wrongly\n";
+  }
+  if (!diagnosis.first)
+    return "  the compiled model differs from the evaluator in no node's result\n";
+  const FirstDifference& first = *diagnosis.first;
+  std::string text = fmt::format(
+      "  the compiled model {} from the evaluator at node \"{}\" ({})\n    tensor \"{}\": {}\n",
+      first.unfinished.empty() ? "first differs" : "differs", printable(first.node.name),
+      printable(first.node.op_type), printable(first.result.output), first.result.difference);
+  if (!first.unfinished.empty()) {
+    text += fmt::format("    an earlier node may too, as the search stopped: {}\n",
+                        printable(first.unfinished));
+  }
+  if (first.only_when_fused) {
+    text +=
+        "    making the tensors before it outputs hides the fault: it may lie in a node fused with "
+        "this one\n";
+  }
+  if (diagnosis.has_state)
+    text += "    over many steps, the error may have come through the state\n";
+  return text;
+}
+
 std::string describe(const Check& check) {
   Table table("<<<<<");
   std::string notes;
@@ -81,6 +108,7 @@ std::string describe(const Check& check) {
   if (!check.failure.empty()) {
     notes += fmt::format("  FAIL  {}\n", printable(check.failure));
   }
+  if (check.diagnosis) notes += describe(*check.diagnosis);
   return fmt::format("{}, {}: {}\n{}{}", describe_place(check.target, check.location),
                      printable(check.title), describe_shapes(check.inputs), table.text("  "),
                      notes);

@@ -248,6 +248,22 @@ ModelNames ModelFile::names() const {
   return names;
 }
 
+std::vector<NodeResult> ModelFile::results() const {
+  const std::set<std::string_view> used = tensors_in_use(proto_.graph);
+  Schedules schedules;
+  std::vector<NodeResult> results;
+  for (const NodeProto* node : schedules.of(proto_.graph).nodes) {
+    const std::vector<std::string_view> reads = schedules.names_read_by(*node);
+    for (const std::string_view tensor : node->outputs) {
+      if (tensor.empty() || !used.contains(tensor)) continue;
+      results.push_back({std::string(tensor),
+                         {std::string(node->name), std::string(node->op_type)},
+                         {reads.begin(), reads.end()}});
+    }
+  }
+  return results;
+}
+
 Model ModelFile::import_graph(const std::vector<DeclaredInput>& inputs) const {
   Importer importer{Functions(proto_), tensors_};
   survey(proto_, importer.functions, importer.schedules);

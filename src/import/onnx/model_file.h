@@ -5,6 +5,7 @@
 
 #include "import/file_details.h"
 #include "import/import.h"
+#include "import/nodes.h"
 #include "import/onnx/proto.h"
 #include "import/onnx/tensors.h"
 #include "support/files.h"
@@ -22,6 +23,7 @@ class ModelFile {
   std::vector<std::filesystem::path> files() const;
   FileDetails details() const;
   ModelNames names() const;
+  std::vector<NodeResult> results() const;
 
  private:
   Model import_graph(const std::vector<DeclaredInput>& inputs) const;

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "run/place.h"
+#include "run/ssh/connection.h"
+#include "run/ssh/probe.h"
+
+namespace hardtack {
+
+/// A Linux machine that ssh reaches. It needs a POSIX shell and basic tools; BusyBox has them all.
+class Device {
+ public:
+  /// Asks the machine what it is. Throws EnvironmentError if it cannot be reached.
+  explicit Device(SshHost host);
+
+  /// Its exact processor, under the host's target_name().
+  const Target& target() const { return probe_.target; }
+
+  /// Throws UserError if the device is of another architecture.
+  void check_runs(const Target& target) const;
+
+  Place place() const;
+
+ private:
+  SshHost host_;
+  Probe probe_;
+};
+
+}  // namespace hardtack

@@ -1,0 +1,24 @@
+// What processor another machine has.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "target/target.h"
+
+namespace hardtack {
+
+/// A shell script that describes the machine where it runs, in lines of "KEY: VALUE".
+std::string_view probe_script();
+
+struct Probe {
+  /// The nearest row of the table, with the machine's own caches. It still has the row's name.
+  Target target;
+  /// The architecture of the kernel, which may be wider than that of the system's programs.
+  std::string_view kernel;
+};
+
+/// Reads what the script printed. Throws UserError if no target suits the machine.
+Probe read_probe(std::string_view text);
+
+}  // namespace hardtack
