@@ -249,3 +249,34 @@ def test_empty_and_constant_outputs_get_warnings(compare):
     outputs = compare(c=([[3, 3]], [[3, 3]]), d=([], []), status=0)
     assert "constant" in outputs["c"]["warnings"][0]
     assert "empty" in outputs["d"]["warnings"][0]
+
+
+@pytest.mark.slow
+def test_the_first_node_that_differs_is_named(hardtack, verify, tmp_path):
+    text = """(float[5, 4] x) => (float[5, 3] y) {
+        product = MatMul(x, weights)
+        small = Sigmoid(product)
+        bent = Tanh(small)
+        sum = Add(bent, product)
+        y = Softmax(sum)
+    }"""
+    model = tiny_models.save(tmp_path / "deep.onnx", text, weights=tiny_models.WEIGHTS)
+    compiler = tmp_path / "cc-without-tanh"
+    compiler.write_text(
+        '#!/bin/sh\n[ ! -f deep.c ] || sed -i "s/= ht_vtanh(/= (/" deep.c\nexec cc "$@"\n'
+    )
+    compiler.chmod(0o755)
+    np.save("x.npy", X)
+    faulty = (model, "-i", "x.npy", "--cc", compiler)
+
+    first = verify(*faulty, status=1)[0]["first_difference"]
+    assert (first["node"], first["op_type"], first["tensor"]["name"]) == ("node2", "Tanh", "bent")
+    small = 1 / (1 + np.exp(-X @ tiny_models.WEIGHTS))
+    assert first["tensor"]["max_error"] == pytest.approx(np.max(small - np.tanh(small)), rel=1e-4)
+    assert not first["only_when_fused"] and not first["unfinished"]
+
+    np.save("y.npy", np.zeros((5, 3), np.float32))
+    said = hardtack("verify", *faulty, "--expect", "y.npy", status=1).stdout
+    assert 'first differs from the evaluator at node "node2" (Tanh)' in said
+    said = hardtack("verify", model, "-i", "x.npy", "--expect", "y.npy", status=1).stdout
+    assert "both differ from what you expected" in said
