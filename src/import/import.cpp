@@ -67,7 +67,7 @@ ModelNames model_names(const fs::path& path) {
 
 std::vector<NodeResult> node_results(const fs::path& path, const ImportOptions& options) {
   return with_model(path, options,
-                    [](const onnx::ModelFile& file, const auto&) { return file.results(); });
+                    [](const onnx::ModelFile& file, const Frames&) { return file.results(); });
 }
 
 std::vector<DeclaredInput> declared_inputs(const fs::path& path, const ImportOptions& options) {
