@@ -176,6 +176,21 @@ def test_an_executable_runs_or_says_why_not(hardtack, target, qemu, enough, too_
         assert "this CPU is too old" in done.stderr
 
 
+def test_an_executable_is_the_same_bytes_from_any_folder(hardtack):
+    Path("other folder").mkdir()
+    hardtack("build", "layer.onnx", "-t", "pi-zero")
+    hardtack(
+        "build",
+        "../layer.onnx",
+        "-t",
+        "pi-zero",
+        cwd="other folder",
+        env={"HARDTACK_CACHE": "cache"},
+    )
+    program = Path("dist/pi-zero/layer")
+    assert program.read_bytes() == ("other folder" / program).read_bytes()
+
+
 def test_a_file_beyond_32_bits_is_not_mistaken_for_its_start(hardtack):
     hardtack("build", "layer.onnx", "-t", "pi-zero")
     np.save("x.npy", X)
