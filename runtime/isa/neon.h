@@ -55,6 +55,9 @@ HT_DEFINE_BINARY(ht_vmin, "fmin")
 HT_DEFINE_BINARY(ht_vat_least, "fmax")
 HT_DEFINE_BINARY(ht_vat_most, "fmin")
 
+/* With x in the first lane, and in the others whatever costs least. */
+HT_INLINE ht_factors ht_one_factor(float x) { return (ht_factors){x}; }
+
 HT_INLINE ht_vec ht_vaccumulate_lane(ht_vec sum, ht_vec b, ht_factors a, ht_index lane) {
 #define HT_FMLA(n) __asm__ volatile("fmla %0.4s, %1.4s, %2.s[" n "]" : "+w"(sum) : "w"(b), "w"(a))
   HT_WITH_LANE_OF_4(lane, HT_FMLA);

@@ -78,6 +78,8 @@ HT_DEFINE_BINARY(ht_vmin, "vmin.f32")
 HT_DEFINE_BINARY(ht_vat_least, "vmax.f32")
 HT_DEFINE_BINARY(ht_vat_most, "vmin.f32")
 
+HT_INLINE ht_factors ht_one_factor(float x) { return (ht_factors){x, x}; }
+
 HT_INLINE ht_vec ht_vaccumulate_lane(ht_vec sum, ht_vec b, ht_factors a, ht_index lane) {
 #define HT_VMLA(n) __asm__ volatile("vmla.f32 %q0, %q1, %P2[" n "]" : "+w"(sum) : "w"(b), "t"(a))
   HT_WITH_LANE_OF_2(lane, HT_VMLA);

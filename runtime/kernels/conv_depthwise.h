@@ -33,10 +33,40 @@ typedef struct {
   const float* weights;
 } ht_depthwise_row;
 
+/* Whether cell x is padding in no run. With constant sizes, this leaves a test only at the ends. */
+HT_INLINE int ht_always_inside(const ht_conv_depthwise_problem* p, ht_index x) {
+  const ht_index last_left = (p->out_width - 1) / p->run * p->run * p->stride_x - p->padding_x;
+  return x >= p->padding_x && last_left + x < p->width;
+}
+
+#ifdef __aarch64__
+
+/* Loads each input once, and all before the first is used. There are registers for that, and a core
+ * that runs in order then meets each sum only once in a run's length. */
+HT_INLINE void ht_slide_along_row(const ht_conv_depthwise_problem* p, ht_vec* sums,
+                                  ht_depthwise_row row) {
+  ht_vec values[2 * HT_MAX_RUN + HT_MAX_SLIDING_WINDOW];
+  HT_UNROLL
+  for (ht_index x = 0; x < (p->run - 1) * p->stride_x + p->size_x; ++x) {
+    values[x] = ht_always_inside(p, x) || ht_within(row.left + x, p->width)
+                    ? ht_vload_n(row.input + (row.start + x * p->pixel_stride), row.count)
+                    : ht_vsplat(0);
+  }
+  HT_UNROLL
+  for (ht_index j = 0; j < p->size_x; ++j) {
+    const ht_vec weight = ht_vload(row.weights + j * ht_round_up(p->channels, HT_PANEL));
+    HT_UNROLL
+    for (ht_index i = 0; i < p->run; ++i) {
+      sums[i] = ht_vfma(values[i * p->stride_x + j], weight, sums[i]);
+    }
+  }
+}
+
+#else
+
 /* Loads each input once, for all the windows that it is in. */
 HT_INLINE void ht_slide_along_row(const ht_conv_depthwise_problem* p, ht_vec* sums,
                                   ht_depthwise_row row) {
-  const ht_index last_left = (p->out_width - 1) / p->run * p->run * p->stride_x - p->padding_x;
   ht_vec weights[HT_MAX_SLIDING_WINDOW];
   HT_UNROLL
   for (ht_index j = 0; j < p->size_x; ++j) {
@@ -44,9 +74,7 @@ HT_INLINE void ht_slide_along_row(const ht_conv_depthwise_problem* p, ht_vec* su
   }
   HT_UNROLL
   for (ht_index x = 0; x < (p->run - 1) * p->stride_x + p->size_x; ++x) {
-    /* With constant sizes, this leaves a test only at the ends of the run. */
-    const int always_inside = x >= p->padding_x && last_left + x < p->width;
-    if (always_inside || __builtin_expect(ht_within(row.left + x, p->width), 1)) {
+    if (ht_always_inside(p, x) || __builtin_expect(ht_within(row.left + x, p->width), 1)) {
       const ht_vec value = ht_vload_n(row.input + (row.start + x * p->pixel_stride), row.count);
       HT_UNROLL
       for (ht_index i = 0; i < p->run; ++i) {
@@ -56,6 +84,8 @@ HT_INLINE void ht_slide_along_row(const ht_conv_depthwise_problem* p, ht_vec* su
     }
   }
 }
+
+#endif
 
 HT_INLINE void ht_step_along_row(const ht_conv_depthwise_problem* p, ht_vec* sums,
                                  ht_depthwise_row row) {

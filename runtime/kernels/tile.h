@@ -155,7 +155,7 @@ HT_INLINE void ht_tile_steps(ht_vec* sums, ht_tile_shape shape, ht_cursor* at, h
   ht_vec loaded[HT_MAX_BATCH];
   HT_UNROLL
   for (ht_index r = 0; r < shape.rows; ++r) {
-    factors[r] = steps == 1 ? (ht_factors){*at->a[r]} : *(const ht_factors*)at->a[r];
+    factors[r] = steps == 1 ? ht_one_factor(*at->a[r]) : *(const ht_factors*)at->a[r];
     at->a[r] = ht_advance(at->a[r], steps * at->a_stride);
   }
   HT_UNROLL
