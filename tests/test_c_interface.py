@@ -36,8 +36,8 @@ def built(hardtack, tmp_path_factory):
     }"""
     lookup = tiny_models.save(folder / "lookup.onnx", text, table=TABLE, weights=WEIGHTS)
     layer = tiny_models.layer(folder)
-    options = ["--shape=fixed:x=1x4", "--dim=lookup:batch=1:64", "--emit=exe,source,static,shared"]
-    hardtack("build", layer, f"fixed={layer}", lookup, *options, "-o", folder)
+    for model in ([layer], [f"fixed={layer}", "--shape=x=1x4"], [lookup, "--dim=batch=1:64"]):
+        hardtack("build", *model, "--emit=exe,source,static,shared", "-o", folder)
     return folder / "host"
 
 
