@@ -3,9 +3,7 @@
 #define HT_NEVER_CALLED(name) \
   __attribute__((visibility("hidden"))) void name(void) { __builtin_trap(); }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
 HT_NEVER_CALLED(__aeabi_idiv0)
 HT_NEVER_CALLED(__aeabi_ldiv0)
 HT_NEVER_CALLED(__aeabi_unwind_cpp_pr0)
 HT_NEVER_CALLED(__aeabi_unwind_cpp_pr1)
-/* NOLINTEND(bugprone-reserved-identifier) */

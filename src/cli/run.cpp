@@ -36,9 +36,9 @@ NamedTensors read_data(const Arguments& arguments, const std::vector<DeclaredInp
   return with_state_from(arguments.resume, std::move(data), inputs);
 }
 
-RunResult run_program(const PlacedModel& program, const NamedTensors& inputs,
+RunResult run_program(const PlacedModel& program, Runner& runner, const NamedTensors& inputs,
                       const RunOptions& options) {
-  return {.outputs = program.place.open(program.built)->run(inputs, options),
+  return {.outputs = runner.run(inputs, options),
           .target = program.built.target,
           .location = program.place.location};
 }
@@ -49,7 +49,10 @@ RunResult run_built(const Arguments& arguments) {
         .with_hint("give the model's own file");
   }
   const PlacedModel program = arguments.program.open();
-  return run_program(program, read_data(arguments, inputs_of(program.built.model)), arguments.run);
+  // If it cannot run at all, that is said before anything about the inputs.
+  const std::unique_ptr<Runner> runner = program.place.open(program.built);
+  return run_program(program, *runner, read_data(arguments, inputs_of(program.built.model)),
+                     arguments.run);
 }
 
 RunResult run_model(const Arguments& arguments) {
@@ -61,7 +64,8 @@ RunResult run_model(const Arguments& arguments) {
     return {.outputs = evaluate_model(model, inputs, arguments.run.seed),
             .location = {.name = "the reference evaluator"}};
   }
-  return run_program(arguments.program.build(source), inputs, arguments.run);
+  const PlacedModel program = arguments.program.build(source);
+  return run_program(program, *program.place.open(program.built), inputs, arguments.run);
 }
 
 int execute(const Arguments& arguments) {
