@@ -42,8 +42,9 @@ def release(version):
 
 
 def save_net(folder):
+    """As exporters often do, it declares a size for `rows` that holds only for some inputs."""
     text = """(float[batch, 4] x, int64[count] ids)
-        => (float[batch, 3] y, float[count, 3] rows, int64[2, hits] found) {
+        => (float[batch, 3] y, float[2, 3] rows, int64[2, hits] found) {
         product = MatMul(x, weights)
         y = Relu(product)
         rows = Gather(weights, ids)

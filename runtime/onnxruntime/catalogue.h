@@ -28,12 +28,22 @@ typedef struct ort_labelled_output {
   const ort_class* classes; /* for maps in order of label; otherwise in order of position */
 } ort_labelled_output;
 
+/* An axis of an output that the file declares fixed, though the compiler could not prove it so.
+ * Programs size their buffers by it. */
+typedef struct ort_declared_axis {
+  const char* output;
+  int axis;
+  int64_t size;
+} ort_declared_axis;
+
 typedef struct ort_model {
   const hardtack_model* (*describe)(void);
   size_t data_file_count;
   const ort_data_file* data_files;
   size_t labelled_output_count;
   const ort_labelled_output* labelled_outputs;
+  size_t declared_axis_count;
+  const ort_declared_axis* declared_axes;
 } ort_model;
 
 extern const ort_model ort_models[];

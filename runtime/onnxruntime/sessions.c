@@ -60,6 +60,17 @@ static bool describe_ports(const ort_model* model, const hardtack_port* const* p
   return out->all != NULL;
 }
 
+static void apply_declared_axes(const ort_model* model, const ort_ports* outputs) {
+  for (size_t i = 0; i < model->declared_axis_count; ++i) {
+    const ort_declared_axis* declared = &model->declared_axes[i];
+    for (ort_port* port = outputs->all; port < outputs->all + outputs->count; ++port) {
+      if (strcmp(port->name, declared->output) != 0) continue;
+      port->type.tensor.shape[declared->axis] = declared->size;
+      port->type.tensor.labels[declared->axis] = NULL;
+    }
+  }
+}
+
 static OrtStatus* create_session(const OrtEnv* env, const ort_model* found,
                                  const OrtSessionOptions* options, OrtSession** out) {
   const hardtack_model* model = found->describe();
@@ -71,6 +82,7 @@ static OrtStatus* create_session(const OrtEnv* env, const ort_model* found,
     ort_ReleaseSession(session);
     return ort_out_of_memory();
   }
+  apply_declared_axes(found, &session->outputs);
   const bool shares = options->uses_global_threads && env != NULL && env->has_global_threads;
   session->threads =
       shares ? ort_share_threads(env->global_threads) : ort_start_threads(options->threads);

@@ -24,6 +24,8 @@ struct FileDetails {
   /// The files of external data, by the location that the model gives.
   std::map<std::string, std::filesystem::path> data_files;
   std::vector<LabelledOutput> labelled_outputs;
+  /// The shapes that outputs are declared to have, by name. An axis that is not fixed is negative.
+  std::map<std::string, std::vector<std::int64_t>> output_shapes;
 };
 
 FileDetails file_details(const std::filesystem::path& model);

@@ -52,6 +52,22 @@ std::string print_labelled_output(const LabelledOutput& output) {
                      counted_array("ort_class", classes));
 }
 
+std::vector<std::string> print_declared_axes(const std::vector<ManifestPort>& outputs,
+                                             const FileDetails& details) {
+  std::vector<std::string> rows;
+  for (const ManifestPort& port : outputs) {
+    const auto declared = details.output_shapes.find(port.name);
+    if (declared == details.output_shapes.end() || declared->second.size() != port.axes.size())
+      continue;
+    for (std::size_t axis = 0; axis < port.axes.size(); ++axis) {
+      const std::int64_t size = declared->second[axis];
+      if (port.axes[axis].extent || size < 0) continue;
+      rows.push_back(fmt::format("{{{}, {}, {}}}", c_string_literal(port.name), axis, size));
+    }
+  }
+  return rows;
+}
+
 std::string print_model(const ModelFiles& model) {
   const FileDetails details = file_details(model.source);
   std::vector<std::string> files;
@@ -62,8 +78,10 @@ std::string print_model(const ModelFiles& model) {
   outputs.reserve(details.labelled_outputs.size());
   for (const LabelledOutput& output : details.labelled_outputs)
     outputs.push_back(print_labelled_output(output));
-  return fmt::format("{{{}_describe, {}, {}}}", model.name, counted_array("ort_data_file", files),
-                     counted_array("ort_labelled_output", outputs));
+  const std::vector<std::string> axes = print_declared_axes(model.description.outputs, details);
+  return fmt::format(
+      "{{{}_describe, {}, {}, {}}}", model.name, counted_array("ort_data_file", files),
+      counted_array("ort_labelled_output", outputs), counted_array("ort_declared_axis", axes));
 }
 
 /// Defines what runtime/onnxruntime/catalogue.h declares.

@@ -75,11 +75,11 @@ void run_all(Ort::Session& session, const Ort::Value* inputs, size_t count) {
 
 void bind(Ort::Session session) {
   std::vector<float> x = {1, 2, 3, 4, 0, 8, -2, 1};
-  std::vector<int64_t> ids = {2};
+  std::vector<int64_t> ids = {2, 3};
   std::vector<float> y(6);
   Ort::IoBinding binding(session);
   binding.BindInput("x", borrow(x, {2, 4}));
-  binding.BindInput("ids", borrow(ids, {1}));
+  binding.BindInput("ids", borrow(ids, {2}));
   binding.BindOutput("rows", Ort::MemoryInfo("Cpu", OrtDeviceAllocator, 0, OrtMemTypeDefault));
   binding.BindOutput("y", borrow(y, {2, 3}));
   for (const std::string& name : binding.GetOutputNames()) std::printf("bound %s\n", name.c_str());

@@ -234,6 +234,12 @@ FileDetails ModelFile::details() const {
   collector.visit(proto_);
   FileDetails details{.labelled_outputs = labelled_outputs(proto_.graph)};
   for (const auto& [file, location] : collector.files()) details.data_files[location] = file;
+  for (const ValueInfoProto& output : proto_.graph.outputs) {
+    if (!output.shape) continue;
+    Extents shape;
+    for (const ValueInfoProto::Axis& axis : *output.shape) shape.push_back(axis.size);
+    details.output_shapes[std::string(output.name)] = std::move(shape);
+  }
   return details;
 }
 
