@@ -23,9 +23,17 @@ RUNS = [
 ]
 
 
-def check_case(hardtack, case, folder, options, **run_options):
+def without_denormals(values):
+    if values.dtype != np.float32:
+        return values
+    return np.where(np.abs(values) < np.finfo(np.float32).tiny, np.copysign(0, values), values)
+
+
+def check_case(hardtack, case, folder, options, denormals=True, **run_options):
     """Runs a case at each of its sizes, with `options` for the command."""
     model, runs = case.build()
+    if not denormals:
+        runs = [{name: without_denormals(x) for name, x in inputs.items()} for inputs in runs]
     onnx.save(model, folder / "model.onnx")
     for sizes, inputs in zip(case.sizes, runs, strict=True):
         np.savez(folder / "inputs.npz", **inputs)

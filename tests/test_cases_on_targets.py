@@ -15,12 +15,13 @@ CASES = all_cases()
 # Between them, every architecture and every instruction set that the host does not run.
 TARGETS = ["pi3", "pi5", "pi3-32", "pi-zero", "linux-riscv64", "wasm", "cortex-m4", "alpine"]
 SLICES = 16
+HARDEST = {"pi3-32": ["shapes-slice_by_data", "trees-regressors"]}
 
 
 def cases_for(target):
     if os.environ.get("HARDTACK_ALL_CASES"):
         return list(CASES)
-    return list(CASES)[TARGETS.index(target) :: SLICES]
+    return sorted({*list(CASES)[TARGETS.index(target) :: SLICES], *HARDEST.get(target, [])})
 
 
 def bounds_of(case):
@@ -36,4 +37,5 @@ def bounds_of(case):
 )
 def test_case(hardtack, tmp_path, target, name):
     bounds = bounds_of(CASES[name]) if target.startswith("cortex-m") else []
-    check_case(hardtack, CASES[name], tmp_path, ["-t", target, *bounds])
+    denormals = target != "pi3-32"  # ARMv7's NEON takes them for zero.
+    check_case(hardtack, CASES[name], tmp_path, ["-t", target, *bounds], denormals)

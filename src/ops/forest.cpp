@@ -46,16 +46,16 @@ Value memberships(Builder& b, Value values, std::span<const Column> sets) {
 /// Either all of the columns have members, or none has.
 Value compute_columns(Builder& b, Value x, std::span<const Column> columns) {
   std::vector<std::int64_t> features;
-  std::vector<double> signs;
+  std::vector<double> factors;
   for (const Column& column : columns) {
     features.push_back(column.feature);
-    signs.push_back(column.is_negated ? -1 : 1);
+    factors.push_back(column.factor);
   }
   b.require_at_most(std::ranges::max(features) + 1, x.dim(1),
                     "the trees test more features than the input has");
   Value values = look_up(b, x, index_table(b, features), 1);
   if (!columns.front().members.empty()) values = memberships(b, values, columns);
-  return b.mul(values, b.constant(Tensor::from_doubles(x.dtype(), {std::ssize(signs)}, signs)));
+  return b.mul(values, b.constant(Tensor::from_doubles(x.dtype(), {std::ssize(factors)}, factors)));
 }
 
 Value compute_rows(Builder& b, Value x, std::span<const Column> columns) {

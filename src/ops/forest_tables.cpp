@@ -140,7 +140,12 @@ class Steps {
     }
     const auto threshold = rounded_down(points_down ? node.threshold : -node.threshold, may_equal);
     if (!threshold) return if_false;
-    return add_test({{}, node.feature, !points_down}, *threshold, if_true, if_false);
+    // "Below 0" is "at most a denormal", which ARMv7's NEON takes for 0. So both sides grow.
+    const bool is_denormal =
+        dtype_ == DType::f32 && std::fpclassify(static_cast<float>(*threshold)) == FP_SUBNORMAL;
+    const double scale = is_denormal ? 0x1p64 : 1;
+    return add_test({{}, node.feature, points_down ? scale : -scale}, *threshold * scale, if_true,
+                    if_false);
   }
 
   /// For a test that no number passes.
@@ -164,15 +169,15 @@ class Steps {
     const Column& set = next.column;
     const bool joins = !set.members.empty() && set.members.size() < most_members &&
                        set.feature == feature &&
-                       (set.is_negated ? next.if_true : next.if_false) == if_member;
+                       (set.factor < 0 ? next.if_true : next.if_false) == if_member;
     if (joins) {
       members = set.members;
-      nan_passes = nan_passes || !set.is_negated;
-      otherwise = set.is_negated ? next.if_false : next.if_true;
+      nan_passes = nan_passes || set.factor > 0;
+      otherwise = set.factor < 0 ? next.if_false : next.if_true;
     }
     members.insert(std::ranges::lower_bound(members, value), value);
     if (nan_passes) return add_test({std::move(members), feature}, 0.5, otherwise, if_member);
-    return add_test({std::move(members), feature, true}, -0.5, if_member, otherwise);
+    return add_test({std::move(members), feature, -1}, -0.5, if_member, otherwise);
   }
 
   std::size_t add_test(Column column, double threshold, std::size_t if_true, std::size_t if_false) {

@@ -20,7 +20,7 @@ struct ForestTables {
   struct Column {
     std::vector<double> members;
     std::int64_t feature = 0;
-    bool is_negated = false;
+    double factor = 1;  ///< It is negative for a negated value.
     auto operator<=>(const Column&) const = default;
   };
 

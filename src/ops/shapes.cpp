@@ -178,12 +178,6 @@ Dim to_offset(Builder& b, Value scalar, const std::string& label) {
   return b.bind(clamped, {-max_offset, max_offset}, label);
 }
 
-std::vector<Dim> to_offsets(Builder& b, Value vector, const std::string& label) {
-  std::vector<Dim> offsets;
-  for (const Value one : split_integers(b, vector)) offsets.push_back(to_offset(b, one, label));
-  return offsets;
-}
-
 Dim is_negative(const Dim& dim) {
   if (provably_le(0, dim)) return 0;
   return provably_lt(dim, 0) ? 1 : min(max(-dim, 0), 1);

@@ -50,7 +50,6 @@ Shape to_sizes(Builder& b, Value vector, const std::string& label);
 
 /// An integer of one element as a dimension of either sign, clamped to max_offset.
 Dim to_offset(Builder& b, Value scalar, const std::string& label);
-std::vector<Dim> to_offsets(Builder& b, Value vector, const std::string& label);
 
 /// 1 if it is negative, else 0.
 Dim is_negative(const Dim& dim);

@@ -89,6 +89,24 @@ def categories(x, nan_passes):
     )
 
 
+def stumps_at_zero(x, count):
+    return ml.TreeEnsembleRegressor(
+        x,
+        n_targets=1,
+        nodes_treeids=[tree for tree in range(count) for _ in range(3)],
+        nodes_nodeids=[0, 1, 2] * count,
+        nodes_modes=["BRANCH_LT", "LEAF", "LEAF"] * count,
+        nodes_featureids=[0] * 3 * count,
+        nodes_values=[0.0] * 3 * count,
+        nodes_truenodeids=[1, 0, 0] * count,
+        nodes_falsenodeids=[2, 0, 0] * count,
+        target_treeids=[tree for tree in range(count) for _ in range(2)],
+        target_nodeids=[1, 2] * count,
+        target_ids=[0, 0] * count,
+        target_weights=[-1.0, 1.0] * count,
+    )
+
+
 def numbered(x, dtype, **attributes):
     """Three trees for TreeEnsemble, of which the last is a single leaf."""
     return ml.TreeEnsemble(
@@ -143,6 +161,7 @@ CASES = [
             regressor(features(np.float64), 9, 4, first, 1),
             categories(x, nan_passes=0),
             categories(x, nan_passes=1),
+            stumps_at_zero(x, 8),
         ],
         sizes=ROWS,
         edit=importing_ml(3),

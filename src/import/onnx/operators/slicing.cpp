@@ -1,5 +1,6 @@
 // Operators that cut, join and pad along axes.
 #include "ops/slicing.h"
+#include "ops/arithmetic.h"
 
 #include <algorithm>
 
@@ -34,6 +35,19 @@ Value listed_for(Builder& b, int axis, const Values& axes, const Values& list,
   return chosen;
 }
 
+/// A start or an end. One that comes from data is brought near the axis first, where it means the
+/// same: "to the end" is a number that a 32-bit machine's sizes cannot hold.
+Dim to_position(Builder& b, Value position, const Dim& size, const std::string& label) {
+  if (!known_integers(position))
+    position = clip(b, position, b.symbolic(-size - 1), b.symbolic(size));
+  return to_offset(b, position, label);
+}
+
+Value slice_between(Builder& b, Value x, int axis, Value start, Value end, std::int64_t step) {
+  const Dim from = to_position(b, start, x.dim(axis), "start");
+  return slice_range(b, x, axis, from, to_position(b, end, x.dim(axis), "end"), step);
+}
+
 Values slice_by_data(Builder& b, NodeView& node) {
   Value x = node.input(0);
   const Values starts = split_integers(b, node.input(1));
@@ -49,8 +63,7 @@ Values slice_by_data(Builder& b, NodeView& node) {
     const Value end = listed_for(b, axis, axes, ends, max_offset);
     const Value step = listed_for(b, axis, axes, steps, 1);
     if (const std::optional<Tensor> known = known_tensor(step)) {
-      const Dim from = to_offset(b, start, "start");
-      x = slice_range(b, x, axis, from, to_offset(b, end, "end"), known->integer_at(0));
+      x = slice_between(b, x, axis, start, end, known->integer_at(0));
     } else {
       x = gather_range(b, x, axis, start, end, step);
     }
@@ -64,8 +77,8 @@ Values lower_slice(Builder& b, NodeView& node) {
     return slice_by_data(b, node);
   }
   Value x = node.input(0);
-  const std::vector<Dim> starts = to_offsets(b, list_value(b, node, "starts", 1, 10), "start");
-  const std::vector<Dim> ends = to_offsets(b, list_value(b, node, "ends", 2, 10), "end");
+  const Values starts = split_integers(b, list_value(b, node, "starts", 1, 10));
+  const Values ends = split_integers(b, list_value(b, node, "ends", 2, 10));
   const std::optional<Integers> listed = node.attribute_or_input("axes", 3, 10);
   const Axes axes = listed ? normalize_axes(*listed, x.rank())
                            : axis_range(0, std::min<int>(std::ssize(starts), x.rank()));
@@ -76,7 +89,7 @@ Values lower_slice(Builder& b, NodeView& node) {
                     ends.size(), steps.size(), axes.size());
   }
   for (std::size_t i = 0; i < axes.size(); ++i) {
-    x = slice_range(b, x, axes[i], starts[i], ends[i], steps[i]);
+    x = slice_between(b, x, axes[i], starts[i], ends[i], steps[i]);
   }
   return {x};
 }
