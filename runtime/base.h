@@ -19,6 +19,16 @@ typedef ptrdiff_t ht_index;
 #define HT_INLINE HT_FUNCTION
 #endif
 
+/* For code of which a model holds one copy, however often it is used. */
+#define HT_SHARED static __attribute__((noinline, unused))
+
+/* For a long formula, which is inlined unless the model is built for size. */
+#ifdef HT_OPTIMIZE_SIZE
+#define HT_FORMULA HT_SHARED
+#else
+#define HT_FORMULA HT_INLINE
+#endif
+
 HT_INLINE ht_index ht_min(ht_index a, ht_index b) { return a < b ? a : b; }
 
 HT_INLINE ht_index ht_max(ht_index a, ht_index b) { return a > b ? a : b; }

@@ -134,11 +134,11 @@ HT_INLINE void ht_vstore_partial(float* p, ht_vec v, ht_index count) {
 #endif
 
 HT_INLINE ht_vec ht_vload_n(const float* p, ht_index count) {
-  return count == HT_LANES ? ht_vload(p) : ht_vload_partial(p, count);
+  return HT_LANES == 1 || count == HT_LANES ? ht_vload(p) : ht_vload_partial(p, count);
 }
 
 HT_INLINE void ht_vstore_n(float* p, ht_vec v, ht_index count) {
-  if (count == HT_LANES) {
+  if (HT_LANES == 1 || count == HT_LANES) {
     ht_vstore(p, v);
   } else {
     ht_vstore_partial(p, v, count);
@@ -146,13 +146,13 @@ HT_INLINE void ht_vstore_n(float* p, ht_vec v, ht_index count) {
 }
 
 HT_INLINE ht_vec ht_vload_strided(const float* p, ht_index stride, ht_index count) {
-  if (stride == 1) return ht_vload_n(p, count);
+  if (HT_LANES == 1 || stride == 1) return ht_vload_n(p, count);
   if (stride == 0) return (ht_vec)((ht_ivec)ht_vsplat(*p) & ht_vfirst(count));
   return ht_vgather(p, stride, count);
 }
 
 HT_INLINE void ht_vstore_strided(float* p, ht_index stride, ht_vec v, ht_index count) {
-  if (stride == 1) {
+  if (HT_LANES == 1 || stride == 1) {
     ht_vstore_n(p, v, count);
   } else {
     ht_vscatter(p, stride, v, count);

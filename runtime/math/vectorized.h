@@ -44,7 +44,7 @@ HT_INLINE ht_vec ht_vexp_mantissa(ht_vec x, float bias, ht_uvec* exponent) {
 
 /* 2^n is applied in two halves, so that results overflow and become denormal as they should. At the
  * lower bound both halves are 0, which spares masked scores the CPU's slow path for underflow. */
-HT_INLINE ht_vec ht_vexp(ht_vec x) {
+HT_FORMULA ht_vec ht_vexp(ht_vec x) {
   ht_uvec exponent;
   const ht_vec mantissa = ht_vexp_mantissa(ht_vclamp(x, -176.0f, 89.0f), 2 * 127, &exponent);
   const ht_uvec half = exponent >> 1;
@@ -52,14 +52,14 @@ HT_INLINE ht_vec ht_vexp(ht_vec x) {
 }
 
 /* e^x / (1 + e^x). Both are scaled by 2^64, so that one power of two serves the whole tail. */
-HT_INLINE ht_vec ht_vsigmoid(ht_vec x) {
+HT_FORMULA ht_vec ht_vsigmoid(ht_vec x) {
   ht_uvec exponent;
   const ht_vec mantissa = ht_vexp_mantissa(ht_vclamp(x, -132.5f, 20.0f), 127 + 64, &exponent);
   const ht_vec scaled = mantissa * ht_vpower_of_two(exponent);
   return scaled / (scaled + 0x1p64f);
 }
 
-HT_INLINE ht_vec ht_vlog(ht_vec x) {
+HT_FORMULA ht_vec ht_vlog(ht_vec x) {
   /* (log(1 + f) - f) / f^2 for 1 + f from sqrt(1/2) to sqrt(2). */
   static const float log_terms[] = {0.0873768106f, -0.143071741f, 0.149165004f, -0.165703952f,
                                     0.199622348f,  -0.250017732f, 0.333339453f, -0.499999911f};
@@ -80,7 +80,7 @@ HT_INLINE ht_vec ht_vlog(ht_vec x) {
 
 /* tanh and erf are x p(x^2) / q(x^2). Each quotient passes 1 just beyond the range of its fit. */
 
-HT_INLINE ht_vec ht_vtanh(ht_vec x) {
+HT_FORMULA ht_vec ht_vtanh(ht_vec x) {
   /* For |x| <= 9. */
   static const float p_terms[] = {1.34198336e-8f, 2.06612709e-5f, 0.00349899658f, 0.133839807f,
                                   1.0f};
@@ -91,7 +91,7 @@ HT_INLINE ht_vec ht_vtanh(ht_vec x) {
   return ht_vclamp(x * HT_VPOLYNOMIAL(square, p_terms) / HT_VPOLYNOMIAL(square, q_terms), -1, 1);
 }
 
-HT_INLINE ht_vec ht_verf(ht_vec x) {
+HT_FORMULA ht_vec ht_verf(ht_vec x) {
   /* For |x| <= 3.9. */
   static const float p_terms[] = {2.07041137e-6f, 0.000284564249f, 0.00371657545f,
                                   0.0526018091f,  0.189160366f,    1.12837917f};
@@ -105,7 +105,7 @@ HT_INLINE ht_vec ht_verf(ht_vec x) {
 /* x (1 + erf(x / sqrt(2))) / 2 = max(x, 0) - |x| Q(|x|), where Q is the tail of the normal
  * distribution. Apart from rounding the result, the error is about 1e-6 * min(|x|, 1), and in the
  * negative tail under 1e-8 plus 1e-4 of the result. */
-HT_INLINE ht_vec ht_vgelu(ht_vec x) {
+HT_FORMULA ht_vec ht_vgelu(ht_vec x) {
   /* Q^(1/16), which is nearly a polynomial, for |x| <= 5.5. The fit falls on to nearly 0 at 7.5. */
   static const float root_terms[] = {5.01868328e-7f,  -6.98728263e-6f, -8.72617147e-6f,
                                      0.000597806997f, -0.00127064378f, -0.0178514123f,

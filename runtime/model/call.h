@@ -103,9 +103,9 @@ HT_FUNCTION int ht_end_plan(ht_call* call) {
 
 /* Launching. */
 
-static __attribute__((noinline, unused)) void ht_launch_with(
-    const ht_call* call, int32_t step, hardtack_kernel kernel, const void* args, ht_index tiles,
-    float work_per_tile, ht_index scratch_offset, ht_index scratch_bytes) {
+HT_SHARED void ht_launch_with(const ht_call* call, int32_t step, hardtack_kernel kernel,
+                              const void* args, ht_index tiles, float work_per_tile,
+                              ht_index scratch_offset, ht_index scratch_bytes) {
   const hardtack_context* context = call->context;
   unsigned char* scratch = HT_AT(context->workspace, scratch_offset);
   if (tiles <= 0) return;

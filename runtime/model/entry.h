@@ -16,7 +16,20 @@
 
 #define HT_EXPORT __attribute__((visibility("default")))
 
+/* No enum or wchar_t crosses the interface. Unless the object says so, GNU ld warns when it is
+ * linked with firmware whose enums are short. */
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+__asm__(".eabi_attribute Tag_ABI_enum_size, 0\n.eabi_attribute Tag_ABI_PCS_wchar_t, 0");
+#endif
+
 static const hardtack_model ht_model;
+
+HT_INLINE int ht_bad_argument(ht_call* call, const char* message) {
+#ifdef HT_OPTIMIZE_SIZE
+  message = "an argument is null, misaligned or too small";
+#endif
+  return ht_fail(call, HARDTACK_BAD_ARGUMENT, message);
+}
 
 HT_FUNCTION ht_index ht_element_bytes(int32_t type) {
   switch (type) {
@@ -92,13 +105,13 @@ HT_FUNCTION int ht_check_memory(ht_call* call) {
   const hardtack_context* context = call->context;
   for (int i = 0; i < HT_INPUT_COUNT; ++i) {
     if (!ht_has_room(call, ht_model.inputs[i], &call->inputs[i])) {
-      return ht_fail(call, HARDTACK_BAD_ARGUMENT, "an input is null, misaligned or too small");
+      return ht_bad_argument(call, "an input is null, misaligned or too small");
     }
   }
   for (int i = 0; i < HT_OUTPUT_COUNT; ++i) {
     call->outputs[i].rank = ht_model.outputs[i]->rank;
     if (!ht_has_room(call, ht_model.outputs[i], &call->outputs[i])) {
-      return ht_fail(call, HARDTACK_BAD_ARGUMENT, "an output is null, misaligned or too small");
+      return ht_bad_argument(call, "an output is null, misaligned or too small");
     }
   }
   HT_TRY(ht_check_overflow(call));
@@ -107,8 +120,8 @@ HT_FUNCTION int ht_check_memory(ht_call* call) {
   }
   if (context->workspace == NULL ||
       ((uintptr_t)context->workspace | (uintptr_t)call->weights) % HARDTACK_ALIGNMENT != 0) {
-    return ht_fail(call, HARDTACK_BAD_ARGUMENT,
-                   "the workspace is null, or it or the weights are not aligned to 64");
+    return ht_bad_argument(call,
+                           "the workspace is null, or it or the weights are not aligned to 64");
   }
   return HARDTACK_OK;
 }
@@ -118,10 +131,10 @@ HT_FUNCTION int ht_check_and_run(ht_frame* f, const hardtack_context* context,
   ht_call* call = &f->call;
   int64_t dims[HT_DIM_COUNT + 1];
   if (context == NULL || context->size < HT_END_OF(hardtack_context, seed)) {
-    return ht_fail(call, HARDTACK_BAD_ARGUMENT, "the context is null, or its size is not set");
+    return ht_bad_argument(call, "the context is null, or its size is not set");
   }
   if ((HT_INPUT_COUNT > 0 && inputs == NULL) || outputs == NULL) {
-    return ht_fail(call, HARDTACK_BAD_ARGUMENT, "the inputs or the outputs are null");
+    return ht_bad_argument(call, "the inputs or the outputs are null");
   }
   if (ht_cpu_level() == 0) {
     return ht_fail(call, HARDTACK_UNSUPPORTED_CPU,

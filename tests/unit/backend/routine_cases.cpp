@@ -185,7 +185,7 @@ RoutineCall conv_call(const ConvCase& c, const Target& target) {
   conv.input_strides = c.planar ? Shape{plane * c.channels, conv.width, 1, plane}
                                 : Shape{plane * c.channels, conv.width * c.channels, c.channels, 1};
   call.routine = choose_conv(conv, target).value();
-  if (call.routine.function != c.routine)
+  if (!target.optimize_size && call.routine.function != c.routine)
     throw InternalError("{} got {}", c.name, call.routine.function);
 
   Tensor input = random_floats(c.batch * c.height * c.width * c.channels, 3);

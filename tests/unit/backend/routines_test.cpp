@@ -123,6 +123,13 @@ INSTANTIATE_TEST_SUITE_P(
                     EmulatedCpu{"neon32", "arm-linux-gnueabihf-gcc", "qemu-arm", "cortex-a8"}),
     [](const auto& test) { return test.param.isa; });
 
+TEST(CompactRoutines, MatchPlainLoopsUnderSanitizers) {
+  Target target = target_with("scalar");
+  target.optimize_size = true;
+  check(first_calls(target, SIZE_MAX, SIZE_MAX, 0), target.isa,
+        {"gcc", "-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"});
+}
+
 TEST(Packing, IsTheSameForEveryInstructionSet) {
   const std::vector<RoutineCall> narrow = conv_calls(target_with("avx2"));
   const std::vector<RoutineCall> wide = conv_calls(target_with("avx512"));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "backend/cpu/routines/compact.h"
 #include "backend/cpu/routines/packing.h"
 #include "backend/cpu/routines/routine.h"
 #include "backend/cpu/routines/tiling.h"
@@ -210,14 +211,51 @@ Routine winograd(const ConvProblem& conv, std::int64_t side, const Target& targe
   return routine;
 }
 
+bool is_depthwise(const ConvProblem& conv) {
+  return conv.groups == conv.channels && conv.groups == conv.filters;
+}
+
+Routine compact_windows(const ConvProblem& conv) {
+  const std::int64_t channels = conv.channels / conv.groups;
+  Routine routine =
+      conv_routine(is_depthwise(conv) ? "conv_depthwise_compact" : "conv_compact", conv,
+                   {{"channel_stride", conv.input_strides[channel_axis]},
+                    {"pixels", output_pixels(conv)},
+                    {"groups", conv.groups},
+                    {"channels", channels},
+                    {"filters", conv.filters / conv.groups}});
+  routine.header = "kernels/conv_compact.h";
+  add_window(routine, "y", conv.vertical);
+  add_window(routine, "x", conv.horizontal);
+  routine.tiles = output_pixels(conv);
+  if (is_depthwise(conv)) return routine;
+  routine.tiles = ceil_div(routine.tiles, compact_tile);
+  routine.scratch_bytes =
+      compact_tile * conv.vertical.size * conv.horizontal.size * channels * float_bytes;
+  return routine;
+}
+
+Routine compact(const ConvProblem& conv) {
+  const std::optional<Dim> stride = pointwise_stride(conv);
+  Routine routine = stride ? compact_matmul({.rows = output_pixels(conv),
+                                             .columns = conv.filters,
+                                             .depth = conv.channels,
+                                             .a = {*stride, conv.input_strides[channel_axis]}})
+                           : compact_windows(conv);
+  routine.packing =
+      compact_filters(is_depthwise(conv) ? 1 : conv.groups, conv.filters,
+                      conv.channels / conv.groups, conv.vertical.size * conv.horizontal.size);
+  return routine;
+}
+
 }  // namespace
 
 std::optional<Routine> choose_conv(const ConvProblem& problem, const Target& target) {
   const bool channels_adjacent = problem.channels <= 1 || problem.input_strides[channel_axis] == 1;
-  if (problem.groups == problem.channels && problem.groups == problem.filters) {
-    return channels_adjacent ? std::optional(depthwise(problem, target)) : std::nullopt;
-  }
-  if (const auto side = choose_winograd_side(problem)) {
+  if (is_depthwise(problem) && !channels_adjacent) return std::nullopt;
+  if (wants_compact_routines(target)) return compact(problem);
+  if (is_depthwise(problem)) return depthwise(problem, target);
+  if (const auto side = choose_winograd_side(problem); side && !target.optimize_size) {
     return channels_adjacent ? std::optional(winograd(problem, *side, target)) : std::nullopt;
   }
   if (const auto stride = pointwise_stride(problem)) return pointwise(problem, *stride, target);

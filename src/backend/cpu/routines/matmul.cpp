@@ -1,3 +1,4 @@
+#include "backend/cpu/routines/compact.h"
 #include "backend/cpu/routines/packing.h"
 #include "backend/cpu/routines/routine.h"
 #include "backend/cpu/routines/tiling.h"
@@ -15,6 +16,7 @@ bool reads_in_place(const MatMulProblem& problem, RegisterTile tile, const Isa& 
 }  // namespace
 
 Routine choose_matmul(const MatMulProblem& problem, const Target& target) {
+  if (wants_compact_routines(target)) return compact_matmul(problem);
   const RegisterTile tile = choose_register_tile(problem.rows, problem.columns, target.isa);
   const Blocking blocking =
       choose_blocking(problem.rows, problem.columns, problem.depth, tile, target);

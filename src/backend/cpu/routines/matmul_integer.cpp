@@ -2,6 +2,7 @@
 #include <cstring>
 #include <vector>
 
+#include "backend/cpu/routines/compact.h"
 #include "backend/cpu/routines/tiling.h"
 
 namespace hardtack::cpu {
@@ -72,6 +73,7 @@ Packing grouped_panels(std::int64_t depth, std::int64_t columns, std::int64_t gr
 
 Routine choose_integer_matmul(const MatMulProblem& problem, DType a, DType b,
                               const Target& target) {
+  if (wants_compact_routines(target)) return compact_integer_matmul(problem, a, b);
   const std::int64_t depth = problem.depth.value();
   const Method method = choose_method(depth, target.isa);
   const std::int64_t tile_rows =
