@@ -1,6 +1,7 @@
 #include "driver/model_build.h"
 
 #include "driver/describe.h"
+#include "driver/limits.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/sha256.h"
@@ -22,6 +23,7 @@ ManifestModel write_c(const ModelSource& source, const Target& target, const Mod
                       const StepReporter& report) {
   report("Optimising " + files.name);
   const CompiledModel compiled(source, target);
+  check_limits(compiled, target);
 
   report("Packing the weights of " + files.name);
   AtomicFile weights(files.file(".c.weights"));

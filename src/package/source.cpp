@@ -29,6 +29,7 @@ void make_source(const PackageInput& input, const std::filesystem::path& out) {
   for (const char* suffix : {".c", ".h", ".c.weights"}) {
     copy_file_atomically(input.models[0].file(suffix), out / (input.name + suffix));
   }
+  if (input.target->architecture.platform == Platform::bare_metal) return;
   write_program_sources(out / program_folder);
 
   const std::string text = build_script_for(input);

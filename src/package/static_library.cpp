@@ -8,7 +8,8 @@ namespace hardtack {
 void make_static_library(const PackageInput& input, const std::filesystem::path& out) {
   input.toolchain->archive(input.objects(), out / ("lib" + input.name + ".a"));
   write_headers(input, out);
-  write_pool_sources(out / program_folder);
+  if (input.target->architecture.platform != Platform::bare_metal)
+    write_pool_sources(out / program_folder);
 }
 
 }  // namespace hardtack

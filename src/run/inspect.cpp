@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "driver/limits.h"
 #include "import/pixels/frames.h"
 #include "ir/print.h"
 #include "support/sha256.h"
@@ -74,6 +75,9 @@ Inspection inspect(const ModelSource& source, const Target& target) {
                     .metadata = model.metadata,
                     .operators = count_operators(model.graph),
                     .report = compiled.compilation().report()};
+  const cpu::Footprint footprint = compiled.compilation().footprint();
+  if (target.architecture.platform == Platform::bare_metal) result.microcontroller = footprint;
+  result.misfit = find_misfit(footprint, target);
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
     summarize(model.inputs[i], model.graph.inputs()[i].type(), result.inputs);
   }

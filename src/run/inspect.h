@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,8 @@ struct Inspection {
   std::vector<OperatorCount> operators;
   std::int64_t operations = 0;  ///< At the typical sizes.
   cpu::Report report;
+  std::optional<cpu::Footprint> microcontroller;  ///< If the target is one.
+  std::optional<std::string> misfit;              ///< Why the target cannot hold it.
 };
 
 /// Compiles as far as the memory plan, which needs no C compiler.

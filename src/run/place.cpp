@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "run/firmware_runner.h"
 #include "run/program_runner.h"
 #include "run/wasmtime.h"
 #include "support/error.h"
@@ -49,9 +50,7 @@ std::vector<Place> local_places(const Target& target) {
   switch (target.architecture.platform) {
     case Platform::linux_kernel: return linux_places(target);
     case Platform::wasi: return {wasmtime_place()};
-    case Platform::bare_metal:
-      throw EnvironmentError("this machine cannot run code for {}", target.name)
-          .with_hint("link it into firmware, and run that on the board");
+    case Platform::bare_metal: return {firmware_place(target)};
   }
   HT_UNREACHABLE();
 }

@@ -12,28 +12,6 @@ namespace {
 
 Extents after_first(const Extents& extents) { return {extents.begin() + 1, extents.end()}; }
 
-Tensor step_of(const Tensor& stacked, std::int64_t step) {
-  Tensor one(stacked.dtype(), after_first(stacked.extents()));
-  const std::size_t size = one.bytes().size();
-  std::ranges::copy(stacked.bytes().subspan(step * size, size), one.mutable_bytes().begin());
-  return one;
-}
-
-Tensor stack(const std::vector<Tensor>& steps, const std::string& name) {
-  Extents extents = steps.front().extents();
-  extents.insert(extents.begin(), std::ssize(steps));
-  Tensor stacked(steps.front().dtype(), extents);
-  auto next = stacked.mutable_bytes().begin();
-  for (const Tensor& step : steps) {
-    if (step.extents() != steps.front().extents()) {
-      throw UserError("the steps of '{}' cannot be stacked, as their shapes differ", name)
-          .with_hint("run one step at a time, with --resume");
-    }
-    next = std::ranges::copy(step.bytes(), next).out;
-  }
-  return stacked;
-}
-
 class Stream {
  public:
   Stream(const Model& model, const NamedTensors& data)
@@ -60,7 +38,8 @@ class Stream {
     NamedTensors outputs;
     for (int i = 0; i < std::ssize(history); ++i) {
       const std::string& name = model_.outputs[i].name;
-      outputs.push_back({name, is_gathered(i) ? stack(history[i], name) : history[i].front()});
+      outputs.push_back(
+          {name, is_gathered(i) ? stack_steps(history[i], name) : history[i].front()});
     }
     return outputs;
   }
@@ -69,15 +48,7 @@ class Stream {
   void take(int input, const NamedTensor& given) {
     inputs_[input] = given.tensor;
     if (given.tensor.rank() <= model_.graph.inputs()[input].rank()) return;
-    const std::int64_t steps = given.tensor.extents().front();
-    if (steps == 0) {
-      throw UserError("'{}' has no steps", given.name).with_hint("give one at least");
-    }
-    if (!stacked_.empty() && steps != steps_) {
-      throw UserError("'{}' has {} steps, but an input before it has {}", given.name, steps, steps_)
-          .with_hint("give all inputs as many steps, or one value for all steps");
-    }
-    steps_ = steps;
+    steps_ = count_steps(given, stacked_.empty() ? std::nullopt : std::optional(steps_));
     stacked_[input] = given.tensor;
     inputs_[input] = step_of(given.tensor, 0);
   }
@@ -122,6 +93,39 @@ class Stream {
 };
 
 }  // namespace
+
+Tensor step_of(const Tensor& stacked, std::int64_t step) {
+  Tensor one(stacked.dtype(), after_first(stacked.extents()));
+  const std::size_t size = one.bytes().size();
+  std::ranges::copy(stacked.bytes().subspan(step * size, size), one.mutable_bytes().begin());
+  return one;
+}
+
+Tensor stack_steps(const std::vector<Tensor>& steps, const std::string& name) {
+  Extents extents = steps.front().extents();
+  extents.insert(extents.begin(), std::ssize(steps));
+  Tensor stacked(steps.front().dtype(), extents);
+  auto next = stacked.mutable_bytes().begin();
+  for (const Tensor& step : steps) {
+    if (step.extents() != steps.front().extents()) {
+      throw UserError("the steps of '{}' cannot be stacked, as their shapes differ", name)
+          .with_hint("run one step at a time, with --resume");
+    }
+    next = std::ranges::copy(step.bytes(), next).out;
+  }
+  return stacked;
+}
+
+std::int64_t count_steps(const NamedTensor& stacked, std::optional<std::int64_t> earlier) {
+  const std::int64_t steps = stacked.tensor.extents().front();
+  if (steps == 0) throw UserError("'{}' has no steps", stacked.name).with_hint("give one at least");
+  if (earlier && steps != *earlier) {
+    throw UserError("'{}' has {} steps, but an input before it has {}", stacked.name, steps,
+                    *earlier)
+        .with_hint("give all inputs as many steps, or one value for all steps");
+  }
+  return steps;
+}
 
 NamedTensors evaluate_stream(const Model& model, const NamedTensors& inputs, std::uint64_t seed) {
   return Stream(model, inputs).run(seed);

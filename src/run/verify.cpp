@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "driver/limits.h"
 #include "run/data/input_files.h"
 #include "run/data/packing.h"
 #include "run/placement.h"
@@ -153,6 +154,16 @@ std::vector<Plan> expected_plans(const ModelSource& source, const VerifyOptions&
   return plans;
 }
 
+/// Spares the evaluator a model that is too large for a small target.
+void check_limits(const ModelSource& source, const VerifyOptions& options, const Target& target) {
+  if (target.architecture.pointer_bytes > 4 || !options.expect.empty()) return;
+  const ModelSource ranked =
+      options.inputs.empty()
+          ? source
+          : with_ranks_from(read_inputs(options.inputs, inputs_of(source)), source);
+  check_limits(CompiledModel(ranked, target), target);
+}
+
 std::vector<Plan> make_plans(const ModelSource& source, const VerifyOptions& options) {
   if (!options.expect.empty()) return expected_plans(source, options);
   if (!options.inputs.empty()) return {given_plan(source, options)};
@@ -299,6 +310,7 @@ std::vector<Check> verify(const ModelSource& source, const VerifyOptions& option
   // A mistyped target or a missing emulator is reported before the evaluator takes its time.
   const std::vector<Placement> placements = find_placements(options.targets, options.on);
   std::ranges::for_each(placements, note_unproved_kernels);
+  for (const Placement& placement : placements) check_limits(source, options, placement.target);
   const std::vector<Plan> plans = make_plans(source, options);
 
   std::vector<BuildOptions> targets;

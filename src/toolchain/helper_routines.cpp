@@ -3,6 +3,7 @@
 #include "support/files.h"
 #include "support/runtime_files.h"
 #include "toolchain/elf.h"
+#include "toolchain/stack_note.h"
 #include "toolchain/toolchain.h"
 
 namespace hardtack {
@@ -48,6 +49,7 @@ Toolchain::Path Toolchain::with_helper_routines(const Path& object, const Path& 
   } else {
     arguments.insert(arguments.end(), {"--gc-sections", zig_helper_library(scratch)});
     run({zig_.string(), "ld.lld"}, arguments);
+    if (is_bare_metal()) hide_stack_note(whole);
   }
   localise_symbols(whole, symbols->defined);
   return whole;

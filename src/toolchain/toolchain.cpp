@@ -7,6 +7,7 @@
 #include "support/files.h"
 #include "support/text.h"
 #include "toolchain/compiler_check.h"
+#include "toolchain/stack_note.h"
 #include "toolchain/zig.h"
 
 namespace hardtack {
@@ -96,10 +97,16 @@ void Toolchain::check_suits_target() const {
 }
 
 void Toolchain::compile_model(const Path& source, const Path& object) const {
-  Words flags = {"-O2", "-ffp-contract=fast", "-fno-math-errno", "-ffreestanding",
-                 "-fno-stack-protector"};
+  // Only the routines for one lane are written for -Os.
+  const bool is_small = target_.optimize_size && target_.isa.lanes == 1;
+  Words flags = {is_small ? "-Os" : "-O2", "-ffp-contract=fast", "-fno-math-errno",
+                 "-ffreestanding", "-fno-stack-protector"};
   if (!zig_.empty()) flags.push_back("-mcpu=" + model_cpu_);
+  if (is_bare_metal()) append(flags, {"-ffunction-sections", "-fdata-sections"});
+  // Only by this flag does Clang leave out Arm's tables for unwinding, which cost flash.
+  if (is_bare_metal() && !zig_.empty()) append(flags, {"-fno-unwind-tables", "-fdwarf-exceptions"});
   compile(source, object, flags);
+  if (is_bare_metal() && !zig_.empty()) hide_stack_note(object);
 }
 
 void Toolchain::compile_program(const Path& source, const Path& object, const Words& flags) const {
@@ -142,6 +149,13 @@ void Toolchain::link_shared_library(std::span<const Path> objects, const Path& l
   link(arguments, library, "shared libraries");
 }
 
+void Toolchain::link_firmware(const Path& source, const Words& flags, const Path& library,
+                              const Path& script, const Path& image) const {
+  Words arguments = {source, library, "-ffreestanding", "-T", script, "-Wl,--gc-sections"};
+  append(arguments, flags);
+  link(arguments, image, "firmware");
+}
+
 void Toolchain::archive(std::span<const Path> objects, const Path& library) const {
   const CacheFolder scratch = cache_.scratch();
   Words arguments = {"rcsD", library};
@@ -160,10 +174,11 @@ bool Toolchain::is_instrumented() const {
 }
 
 void Toolchain::compile(const Path& source, const Path& object, Words flags) const {
-  if (user_passes("-O")) std::erase(flags, "-O2");
+  if (user_passes("-O"))
+    std::erase_if(flags, [](const std::string& flag) { return flag.starts_with("-O"); });
   if (user_passes("-ffp-contract")) std::erase(flags, "-ffp-contract=fast");
   if (!user_passes("-g")) flags.emplace_back("-g0");
-  flags.emplace_back(is_webassembly(triple_) ? "-msimd128" : "-fPIC");
+  if (!is_bare_metal()) flags.emplace_back(is_webassembly(triple_) ? "-msimd128" : "-fPIC");
   append(flags, {"-c", source.filename(), "-o", object});
   run(cc_, flags, source.parent_path());
 }

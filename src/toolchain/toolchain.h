@@ -47,6 +47,9 @@ class Toolchain {
   void link_executable(std::span<const Path> objects, const Path& executable) const;
   void link_shared_library(std::span<const Path> objects, const Path& library,
                            const SharedLibraryOptions& options) const;
+  /// Compiles one freestanding source, and links it with a library as a linker's script says.
+  void link_firmware(const Path& source, const std::vector<std::string>& flags, const Path& library,
+                     const Path& script, const Path& image) const;
   /// Each member has its own copies of the compiler's helper routines, and so needs nothing.
   void archive(std::span<const Path> objects, const Path& library) const;
 
@@ -54,6 +57,7 @@ class Toolchain {
   using Words = std::vector<std::string>;
 
   bool user_passes(std::string_view flag_prefix) const;
+  bool is_bare_metal() const { return target_.architecture.platform == Platform::bare_metal; }
   /// Such code needs its compiler's run-time library.
   bool is_instrumented() const;
   void compile(const Path& source, const Path& object, Words flags) const;

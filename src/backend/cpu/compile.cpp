@@ -110,6 +110,10 @@ Report Compilation::report() const {
   return report;
 }
 
+Footprint Compilation::footprint() const {
+  return measure_footprint(state_->plainest, state_->model);
+}
+
 void Compilation::write_weights(
     const std::function<void(std::span<const std::byte>)>& write) const {
   state_->plainest.module.weights.write(write);

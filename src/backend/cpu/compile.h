@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/cpu/footprint.h"
 #include "ir/model.h"
 #include "target/target.h"
 
@@ -48,6 +49,7 @@ class Compilation {
   ~Compilation();
 
   Report report() const;
+  Footprint footprint() const;
 
   /// Gives the blob piece by piece.
   void write_weights(const std::function<void(std::span<const std::byte>)>& write) const;

@@ -3,6 +3,7 @@
 
 #include "cli/report/report.h"
 #include "run/statistics.h"
+#include "support/saturating.h"
 
 namespace hardtack::cli {
 namespace {
@@ -164,6 +165,24 @@ Json location_json(const Location& location) {
   return {{"name", location.name}, {"emulated", location.emulated}};
 }
 
+Json flash_json(const std::optional<cpu::Footprint>& footprint) {
+  if (!footprint) return {};
+  return {{"bytes", saturating_add(footprint->weights, footprint->code)},
+          {"weights_bytes", footprint->weights},
+          {"estimated_code_bytes", footprint->code}};
+}
+
+Json ram_json(const std::optional<cpu::Footprint>& footprint) {
+  if (!footprint) return {};
+  const cpu::RunMemory run = footprint->most.value_or(footprint->typical);
+  return {{"bytes", saturating_add(run.total(), footprint->stack)},
+          {"bounded", footprint->most.has_value()},
+          {"workspace_bytes", run.workspace},
+          {"inputs_bytes", run.inputs},
+          {"outputs_bytes", run.outputs},
+          {"estimated_stack_bytes", footprint->stack}};
+}
+
 Json target_json(const TargetSummary& summary) {
   return {{"name", summary.target.name},
           {"alias", text_or_null(summary.target.alias)},
@@ -233,6 +252,10 @@ std::string as_json(const Inspection& inspection) {
                {"workspace_bytes", report.workspace_bytes},
                {"scratch_bytes", report.scratch_bytes},
                {"live_bytes", report.live_bytes},
+               {"flash", flash_json(inspection.microcontroller)},
+               {"ram", ram_json(inspection.microcontroller)},
+               {"fits", !inspection.misfit},
+               {"misfit", or_null(inspection.misfit)},
                {"steps", array_of(report.steps, planned_step_json)}});
 }
 

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/units.h"
+
 namespace hardtack::cli {
 
 class Table {
@@ -23,9 +25,6 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
-std::string format_bytes(std::int64_t bytes);                    ///< "46.8 MB", in powers of 1000.
-std::string format_operations(std::int64_t operations);          ///< "3.63 GFLOP"
-std::string format_seconds(double seconds);                      ///< "12.5 ms"
 std::string counted(std::int64_t count, std::string_view noun);  ///< "1 step", "2 steps"
 
 }  // namespace hardtack::cli

@@ -8,6 +8,7 @@
 #include "ops/shapes.h"
 #include "run/data/numbers.h"
 #include "run/statistics.h"
+#include "support/saturating.h"
 #include "support/text.h"
 
 namespace hardtack::cli {
@@ -216,6 +217,32 @@ std::string describe_fastest(const std::vector<Location>& locations) {
   return locations.front().name == this_machine ? "yes" : "yes: " + locations.front().name;
 }
 
+std::string describe(const cpu::Footprint& footprint) {
+  const cpu::RunMemory run = footprint.most.value_or(footprint.typical);
+  Table table("<<");
+  table.add({"flash", fmt::format("{} ({} of weights, and an estimated {} of code)",
+                                  format_bytes(saturating_add(footprint.weights, footprint.code)),
+                                  format_bytes(footprint.weights), format_bytes(footprint.code))});
+  table.add({"RAM", fmt::format("{} ({} of workspace, {} of inputs, {} of outputs, and an "
+                                "estimated {} of stack)",
+                                format_bytes(saturating_add(run.total(), footprint.stack)),
+                                format_bytes(run.workspace), format_bytes(run.inputs),
+                                format_bytes(run.outputs), format_bytes(footprint.stack))});
+  if (!footprint.most) {
+    table.add({"", "at the typical sizes, since a size has no bound"});
+  } else if (run.total() != footprint.least.total()) {
+    table.add({"", "at the largest sizes"});
+  }
+  return "In firmware\n" + table.text("  ");
+}
+
+std::string describe_fit(const Inspection& inspection) {
+  std::string text = inspection.microcontroller ? describe(*inspection.microcontroller) : "";
+  if (inspection.misfit)
+    text += fmt::format("The model does not fit {}: {}\n", inspection.target, *inspection.misfit);
+  return text;
+}
+
 std::string section(std::string_view title, const std::string& body) {
   return body.empty() ? "" : fmt::format("{}\n{}", title, body);
 }
@@ -281,7 +308,7 @@ std::string as_text(const Inspection& inspection) {
   return section("Inputs", describe(inspection.inputs)) +
          section("Outputs", describe(inspection.outputs)) + section("Dimensions", dimensions) +
          section("Operators", describe(inspection.operators)) +
-         section(costs, describe_costs(inspection));
+         section(costs, describe_costs(inspection)) + describe_fit(inspection);
 }
 
 std::string as_text(const StageText& stage) {
