@@ -271,11 +271,13 @@ def test_the_library_asks_only_for_what_glibc_and_musl_agree_on(drop_in, target)
     ]
     symbols = [row for row in rows if len(row) == 8 and row[0] != "Num:"]
     assert all(row[7].startswith("Ort") for row in symbols if row[6] != "UND")
-    assert {row[7] for row in symbols if row[4] == "WEAK"} >= {"pthread_create", "pthread_join"}
+    weak = {row[7] for row in symbols if row[4] == "WEAK"}
+    assert weak >= {"pthread_attr_setstacksize", "pthread_create", "pthread_join"}
     agreed = r"""mem(cpy|move|set|cmp)|bcmp|str(len|cmp|dup|rchr|error|toll)|v?snprintf|fprintf
         |stderr|[mc]alloc|realloc|free|posix_memalign|f(open|read|error|close)|__errno_location
         |getauxval|_\w*hwcap|sched_(yield|getaffinity)
-        |pthread_(create|join|mutex_\w+|cond_(init|wait|broadcast|destroy))"""
+        |pthread_(create|join|mutex_\w+|attr_(init|setstacksize|destroy)
+        |cond_(init|wait|broadcast|destroy))"""
     if target == "host":
         agreed += "|mmap|munmap|madvise"
     needed = {row[7] for row in symbols if row[6] == "UND"}

@@ -3,6 +3,7 @@
 #ifndef ORT_WEAK_THREADS_H
 #define ORT_WEAK_THREADS_H
 
+#pragma weak pthread_attr_setstacksize
 #pragma weak pthread_create
 #pragma weak pthread_join
 

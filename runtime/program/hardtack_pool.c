@@ -45,6 +45,10 @@ enum { OPEN = 1, JOINED = 2 };
   __atomic_compare_exchange_n(&(place), &(expected), value, true, __ATOMIC_SEQ_CST, \
                               __ATOMIC_SEQ_CST)
 
+/* On AArch64 two of glibc's types are this much larger than musl's, and a shared library that was
+ * compiled for musl may be run by either. */
+enum { GLIBC_ROOM = 8 };
+
 typedef struct worker {
   hardtack_pool* pool;
   pthread_t thread;
@@ -58,8 +62,7 @@ struct hardtack_pool {
   int sleepers;
   bool stopping;
   pthread_mutex_t mutex;
-  char
-      mutex_room[8]; /* on AArch64 a mutex is larger in glibc than in musl, and either may run us */
+  char mutex_room[GLIBC_ROOM];
   pthread_cond_t wake;
   int threads;
   worker workers[]; /* the first place is the caller's */
@@ -132,11 +135,15 @@ static void* serve(void* argument) {
 }
 
 static bool start_worker(worker* self) {
-  pthread_attr_t attributes;
-  if (pthread_attr_init(&attributes) != 0) return false;
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
-  const bool started = pthread_create(&self->thread, &attributes, serve, self) == 0;
-  pthread_attr_destroy(&attributes);
+  struct {
+    pthread_attr_t attributes;
+    char room[GLIBC_ROOM];
+  } padded;
+  pthread_attr_t* attributes = &padded.attributes;
+  if (pthread_attr_init(attributes) != 0) return false;
+  pthread_attr_setstacksize(attributes, STACK_BYTES);
+  const bool started = pthread_create(&self->thread, attributes, serve, self) == 0;
+  pthread_attr_destroy(attributes);
   return started;
 }
 
