@@ -135,7 +135,7 @@ Launch launch_here(std::vector<std::string> emulator) {
   };
 }
 
-Place program_place(Location location, Launch launch) {
+Place program_place(const Location& location, Launch launch) {
   return {location, [location, launch = std::move(launch)](const Built& built) {
             return std::make_unique<ProgramRunner>(built, location, launch);
           }};

@@ -26,6 +26,6 @@ using Launch = std::function<ProcessResult(const Invocation&)>;
 Launch launch_here(std::vector<std::string> emulator = {});
 
 /// A place where `launch` starts the executable, and tensors pass through temporary files.
-Place program_place(Location location, Launch launch);
+Place program_place(const Location& location, Launch launch);
 
 }  // namespace hardtack
