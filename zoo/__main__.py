@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
-from zoo import boards
+from zoo import boards, long_tests
 from zoo.command import Failure, Program, build, inspect
 from zoo.models import MODELS, Model, named
 from zoo.oracle import Oracle
@@ -61,7 +61,9 @@ def checks_named(name: str, folder: Path) -> Checks:
             for board in boards.BOARDS
         }
     if name == "cases":
-        return {"all cases on each target": boards.check_all_cases}
+        return {"all cases on each target": long_tests.check_all_cases}
+    if name == "heavy":
+        return {path.name: partial(long_tests.run_tests, path) for path in long_tests.heavy_tests()}
     return {model.name: partial(check_model, model, folder) for model in named(name)}
 
 
@@ -87,9 +89,9 @@ def main() -> int:
             metavar="NAME",
             nargs="*",
             type=find,
-            help="a model, `boards` or `cases` (default: all)",
+            help="a model, `boards`, `cases` or `heavy` (default: all)",
         )
-        everything = [*(model.name for model in MODELS), "boards", "cases"]
+        everything = [*(model.name for model in MODELS), "boards", "cases", "heavy"]
         groups = parser.parse_args().names or map(find, everything)
         return run_checks({title: check for group in groups for title, check in group.items()})
 
