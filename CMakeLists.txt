@@ -61,6 +61,7 @@ set_source_files_properties(src/support/sha256.cpp PROPERTIES COMPILE_OPTIONS -O
 add_executable(hardtack src/cli/main.cpp)
 target_link_libraries(hardtack PRIVATE hardtack_cli)
 include(cmake/package.cmake)
+include(cmake/python.cmake)
 
 add_subdirectory(bench/kernels)
 

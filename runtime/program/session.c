@@ -44,7 +44,9 @@ static bool grow_workspace(hardtack_context* context, size_t bytes, ht_failure* 
   ht_free_pages(context->workspace, context->workspace_bytes);
   context->workspace_bytes = bytes > HARDTACK_ALIGNMENT ? bytes : HARDTACK_ALIGNMENT;
   context->workspace = ht_allocate_pages(context->workspace_bytes);
-  return context->workspace != NULL || ht_fail_for_memory(failure, bytes);
+  if (context->workspace != NULL) return true;
+  context->workspace_bytes = 0;
+  return ht_fail_for_memory(failure, bytes);
 }
 
 void ht_collect_dims(ht_session* session) {
@@ -63,6 +65,7 @@ static bool shape_outputs(ht_session* session, ht_failure* failure) {
     /* Only a run says why, and it checks the shapes before it touches any memory. */
     hardtack_result result = {.size = sizeof result};
     const int status = model->invoke(&session->context, session->inputs, session->outputs, &result);
+    session->status = HARDTACK_BAD_SHAPE;
     return refuse_shapes(session, status == HARDTACK_BAD_SHAPE ? result.message : NULL, failure);
   }
   return true;
@@ -96,6 +99,7 @@ bool ht_open_session(ht_session* session, const hardtack_model* model, ht_failur
 
 bool ht_size_session(ht_session* session, ht_failure* failure) {
   hardtack_context* context = &session->context;
+  session->status = HARDTACK_OK;
   ht_collect_dims(session);
   const size_t bytes = session->model->workspace_bytes(session->dims, context->threads);
   const bool is_enough = context->workspace != NULL && bytes <= context->workspace_bytes;
@@ -124,6 +128,7 @@ bool ht_run_session(ht_session* session, ht_failure* failure) {
   for (;;) {
     hardtack_result result = {.size = sizeof result};
     const int status = session->model->invoke(context, session->inputs, session->outputs, &result);
+    session->status = status;
     if (status == HARDTACK_OK) return true;
     if (status != HARDTACK_WORKSPACE_TOO_SMALL)
       return fail_by_status(session, status, result.message, failure);

@@ -11,6 +11,7 @@ typedef struct ht_session {
   hardtack_tensor* inputs;
   hardtack_tensor* outputs;
   int64_t* dims;
+  int status; /* a hardtack_status: the model's reason, if sizing or running has just failed */
 } ht_session;
 
 /* The caller then sets the inputs, and the context's threads and seed. It closes the session,

@@ -1,0 +1,29 @@
+# The target hardtack_python leaves an importable package at python/hardtack in the build folder.
+set(python_package ${PROJECT_BINARY_DIR}/python/hardtack)
+
+set(call_sources array.c describe.c failure.c hardtack_pool.c narrow.c packing.c pages.c session.c)
+list(TRANSFORM call_sources PREPEND runtime/program/)
+add_library(hardtack_call MODULE runtime/python/call.c runtime/onnxruntime/threading.c ${call_sources})
+target_include_directories(hardtack_call PRIVATE runtime runtime/program runtime/onnxruntime)
+target_compile_options(hardtack_call PRIVATE -O2 -fvisibility=hidden)
+target_link_libraries(hardtack_call PRIVATE Threads::Threads)
+set_target_properties(hardtack_call PROPERTIES
+  PREFIX "" OUTPUT_NAME _call LIBRARY_OUTPUT_DIRECTORY ${python_package}/_runtime)
+
+# Links to the sources, so that an edit needs no build.
+function(stage_python from to)
+  file(GLOB sources CONFIGURE_DEPENDS ${from}/*.py ${from}/*.typed)
+  file(GLOB old_links ${to}/*.py)
+  file(REMOVE ${old_links} "")
+  file(MAKE_DIRECTORY ${to})
+  foreach(source IN LISTS sources)
+    get_filename_component(name ${source} NAME)
+    file(CREATE_LINK ${source} ${to}/${name} SYMBOLIC)
+  endforeach()
+endfunction()
+stage_python(${PROJECT_SOURCE_DIR}/python/hardtack ${python_package})
+stage_python(${PROJECT_SOURCE_DIR}/runtime/python ${python_package}/_runtime)
+file(MAKE_DIRECTORY ${python_package}/bin)
+file(CREATE_LINK ../../../hardtack ${python_package}/bin/hardtack SYMBOLIC)
+
+add_custom_target(hardtack_python ALL DEPENDS hardtack_call)
