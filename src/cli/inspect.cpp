@@ -2,6 +2,7 @@
 
 #include "cli/model_flags.h"
 #include "cli/report/report.h"
+#include "package/declaration.h"
 
 namespace hardtack::cli {
 namespace {
@@ -17,10 +18,15 @@ struct Arguments {
   std::string target = "host";
   std::string stage;
   ModelFlags model;
+  bool declared = false;
   bool json = false;
 };
 
 int execute(const Arguments& arguments) {
+  if (arguments.declared) {
+    std::fputs(print_declaration(file_details(arguments.path)).c_str(), stdout);
+    return 0;
+  }
   const ModelSource source = arguments.model.source(arguments.path);
   const Target target = resolve_target(arguments.target);
   if (arguments.stage.empty()) {
@@ -40,6 +46,7 @@ Verb inspect_verb() {
       {"MODEL", "", "An ONNX file", &arguments->path},
       {"--ir", "STAGE", "Print a stage: imported, a pass, optimized, kernels, program or c",
        &arguments->stage},
+      {"--declared", "", "Print only what an ONNX file declares, as JSON", &arguments->declared},
       {"-t,--target", "TARGET", "The machine to plan for (default: host)", &arguments->target},
   };
   return {.name = "inspect",

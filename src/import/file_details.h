@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace hardtack {
@@ -20,12 +22,29 @@ struct LabelledOutput {
   std::vector<std::int64_t> numbers;
 };
 
+/// An input or an output. Type and shape are those of each tensor that it holds.
+struct DeclaredPort {
+  struct Axis {
+    std::int64_t size = -1;  ///< Negative if it is not fixed.
+    std::string label;
+  };
+
+  std::string name;
+  int element_type = 0;  ///< Numbered as in ONNX, where 0 is "undefined".
+  bool is_sequence = false;
+  bool is_optional = false;
+  std::optional<std::vector<Axis>> shape;  ///< Absent if the file gives no rank.
+};
+
 struct FileDetails {
   /// The files of external data, by the location that the model gives.
   std::map<std::string, std::filesystem::path> data_files;
   std::vector<LabelledOutput> labelled_outputs;
-  /// The shapes that outputs are declared to have, by name. An axis that is not fixed is negative.
-  std::map<std::string, std::vector<std::int64_t>> output_shapes;
+  std::vector<DeclaredPort> inputs;  ///< Without those that have an initializer.
+  std::vector<DeclaredPort> outputs;
+  /// As in Model.
+  std::vector<std::pair<std::string, std::string>> properties;
+  std::vector<std::pair<std::string, std::string>> metadata;
 };
 
 FileDetails file_details(const std::filesystem::path& model);

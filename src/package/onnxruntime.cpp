@@ -56,11 +56,12 @@ std::vector<std::string> print_declared_axes(const std::vector<ManifestPort>& ou
                                              const FileDetails& details) {
   std::vector<std::string> rows;
   for (const ManifestPort& port : outputs) {
-    const auto declared = details.output_shapes.find(port.name);
-    if (declared == details.output_shapes.end() || declared->second.size() != port.axes.size())
-      continue;
+    const auto declared = std::ranges::find(details.outputs, port.name, &DeclaredPort::name);
+    if (declared == details.outputs.end()) continue;
+    const auto& shape = declared->shape;
+    if (!shape || shape->size() != port.axes.size()) continue;
     for (std::size_t axis = 0; axis < port.axes.size(); ++axis) {
-      const std::int64_t size = declared->second[axis];
+      const std::int64_t size = (*shape)[axis].size;
       if (port.axes[axis].extent || size < 0) continue;
       rows.push_back(fmt::format("{{{}, {}, {}}}", c_string_literal(port.name), axis, size));
     }

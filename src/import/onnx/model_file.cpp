@@ -128,6 +128,24 @@ Metadata properties_of(const ModelProto& model) {
   return properties;
 }
 
+std::set<std::string_view> initializer_names(const GraphProto& graph) {
+  std::set<std::string_view> names;
+  for (const TensorProto& tensor : graph.initializers) names.insert(tensor.name);
+  return names;
+}
+
+DeclaredPort declared_port(const ValueInfoProto& info) {
+  DeclaredPort port{.name = std::string(info.name),
+                    .element_type = info.data_type,
+                    .is_sequence = info.is_sequence,
+                    .is_optional = info.is_optional};
+  if (!info.shape) return port;
+  std::vector<DeclaredPort::Axis>& shape = port.shape.emplace();
+  for (const ValueInfoProto::Axis& axis : *info.shape)
+    shape.push_back({axis.size, std::string(axis.label)});
+  return port;
+}
+
 /// Finds the external files of the tensors that a model reads.
 class FileCollector {
  public:
@@ -199,8 +217,7 @@ Model ModelFile::import() const {
 }
 
 std::vector<DeclaredInput> ModelFile::inputs() const {
-  std::set<std::string_view> constants;
-  for (const TensorProto& tensor : proto_.graph.initializers) constants.insert(tensor.name);
+  const std::set<std::string_view> constants = initializer_names(proto_.graph);
   const bool is_cut = !options_.from.empty() || !options_.to.empty();
   const auto used = is_cut ? tensors_in_use(proto_.graph) : std::set<std::string_view>{};
 
@@ -234,12 +251,14 @@ FileDetails ModelFile::details() const {
   collector.visit(proto_);
   FileDetails details{.labelled_outputs = labelled_outputs(proto_.graph)};
   for (const auto& [file, location] : collector.files()) details.data_files[location] = file;
-  for (const ValueInfoProto& output : proto_.graph.outputs) {
-    if (!output.shape) continue;
-    Extents shape;
-    for (const ValueInfoProto::Axis& axis : *output.shape) shape.push_back(axis.size);
-    details.output_shapes[std::string(output.name)] = std::move(shape);
+  const std::set<std::string_view> constants = initializer_names(proto_.graph);
+  for (const ValueInfoProto& input : proto_.graph.inputs) {
+    if (!constants.contains(input.name)) details.inputs.push_back(declared_port(input));
   }
+  for (const ValueInfoProto& output : proto_.graph.outputs)
+    details.outputs.push_back(declared_port(output));
+  details.properties = properties_of(proto_);
+  for (const auto& [key, value] : proto_.metadata) details.metadata.emplace_back(key, value);
   return details;
 }
 
