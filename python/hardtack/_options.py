@@ -1,0 +1,167 @@
+"""The command's options for a model, as keywords."""
+
+from __future__ import annotations
+
+import numbers
+import os
+import shlex
+import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypedDict, TypeVar, Union
+
+import numpy as np
+
+from ._runtime.errors import UsageError, quoted
+from ._runtime.values import view_of
+
+StrPath = Union[str, "os.PathLike[str]"]
+Size = Union[int, tuple[int, int], tuple[int, int, int]]
+"""n, (min, max) or (min, typical, max)."""
+_Channels = Union[float, str, Sequence[float]]
+_T = TypeVar("_T")
+_ForAllOrEach = Union[_T, Mapping[str, _T]]
+
+
+class ModelOptions(TypedDict, total=False):
+    """The keywords of compile() and build(). Among several models, the key "det:x" picks one."""
+
+    shapes: Mapping[str, Sequence[Size]] | None
+    dims: Mapping[str, Size] | None
+    fix: Mapping[str, Any] | None
+    from_: str | Sequence[str] | None
+    to: str | Sequence[str] | None
+    state: Mapping[str, str] | None
+    ops: Mapping[str, Any] | None
+    pixels: Mapping[str, str] | None
+    resize: _ForAllOrEach[str] | None
+    mean: _ForAllOrEach[_Channels] | None
+    scale: _ForAllOrEach[_Channels] | None
+    model_pixels: _ForAllOrEach[str] | None
+    cc: StrPath | Sequence[str] | None
+
+
+def one_or_many(value: str | Iterable[str]) -> list[str]:
+    return [value] if isinstance(value, str) else list(value)
+
+
+def model_file(model: Any, folder: Path) -> Path:
+    """The path of a model. One that is in memory, as bytes or a ModelProto, goes into `folder`."""
+    if isinstance(model, (str, os.PathLike)):
+        return Path(os.fsdecode(model))
+    if hasattr(model, "SerializeToString"):
+        model = _serialise(model)
+    if not isinstance(model, (bytes, bytearray, memoryview)):
+        raise UsageError(
+            f"a {type(model).__name__} is not a model",
+            "give a path, the bytes of an ONNX file, an onnx.ModelProto or a torch.nn.Module",
+        )
+    path = Path(tempfile.mkdtemp(dir=folder), "model.onnx")
+    path.write_bytes(model)
+    return path
+
+
+def _serialise(proto: Any) -> bytes:
+    from google.protobuf.message import EncodeError
+
+    try:
+        serialised: bytes = proto.SerializeToString()
+    except (EncodeError, ValueError):
+        raise UsageError(
+            "the ModelProto is over 2 GB, which is more than one ONNX file can hold",
+            "write it with onnx.save(model, path, save_as_external_data=True), and give the path",
+        ) from None
+    return serialised
+
+
+def _size(size: Any) -> str:
+    parts = size if isinstance(size, (tuple, list)) else [size]
+    return ":".join(map(str, parts))
+
+
+def _shape(shape: Any) -> str:
+    return shape if isinstance(shape, str) else "x".join(map(_size, shape))
+
+
+def _numbers(values: Any) -> str:
+    if isinstance(values, str):
+        return values
+    return ",".join(repr(float(value)) for value in np.ravel(values))
+
+
+def _fixed_value(value: Any, folder: Path) -> str:
+    """Numbers are laid out to suit the input, as on the command line. An array keeps its shape."""
+    if isinstance(value, os.PathLike):
+        return os.path.abspath(value)
+    if isinstance(value, str):
+        return value
+    row = value if isinstance(value, (list, tuple)) else [value]
+    if len(row) <= 64 and all(isinstance(each, numbers.Real) for each in row):
+        return ",".join(
+            repr(int(each) if isinstance(each, numbers.Integral) else float(each)) for each in row
+        )
+    array = view_of(value)
+    if array is None:
+        array = np.asarray(value)
+    if array.dtype.type.__module__ == "ml_dtypes":  # as the command reads these from files
+        array = array.astype(np.float32) if array.itemsize == 2 else array.view("V1")
+    path = Path(tempfile.mkdtemp(dir=folder), "array.npy")
+    np.save(path, array, allow_pickle=False)
+    return str(path)
+
+
+def _compiler(command: Any) -> str:
+    if isinstance(command, str):
+        return command
+    return shlex.join(map(os.fspath, [command] if isinstance(command, os.PathLike) else command))
+
+
+def _each(spell: Callable[[Any], str]) -> Callable[[Any], list[str]]:
+    return lambda values: [f"{name}={spell(value)}" for name, value in dict(values).items()]
+
+
+def _all_or_each(spell: Callable[[Any], str]) -> Callable[[Any], list[str]]:
+    return lambda value: _each(spell)(value) if isinstance(value, Mapping) else [spell(value)]
+
+
+def check_keywords(options: ModelOptions) -> None:
+    known = ModelOptions.__annotations__
+    if unknown := [keyword for keyword in options if keyword not in known]:
+        raise TypeError(f"there is no option {quoted(unknown)}; the model's are {', '.join(known)}")
+
+
+def option_arguments(options: ModelOptions, folder: Path) -> list[str]:
+    """Values that must be files go into `folder`."""
+    flags: dict[str, tuple[str, Callable[[Any], list[str]]]] = {
+        "shapes": ("--shape", _each(_shape)),
+        "dims": ("--dim", _each(_size)),
+        "fix": ("--fix", _each(lambda value: _fixed_value(value, folder))),
+        "from_": ("--from", one_or_many),
+        "to": ("--to", one_or_many),
+        "state": ("--state", _each(str)),
+        "ops": ("--op", _each(lambda body: str(model_file(body, folder)))),
+        "pixels": ("--pixels", _each(str)),
+        "resize": ("--resize", _all_or_each(str)),
+        "mean": ("--mean", _all_or_each(_numbers)),
+        "scale": ("--scale", _all_or_each(_numbers)),
+        "model_pixels": ("--model-pixels", _all_or_each(str)),
+        "cc": ("--cc", lambda command: [_compiler(command)]),
+    }
+    arguments = []
+    for keyword, value in options.items():
+        flag, spell = flags[keyword]
+        try:
+            texts = [] if value is None else spell(value)
+        except UsageError:
+            raise
+        except (BufferError, TypeError, ValueError) as error:
+            hint = "hardtack.ModelOptions gives the type of each option"
+            raise UsageError(f"`{keyword}` cannot be {value!r:.200}: {error}", hint) from None
+        for text in texts:
+            arguments += flag_argument(flag, text)
+    return arguments
+
+
+def flag_argument(flag: str, value: str) -> list[str]:
+    """One word, so that a value that begins with "-" is still a value."""
+    return [f"{flag}={value}"] if value else [flag, ""]

@@ -1,0 +1,42 @@
+"""Makes whatever stands for a model into a file that the command reads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ._options import ModelOptions, model_file
+from ._runtime.model import Model
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    options: ModelOptions
+    """What the command is to be given for this file: the user's options, or what came of them."""
+    check: Callable[[Model], object] | None = field(default=None)
+    """Raises if the model, compiled for this machine, is not what the user gave."""
+
+
+def _try_on(inputs: Any) -> Callable[[Model], object]:
+    return lambda model: model(*inputs) if isinstance(inputs, tuple) else model(inputs)
+
+
+def options_for(name: str, names: list[str], options: ModelOptions) -> ModelOptions:
+    """Leaves out the entries, such as "rec:x", that pick another of several models."""
+    others = tuple(f"{other}:" for other in names if other != name)
+    kept: Any = {
+        keyword: {key: each for key, each in value.items() if not key.startswith(others)}
+        if isinstance(value, Mapping)
+        else value
+        for keyword, value in options.items()
+    }
+    return ModelOptions(**kept)
+
+
+def prepare(model: Any, example_inputs: Any, options: ModelOptions, folder: Path) -> Source:
+    """`folder` is empty, and lasts until the model has been built and checked."""
+    check = None if example_inputs is None else _try_on(example_inputs)
+    return Source(model_file(model, folder), options, check)
