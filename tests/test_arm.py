@@ -22,9 +22,12 @@ NEWER_AND_OLDER = {
 
 
 @pytest.mark.parametrize("isa", NEWER_AND_OLDER)
-def test_a_static_program_that_never_calls_getauxval_knows_its_cpu(tmp_path, isa):
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_static_program_without_getauxval_knows_its_cpu(tmp_path, isa, level):
     compiler, qemu, newer, older = NEWER_AND_OLDER[isa]
-    flags = ["-O2", "-static", f"-DHT_ISA_{isa}", "-I", ROOT / "runtime", "-xc", "-"]
+    # glibc's start-up may bring in the real one, so the reference is bent to a missing name.
+    flags = [level, "-static", "-Wl,--wrap=getauxval", f"-DHT_ISA_{isa}"]
+    flags += ["-I", ROOT / "runtime", "-xc", "-"]
     subprocess.run([compiler, *flags, "-o", tmp_path / "ask"], input=ASK, text=True, check=True)
     for cpu, answer in [(newer, 1), (older, 0)]:
         done = subprocess.run([qemu, "-cpu", cpu, tmp_path / "ask"], check=False)

@@ -275,7 +275,7 @@ def test_the_library_asks_only_for_what_glibc_and_musl_agree_on(drop_in, target)
     assert weak >= {"pthread_attr_setstacksize", "pthread_create", "pthread_join"}
     agreed = r"""mem(cpy|move|set|cmp)|bcmp|str(len|cmp|dup|rchr|error|toll)|v?snprintf|fprintf
         |stderr|[mc]alloc|realloc|free|posix_memalign|f(open|read|error|close)|__errno_location
-        |getauxval|_\w*hwcap|sched_(yield|getaffinity)
+        |getauxval|sched_(yield|getaffinity)
         |pthread_(create|join|mutex_\w+|attr_(init|setstacksize|destroy)
         |cond_(init|wait|broadcast|destroy))"""
     if target == "host":

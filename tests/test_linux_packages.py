@@ -54,8 +54,6 @@ def symbols(file, table="--syms"):
     rows = [line.split() for line in output("readelf", "--wide", table, file).splitlines()]
     rows = [row for row in rows if len(row) == 8 and row[4] in ("GLOBAL", "WEAK")]
     allowed = {("WEAK", "getauxval"), ("GLOBAL", "_GLOBAL_OFFSET_TABLE_")}
-    if table == "--syms":  # What stands in for getauxval in a static program.
-        allowed |= {("WEAK", "__hwcap"), ("WEAK", "_dl_hwcap")}
     needed = {row[7] for row in rows if row[6] == "UND" and (row[4], row[7]) not in allowed}
     return needed, {row[7] for row in rows if row[6] != "UND"}
 

@@ -5,8 +5,11 @@
  * bits by which Linux tells such a one, and HARDTACK_CPU its name. */
 #include "program.h"
 
-#ifdef HARDTACK_HWCAP
+#if defined(__linux__) && (defined(__arm__) || defined(__aarch64__))
 #include <sys/auxv.h>
+
+/* The model's own reference is weak, and would leave this out of a static program. */
+__attribute__((used)) static unsigned long (*const linked_in)(unsigned long) = getauxval;
 #endif
 
 const hardtack_model* HARDTACK_DESCRIBE(void);
