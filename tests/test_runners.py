@@ -87,3 +87,15 @@ def test_targets_says_how_each_can_run(hardtack, report, tmp_path):
     bare = row(env={"PATH": tmp_path})
     assert not bare["runs_here"] and "apt install qemu-user" in bare["obstacle"]
     assert "linux-x86_64 (alpine)" in hardtack("targets").stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("target", ["wasm", "cortex-m4"])
+def test_a_model_is_chosen_by_its_name_where_no_file_has_it(hardtack, model, target):
+    other = tiny_models.identity(model.parent, "float[batch, 4]")
+    hardtack("build", model, other, "--dim=batch=5", "-t", target)
+    refusal = hardtack("run", f"dist/{target}", "-i", "x.npy", status=2).stderr
+    assert f"as in dist/{target}/layer" in refusal
+    hardtack("run", f"dist/{target}/layer", "-i", "x.npy", "-o", "y.npy")
+    np.testing.assert_allclose(np.load("y.npy"), tiny_models.layer_of(X), atol=1e-6)
+    assert "it holds: layer, same" in hardtack("bench", f"dist/{target}/lair", status=2).stderr

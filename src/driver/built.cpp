@@ -34,8 +34,12 @@ bool can_run(const fs::path& path) {
   return !path.has_extension() && is_executable(path);
 }
 
-bool is_built_executable(const fs::path& path) {
-  return can_run(path) && has_manifest(folder_of(path));
+/// DIR/TARGET/NAME stands for a model even where no file has that name, as on a microcontroller.
+bool names_built_model(const fs::path& path) {
+  std::error_code unreadable;
+  const bool is_only_a_name =
+      path.has_parent_path() && !path.has_extension() && !fs::exists(path, unreadable);
+  return (is_only_a_name || can_run(path)) && has_manifest(folder_of(path));
 }
 
 /// A folder is called what its builder called the target.
@@ -86,7 +90,7 @@ fs::path Built::executable() const {
 }
 
 bool is_built(const fs::path& path) {
-  return has_manifest(path) || has_target_folders(path) || is_built_executable(path);
+  return has_manifest(path) || has_target_folders(path) || names_built_model(path);
 }
 
 Built open_built(const fs::path& path, std::string_view name, std::string_view target) {
@@ -94,7 +98,7 @@ Built open_built(const fs::path& path, std::string_view name, std::string_view t
   for (const std::string& folder : names_of(target)) {
     if (has_manifest(path / folder)) return choose_model(path / folder, name);
   }
-  if (is_built_executable(path)) return choose_model(folder_of(path), path.stem().string());
+  if (names_built_model(path)) return choose_model(folder_of(path), path.stem().string());
   throw UserError("{} holds no build for {}", printable(path.string()), printable(target))
       .with_hint("give a folder that `hardtack build` made, such as dist/host");
 }
