@@ -226,6 +226,7 @@ def test_odd_file_names(hardtack, file, name):
     [
         (["--name", "../up"], {}, 2, "C identifier", "call it up"),
         (["layer.onnx"], {}, 2, "would both be called layer", "NAME=MODEL"),
+        (["Layer=layer.onnx"], {}, 2, "would both be called LAYER", "NAME=MODEL"),
         (["--emit", "floppy"], {}, 2, "cannot emit 'floppy'", "exe, source"),
         (
             ["-t", "host,cortex-m4", "--emit=shared"],

@@ -304,3 +304,10 @@ def test_a_changed_model_cannot_pass_for_its_file(hardtack, tmp_path, option):
     model = tiny_models.layer(tmp_path)
     said = hardtack("build", model, "--emit=onnxruntime", option, "-o", tmp_path, status=2).stderr
     assert f"cannot go with {option.split('=')[0]}" in said
+
+
+def test_a_shared_library_cannot_take_its_name(hardtack, tmp_path):
+    build = ["build", tiny_models.layer(tmp_path), "--name=onnxruntime", "-o", tmp_path]
+    done = hardtack(*build, "--emit=shared,onnxruntime", status=2)
+    assert "both be called libonnxruntime.so" in done.stderr
+    assert not (tmp_path / "host").exists()

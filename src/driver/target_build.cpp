@@ -21,10 +21,12 @@ std::vector<std::string> distinct_names(std::span<const ModelSource> sources) {
   std::vector<std::string> names;
   for (const ModelSource& source : sources) {
     const std::string name = model_name(source);
-    if (const auto taken = std::ranges::find(names, name); taken != names.end()) {
+    const auto taken = std::ranges::find(names, upper_case(name), upper_case);
+    if (taken != names.end()) {
       throw UserError("{} and {} would both be called {}",
                       printable(sources[taken - names.begin()].path.string()),
-                      printable(source.path.string()), name)
+                      printable(source.path.string()),
+                      *taken == name ? name : upper_case(name) + " in the macros of their headers")
           .with_hint("give each its own name, as NAME=MODEL");
     }
     names.push_back(name);
@@ -58,10 +60,15 @@ std::string fingerprint(const Target& target) {
   return text;
 }
 
-/// Gives the paths of the files, relative to either folder.
+/// Gives the paths of the files, relative to either folder. Packages may share a file, if it is the
+/// same.
 std::vector<std::string> move_files(const fs::path& from, const fs::path& to) {
   std::vector<std::string> paths;
   for (const fs::path& file : files_under(from)) {
+    if (fs::exists(to / file) && sha256_of_file(to / file) != sha256_of_file(from / file)) {
+      throw UserError("two kinds of package would both be called {}", file.string())
+          .with_hint("choose another name with --name");
+    }
     make_folders((to / file).parent_path());
     rename_file(from / file, to / file);
     paths.push_back(file.string());
