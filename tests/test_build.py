@@ -173,7 +173,8 @@ def test_a_library_of_several_models_lasts_until_one_changes(hardtack):
 @pytest.mark.slow
 def test_a_library_gives_way_to_another_of_its_name(hardtack):
     hardtack("build", "a=layer.onnx", "b=layer.onnx", "--emit=static", "--name=all")
-    hardtack("build", "a=layer.onnx", "c=layer.onnx", "--emit=static", "--name=all")
+    done = hardtack("build", "a=layer.onnx", "c=layer.onnx", "--emit=static", "--name=all")
+    assert "outdates the static package of a and b" in done.stderr
     assert list(checked_models()) == ["a", "c"]
     hardtack("build", "all=layer.onnx", "--emit=source")
     assert list(checked_models()) == ["all"]

@@ -102,13 +102,14 @@ std::vector<ManifestPackage> merge(Manifest& manifest, const Manifest& added) {
   const std::set<std::string> models = changed_models(manifest, added);
   const std::set<std::string> paths = changed_files(manifest, added);
   std::vector<ManifestPackage> kept = added.packages;
-  std::vector<ManifestPackage> spoilt;
+  std::vector<ManifestPackage> removed;
   for (const ManifestPackage& old : manifest.packages) {
     const auto replaces = [&](const ManifestPackage& package) {
       return package.kind == old.kind && package.name == old.name;
     };
-    if (std::ranges::any_of(added.packages, replaces)) continue;
-    (has_any(old.models, models) || has_any(old.files, paths) ? spoilt : kept).push_back(old);
+    const bool goes = std::ranges::any_of(added.packages, replaces) ||
+                      has_any(old.models, models) || has_any(old.files, paths);
+    (goes ? removed : kept).push_back(old);
   }
 
   std::vector<ManifestFile> files = all_files(manifest);
@@ -117,7 +118,7 @@ std::vector<ManifestPackage> merge(Manifest& manifest, const Manifest& added) {
   manifest.target = added.target;
   manifest.packages = std::move(kept);
   derive_models_from_packages(manifest, files);
-  return spoilt;
+  return removed;
 }
 
 }  // namespace hardtack
