@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "import/model_path.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -90,7 +91,9 @@ fs::path Built::executable() const {
 }
 
 bool is_built(const fs::path& path) {
-  return has_manifest(path) || has_target_folders(path) || names_built_model(path);
+  // What is built from a Paddle model may well lie in that model's folder.
+  return (has_manifest(path) || has_target_folders(path) || names_built_model(path)) &&
+         !is_paddle_model(path);
 }
 
 Built open_built(const fs::path& path, std::string_view name, std::string_view target) {

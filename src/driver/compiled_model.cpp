@@ -1,5 +1,6 @@
 #include "driver/compiled_model.h"
 
+#include "import/model_path.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -33,7 +34,7 @@ std::string checked_name(const std::string& given, const std::string& fallback) 
 }
 
 std::string model_name(const ModelSource& source) {
-  return checked_name(source.name, source.path.stem().string());
+  return checked_name(source.name, default_model_name(source.path));
 }
 
 CompiledModel::CompiledModel(const ModelSource& source, const Target& target,

@@ -51,7 +51,7 @@ constexpr ForeignFormat foreign_formats[] = {
 
 }  // namespace
 
-void refuse_foreign_format(std::string_view bytes) {
+void refuse_foreign_format(std::string_view bytes, std::string_view expected) {
   if (bytes.empty()) {
     throw UserError("the file is empty").with_hint("download, copy or export the model again");
   }
@@ -59,7 +59,7 @@ void refuse_foreign_format(std::string_view bytes) {
   for (const ForeignFormat& format : foreign_formats) {
     if (head.size() > format.offset && head.substr(format.offset).starts_with(format.magic) &&
         head.find(format.marker) != std::string_view::npos) {
-      throw UserError("this is {}, not an ONNX model", format.description)
+      throw UserError("this is {}, not {}", format.description, expected)
           .with_hint("{}", format.cure);
     }
   }

@@ -72,6 +72,14 @@ Value cut(Builder& b, Value x, const std::vector<Dim>& before, const std::vector
   return x;
 }
 
+/// A start or an end. One that comes from data is brought near the axis first, where it means the
+/// same: "to the end" is a number that a 32-bit machine's sizes cannot hold.
+Dim to_position(Builder& b, Value position, const Dim& size, const std::string& label) {
+  if (!known_integers(position))
+    position = clip(b, position, b.symbolic(-size - 1), b.symbolic(size));
+  return to_offset(b, position, label);
+}
+
 }  // namespace
 
 Value slice_range(Builder& b, Value x, int axis, const Dim& start, const Dim& end,
@@ -98,6 +106,11 @@ Value slice_range(Builder& b, Value x, int axis, const Dim& start, const Dim& en
   const std::int64_t longest = std::min(size.range().max, max_offset);
   if (step > longest || step < -longest) return b.slice(x, axis, from, min(distance, 1));
   return b.slice(x, axis, from, ceil_div(distance, std::abs(step)), step);
+}
+
+Value slice_between(Builder& b, Value x, int axis, Value start, Value end, std::int64_t step) {
+  const Dim from = to_position(b, start, x.dim(axis), "start");
+  return slice_range(b, x, axis, from, to_position(b, end, x.dim(axis), "end"), step);
 }
 
 Value gather_range(Builder& b, Value x, int axis, Value start, Value end, Value step) {

@@ -12,7 +12,10 @@ namespace hardtack {
 Value slice_range(Builder& b, Value x, int axis, const Dim& start, const Dim& end,
                   std::int64_t step);
 
-/// The same, for i64 scalars that are known only at run time.
+/// The same, between i64 scalars that may come from data.
+Value slice_between(Builder& b, Value x, int axis, Value start, Value end, std::int64_t step);
+
+/// The same, if the step too is known only at run time.
 Value gather_range(Builder& b, Value x, int axis, Value start, Value end, Value step);
 
 /// Position `index` of an axis, which is dropped. The caller sees to it that it is in range.

@@ -1,7 +1,10 @@
 #include "ops/windows.h"
 
+#include <algorithm>
+
 #include "ops/arithmetic.h"
 #include "ops/composites.h"
+#include "ops/reductions.h"
 #include "ops/shapes.h"
 
 namespace hardtack {
@@ -36,6 +39,23 @@ Dim leading_share(const Dim& total, Padding padding) {
   return padding == Padding::same_upper ? floor_div(total, 2) : ceil_div(total, 2);
 }
 
+/// For Padding::given.
+Dim count_windows(Builder& b, const Dim& size, const SlidingAxis& axis, const Sliding& sliding) {
+  const std::string too_small = "the input is smaller than the window";
+  const std::int64_t overhang = sliding.rounds_up ? axis.stride - 1 : 0;
+  const std::int64_t shortest = span_of(axis) - axis.before - axis.after - overhang;
+  Dim room = size - shortest;
+  if (sliding.clips_window && axis.stride > 1 && shortest > 1) {
+    b.require_at_most(std::max<std::int64_t>(shortest - axis.stride + 1, 1), size, too_small);
+    room = max(room, 0);
+  }
+  Dim count = floor_div(room, axis.stride) + 1;
+  // No window starts in the padding at the end.
+  if (sliding.rounds_up) count = min(count, ceil_div(axis.before + size, axis.stride));
+  b.require_at_most(1, count, too_small);
+  return count;
+}
+
 Placement place(Builder& b, Value x, const Sliding& sliding) {
   check_sliding(x, sliding);
   Placement placement;
@@ -46,11 +66,7 @@ Placement place(Builder& b, Value x, const Sliding& sliding) {
     Dim after = axis.after;
     Dim count;
     if (sliding.padding == Padding::given) {
-      const Dim room = before + size + after - span_of(axis);
-      count = (sliding.rounds_up ? ceil_div(room, axis.stride) : floor_div(room, axis.stride)) + 1;
-      // No window starts in the padding at the end.
-      if (sliding.rounds_up) count = min(count, ceil_div(before + size, axis.stride));
-      b.require_at_most(1, count, "the input is smaller than the window");
+      count = count_windows(b, size, axis, sliding);
     } else {
       count = ceil_div(size, axis.stride);
       const Dim total = max((count - 1) * axis.stride + span_of(axis) - size, 0);
@@ -96,6 +112,51 @@ Value cells_inside(Builder& b, DType dtype, const Window& window, const Dim& siz
 
 void check_groups(std::int64_t groups) {
   if (groups < 1) throw UserError("there are {} groups, but there must be at least one", groups);
+}
+
+/// Adaptive pooling of one axis, by cells of any lengths.
+Value pool_unevenly(Builder& b, Value x, int axis, const Dim& count, bool averages) {
+  const Dim& size = x.dim(axis);
+  const Shape grid = {count, ceil_div(size, count) + 1};
+  const Value cells = b.symbolic(count);
+  const Value scaled = b.mul(b.iota({count, 1}, 0), b.symbolic(size));
+  const Value first = b.div(scaled, cells);
+  const Value last = b.div(b.add(scaled, b.symbolic(size - 1)), cells);
+  const Value places = b.add(first, b.iota(grid, 1));
+  const Value members = b.gather(x, b.min(places, last), axis);
+  if (!averages) return b.squeeze(b.reduce(ScalarOp::max, members, {axis + 1}), {axis + 1});
+
+  const Shape ones(x.rank() - axis - 1, 1);
+  const auto spread = [&](Value table) { return b.reshape(table, joined(table.shape(), ones)); };
+  const Value terms = b.select(spread(b.less_equal(places, last)), members, b.like(x, 0));
+  const Value lengths = b.cast(b.add(b.sub(last, first), b.symbolic(1)), x.dtype());
+  return b.squeeze(b.div(reduce_sum(b, terms, {axis + 1}), spread(lengths)), {axis + 1});
+}
+
+Value adaptive_pool(Builder& b, Value x, const Shape& space, bool averages) {
+  expect_rank(x, static_cast<int>(space.size()) + 2, "the input");
+  Axes whole;
+  Sliding even{.axes = std::vector<SlidingAxis>(space.size())};
+  bool has_even_cells = false;
+  for (int axis = 2; axis < x.rank(); ++axis) {
+    const Dim& count = space[axis - 2];
+    const Dim size = x.dim(axis);
+    b.require_at_most(1, size, "an empty axis cannot be pooled");
+    b.require_at_most(1, count, "a pool's result cannot be empty");
+    if (count == size) continue;
+    const std::optional<std::int64_t> length = floor_div(size, count).as_constant();
+    if (count == Dim(1)) {
+      whole.push_back(axis);
+    } else if (length && count * *length == size) {
+      even.axes[axis - 2] = {.size = *length, .stride = *length};
+      has_even_cells = true;
+    } else {
+      x = pool_unevenly(b, x, axis, count, averages);
+    }
+  }
+  if (has_even_cells) x = averages ? average_pool(b, x, even, false) : max_pool(b, x, even);
+  if (whole.empty()) return x;
+  return averages ? reduce_mean(b, x, whole) : b.reduce(ScalarOp::max, x, whole);
 }
 
 }  // namespace
@@ -204,6 +265,14 @@ Value average_pool(Builder& b, Value x, const Sliding& sliding, bool counts_padd
   }
   const Value sums = pool(b, ScalarOp::add, to_channels_last(b, x), placement);
   return to_channels_first(b, b.div(sums, divisor));
+}
+
+Value adaptive_max_pool(Builder& b, Value x, const Shape& space) {
+  return adaptive_pool(b, x, space, false);
+}
+
+Value adaptive_average_pool(Builder& b, Value x, const Shape& space) {
+  return adaptive_pool(b, expect_float(x), space, true);
 }
 
 }  // namespace hardtack

@@ -31,6 +31,8 @@ struct Sliding {
   Padding padding = Padding::given;
   /// Whether there is a last window that hangs beyond the padding.
   bool rounds_up = false;
+  /// Whether an input that is too short by less than a stride still has one window.
+  bool clips_window = false;
 };
 
 /// `weights` is [k, c / groups, window...], and `bias` is [k] or empty.
@@ -52,5 +54,10 @@ Value max_pool_positions(Builder& b, Value x, const Sliding& sliding);
 Value sum_pool(Builder& b, Value x, const Sliding& sliding);
 /// The cells that hang beyond the padding are never counted.
 Value average_pool(Builder& b, Value x, const Sliding& sliding, bool counts_padding);
+
+/// Pools to the sizes `space`: along an axis of n, cell i of m spans floor(i n / m) to
+/// ceil((i + 1) n / m).
+Value adaptive_max_pool(Builder& b, Value x, const Shape& space);
+Value adaptive_average_pool(Builder& b, Value x, const Shape& space);
 
 }  // namespace hardtack

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "import/cuts.h"
 #include "import/onnx/schedule.h"
 #include "support/error.h"
 
@@ -12,21 +13,12 @@ namespace {
 
 [[noreturn]] void refuse_name(const GraphProto& graph, std::string_view flag,
                               std::string_view name) {
-  constexpr std::size_t most_shown = 8;
-  UserError error("{} names '{}', which is not a tensor of the model's main graph", flag, name);
-  for (const NodeProto& node : graph.nodes) {
-    if (node.name != name) continue;
-    throw std::move(error).with_hint("that is a node: it reads '{}' and gives '{}'",
-                                     fmt::join(node.inputs, "', '"),
-                                     fmt::join(node.outputs, "', '"));
-  }
-  std::vector<std::string_view> similar;
-  for (const std::string_view other : tensor_names(graph)) {
-    const bool is_similar = other.find(name) != std::string_view::npos;
-    if (is_similar && similar.size() < most_shown) similar.push_back(other);
-  }
-  if (similar.empty()) throw std::move(error).with_hint("a viewer such as Netron shows the names");
-  throw std::move(error).with_hint("there are '{}'", fmt::join(similar, "', '"));
+  UserError error = unknown_tensor(flag, name, tensor_names(graph));
+  const auto node = std::ranges::find(graph.nodes, name, &NodeProto::name);
+  if (node == graph.nodes.end()) throw std::move(error);
+  throw std::move(error).with_hint("that is a node: it reads '{}' and gives '{}'",
+                                   fmt::join(node->inputs, "', '"),
+                                   fmt::join(node->outputs, "', '"));
 }
 
 ValueInfoProto declaration_of(const GraphProto& graph, std::string_view name) {
@@ -76,13 +68,7 @@ void cut_graph(GraphProto& graph, std::span<const std::string> from,
   if (!to.empty()) graph.outputs = declarations_of(graph, "--to", to);
   if (inputs.empty()) return;
   for (const ValueInfoProto& input : inputs) make_input(graph, input);
-
-  const std::set<std::string_view> used = tensors_in_use(graph);
-  for (const ValueInfoProto& input : inputs) {
-    if (used.contains(input.name)) continue;
-    throw UserError("--from names '{}', but no output depends on it", input.name)
-        .with_hint("leave it out; --from must lie before --to, and not before another --from");
-  }
+  check_cuts_are_used(from, tensors_in_use(graph));
 }
 
 std::set<std::string_view> tensors_in_use(const GraphProto& graph) {

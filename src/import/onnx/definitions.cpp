@@ -17,7 +17,7 @@ ModelProto read_body(const std::filesystem::path& path, TensorReader& tensors) {
   const MappedFile file(path);
   tensors.add_file(path, file);
   try {
-    refuse_foreign_format(file.text());
+    refuse_foreign_format(file.text(), "an ONNX model");
     ModelProto body = parse_model(file.text());
     for (FunctionProto& function : body.functions) {
       function.opsets.insert(body.opsets.begin(), body.opsets.end());

@@ -4,6 +4,8 @@
 #include <exception>
 #include <set>
 
+#include "import/cuts.h"
+#include "import/input_roles.h"
 #include "import/input_shapes.h"
 #include "import/onnx/cut.h"
 #include "import/onnx/definitions.h"
@@ -43,42 +45,6 @@ DeclaredInput declare_unused(const ValueInfoProto& info) {
   } catch (const UserError&) {
     return {.name = std::string(info.name)};
   }
-}
-
-/// Its dynamic axes keep the names of the inputs' axes, or else get those of the declaration.
-DeclaredInput declare(const ValueInfoProto& info, const TensorType& type) {
-  const bool has_labels = info.shape && std::ssize(*info.shape) == type.rank();
-  DeclaredInput input{.name = std::string(info.name), .dtype = type.dtype};
-  Extents extents;
-  for (int axis = 0; axis < type.rank(); ++axis) {
-    const Dim& size = type.shape[axis];
-    extents.push_back(size.as_constant().value_or(-1));
-    std::string& label = input.labels.emplace_back();
-    if (has_labels && !size.is_constant()) label = (*info.shape)[axis].label;
-    if (size.is_symbol()) label = size.as_atom()->label;
-  }
-  input.extents = std::move(extents);
-  return input;
-}
-
-void assign_role(DeclaredInput& input, bool is_cut_off, const ImportOptions& options) {
-  if (!options.states.empty()) input.role = InputRole::stream;
-  for (const auto& [output, fed] : options.states) {
-    if (fed != input.name) continue;
-    input.role = InputRole::state;
-    input.fed_by = output;
-  }
-  if (is_cut_off) input.role = InputRole::cut_off;
-  for (const FixedInput& fixed : options.fixed) {
-    if (fixed.name != input.name) continue;
-    input.role = InputRole::fixed;
-    input.fixed_value = fixed.value;
-  }
-}
-
-std::vector<DeclaredInput> remaining(std::vector<DeclaredInput> inputs) {
-  std::erase_if(inputs, [](const DeclaredInput& input) { return !input.remains(); });
-  return inputs;
 }
 
 Model search_guesses(Importer& importer, const ModelProto& model, const ImportOptions& options,
@@ -301,35 +267,11 @@ Model ModelFile::import_graph(const std::vector<DeclaredInput>& inputs) const {
 }
 
 DeclaredInput ModelFile::declare_cut(const ValueInfoProto& info) const {
-  DeclaredInput input{.name = std::string(info.name)};
-  const auto names_it = [&](const auto& shape) { return shape.first == info.name; };
-  const bool has_shape = std::ranges::any_of(options_.shapes, names_it);
-  try {
-    input = declare(info, infer_type(info.name));
-  } catch (const UserError& error) {
-    if (info.data_type != 0) {
-      input = declare(info);
-    } else if (!has_shape) {
-      throw UserError("cannot tell the type of '{}' for --from: {}", info.name, error.what())
-          .with_hint("give its shape, as in --shape {}=1x64x56x56; it is then float32", info.name);
-    }
-  }
-  // The rest of the model may well take other sizes than those that it was given so far.
-  if (has_shape) return {.name = input.name, .dtype = input.dtype, .kind = input.kind};
-  return input;
-}
-
-TensorType ModelFile::infer_type(std::string_view tensor) const {
-  ImportOptions options = options_;
-  std::erase_if(options.fixed, [&](const FixedInput& fixed) {
-    return std::ranges::count(options.from, fixed.name) > 0;
+  const auto recorded = info.data_type == 0 ? std::nullopt : std::optional(declare(info));
+  return cut_input(std::string(info.name), recorded, options_, [&](const ImportOptions& options) {
+    const ModelFile before(path_, file_, options);
+    return before.import_graph(remaining(before.inputs()));
   });
-  options.from.clear();
-  options.to = {std::string(tensor)};
-  const ModelFile before(path_, file_, options);
-  const Model model = before.import_graph(remaining(before.inputs()));
-  if (model.outputs.front().kind != PortKind::tensor) throw UserError("it is not a plain tensor");
-  return model.graph.outputs().front().type();
 }
 
 }  // namespace hardtack::onnx

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "import/onnx/operators.h"
+#include "import/unsupported.h"
 #include "support/error.h"
 
 namespace hardtack::onnx {
@@ -50,12 +51,7 @@ class Surveyor {
 
   void refuse_unsupported() const {
     if (unsupported_.empty()) return;
-    std::string list;
-    for (const auto& [name, count] : unsupported_) {
-      list += fmt::format("{}{} ({} {})", list.empty() ? "" : ", ", name, count,
-                          count == 1 ? "node" : "nodes");
-    }
-    throw UserError("unsupported {}: {}", unsupported_.size() == 1 ? "operator" : "operators", list)
+    throw unsupported_operators(unsupported_)
         .with_hint(
             "define one with --op {}=body.onnx, or cut the graph around it with --from and --to; "
             "docs/workarounds.md shows how, and docs/operators.md lists what hardtack has",

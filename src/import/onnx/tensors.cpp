@@ -5,6 +5,8 @@
 #include <charconv>
 #include <cstring>
 
+#include "import/mapped_tensor.h"
+
 namespace hardtack::onnx {
 namespace {
 
@@ -52,17 +54,7 @@ Tensor unpack(DType dtype, int width, const Extents& extents, std::string_view b
 Tensor from_bytes(DType dtype, const Extents& extents, std::string_view bytes,
                   const MappedFile& file) {
   if (bit_width(dtype) < 8) return unpack(dtype, bit_width(dtype), extents, bytes);
-  const auto* data = reinterpret_cast<const std::byte*>(bytes.data());
-  const bool is_aligned = reinterpret_cast<std::uintptr_t>(data) % size_of(dtype) == 0;
-  if (is_aligned && dtype != DType::boolean && !bytes.empty()) {
-    return {dtype, extents, std::shared_ptr<const std::byte>(file.owner(), data)};
-  }
-  Tensor tensor(dtype, extents);
-  std::copy_n(data, bytes.size(), tensor.mutable_bytes().data());
-  if (dtype == DType::boolean) {
-    for (std::uint8_t& element : tensor.mutable_elements<std::uint8_t>()) element = element != 0;
-  }
-  return tensor;
+  return mapped_tensor(dtype, extents, bytes, file);
 }
 
 /// Each of int32_data is a byte of the packed data, except that a 6-bit float has one to itself.

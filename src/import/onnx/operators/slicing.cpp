@@ -35,19 +35,6 @@ Value listed_for(Builder& b, int axis, const Values& axes, const Values& list,
   return chosen;
 }
 
-/// A start or an end. One that comes from data is brought near the axis first, where it means the
-/// same: "to the end" is a number that a 32-bit machine's sizes cannot hold.
-Dim to_position(Builder& b, Value position, const Dim& size, const std::string& label) {
-  if (!known_integers(position))
-    position = clip(b, position, b.symbolic(-size - 1), b.symbolic(size));
-  return to_offset(b, position, label);
-}
-
-Value slice_between(Builder& b, Value x, int axis, Value start, Value end, std::int64_t step) {
-  const Dim from = to_position(b, start, x.dim(axis), "start");
-  return slice_range(b, x, axis, from, to_position(b, end, x.dim(axis), "end"), step);
-}
-
 Values slice_by_data(Builder& b, NodeView& node) {
   Value x = node.input(0);
   const Values starts = split_integers(b, node.input(1));
