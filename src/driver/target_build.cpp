@@ -124,7 +124,7 @@ CacheKey TargetBuild::key(const Group& group) const {
   CacheKey key;
   key.add(group.name).add(fingerprint(options_.target));
   key.add(toolchain_ ? toolchain_->identity() : "");
-  for (const PackageKind& kind : group.kinds) key.add(kind.name);
+  for (const PackageKind& kind : group.kinds) key.add(kind.name).add(kind.stands_in_for);
   for (const HashedModel& model : group.models) {
     key.add(model.name()).add(model.digest());
     key.add(fingerprint(describe_options(model.source().import, options_)));
@@ -161,8 +161,9 @@ void TargetBuild::make(const Group& group, const fs::path& out, const StepReport
     const CacheFolder made = cache_.scratch();
     input.scratch = scratch.path;
     kind.make(input, made.path);
-    manifest.packages.push_back({std::string(kind.name), group.name, names,
-                                 move_files(made.path, out),
+    // A folder holds one stand-in for each runtime, whatever its models are.
+    const std::string name(kind.stands_in_for.empty() ? group.name : kind.stands_in_for);
+    manifest.packages.push_back({std::string(kind.name), name, names, move_files(made.path, out),
                                  kind.links != nullptr ? kind.links() : Links()});
   }
   for (const HashedModel& model : group.models) model.check_unchanged();  // A kind may read it.

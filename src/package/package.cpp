@@ -21,6 +21,7 @@ constexpr PackageKind kinds[] = {
     {.name = "source", .needs_compiler = false, .one_for_each_model = true, .make = make_source},
     {.name = "static", .make = make_static_library},
     {.name = "shared", .suits = has_system, .make = make_shared_library},
+    {.name = "wheel", .suits = has_linux, .make = make_wheel},
     {.name = "onnxruntime",
      .suits = has_linux,
      .make = make_onnxruntime,
@@ -36,6 +37,29 @@ void check_kind(std::string_view name, const Target& target) {
                         : UserError("this version of hardtack cannot emit '{}'", printable(name));
   throw std::move(error).with_hint("for {}, --emit takes: {}", target.name,
                                    fmt::join(suitable, ", "));
+}
+
+/// Puts the wheels that stand in for runtimes, if there are any, in the place of the plain one.
+std::vector<PackageKind> with_stand_ins(std::vector<PackageKind> chosen) {
+  const auto is_wheel = [](const PackageKind& kind) { return kind.name == "wheel"; };
+  const bool has_wheel = std::ranges::any_of(chosen, is_wheel);
+  std::vector<PackageKind> stand_ins;
+  for (const PackageKind& kind : chosen) {
+    if (kind.make == nullptr && !has_wheel) {
+      throw UserError("there is a '{}' package only as a wheel", kind.name)
+          .with_hint("use --emit {},wheel", kind.name);
+    }
+    if (kind.make_stand_in == nullptr || !has_wheel) continue;
+    stand_ins.push_back({.name = "wheel",
+                         .make = kind.make_stand_in,
+                         .check = kind.make == nullptr ? kind.check : nullptr,
+                         .stands_in_for = kind.name});
+  }
+  if (stand_ins.empty()) return chosen;
+  std::erase_if(chosen,
+                [&](const PackageKind& kind) { return is_wheel(kind) || kind.make == nullptr; });
+  chosen.insert(chosen.end(), stand_ins.begin(), stand_ins.end());
+  return chosen;
 }
 
 }  // namespace
@@ -65,7 +89,7 @@ std::vector<PackageKind> choose_package_kinds(std::vector<std::string> names,
   for (const PackageKind& kind : kinds) {
     if (std::ranges::count(names, kind.name) > 0) chosen.push_back(kind);
   }
-  return chosen;
+  return with_stand_ins(std::move(chosen));
 }
 
 }  // namespace hardtack

@@ -51,6 +51,11 @@ struct PackageKind {
   void (*check)(const std::filesystem::path& model, const ImportOptions& options) = nullptr;
   /// Further names for its files. Or null.
   Links (*links)() = nullptr;
+  /// Makes a wheel that stands in for a runtime. Or null. If `wheel` is chosen too, that is this
+  /// one and not the plain one. A kind that has this and no `make` cannot go without `wheel`.
+  void (*make_stand_in)(const PackageInput& input, const std::filesystem::path& out) = nullptr;
+  /// Of such a wheel, once chosen: the kind that it comes from, which is also its package's name.
+  std::string_view stands_in_for;
 };
 
 std::span<const PackageKind> all_package_kinds();
@@ -66,6 +71,7 @@ void make_executable(const PackageInput& input, const std::filesystem::path& out
 void make_source(const PackageInput& input, const std::filesystem::path& out);
 void make_static_library(const PackageInput& input, const std::filesystem::path& out);
 void make_shared_library(const PackageInput& input, const std::filesystem::path& out);
+void make_wheel(const PackageInput& input, const std::filesystem::path& out);
 void make_onnxruntime(const PackageInput& input, const std::filesystem::path& out);
 void check_for_onnxruntime(const std::filesystem::path& model, const ImportOptions& options);
 Links onnxruntime_links();
