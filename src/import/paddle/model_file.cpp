@@ -117,9 +117,11 @@ std::vector<std::filesystem::path> ModelFile::files() const {
 FileDetails ModelFile::details() const {
   FileDetails details;
   for (const Output& output : program_.outputs) {
-    if (const RecordedType* type = program_.type_of(output.tensor)) {
-      details.output_shapes[output.name] = type->extents;
-    }
+    const RecordedType* type = program_.type_of(output.tensor);
+    if (type == nullptr) continue;
+    std::vector<DeclaredPort::Axis> shape;
+    for (const std::int64_t size : type->extents) shape.push_back({.size = size});
+    details.outputs.push_back({.name = output.name, .shape = std::move(shape)});
   }
   return details;
 }
