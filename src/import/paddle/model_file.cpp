@@ -115,13 +115,19 @@ std::vector<std::filesystem::path> ModelFile::files() const {
 }
 
 FileDetails ModelFile::details() const {
-  FileDetails details;
-  for (const Output& output : program_.outputs) {
-    const RecordedType* type = program_.type_of(output.tensor);
-    if (type == nullptr) continue;
-    std::vector<DeclaredPort::Axis> shape;
+  const auto port = [&](const std::string& name, const std::string& tensor) {
+    DeclaredPort declared{.name = name};
+    const RecordedType* type = program_.type_of(tensor);
+    if (type == nullptr) return declared;
+    declared.element_type = static_cast<int>(type->dtype.value_or(DType::untyped));
+    std::vector<DeclaredPort::Axis>& shape = declared.shape.emplace();
     for (const std::int64_t size : type->extents) shape.push_back({.size = size});
-    details.outputs.push_back({.name = output.name, .shape = std::move(shape)});
+    return declared;
+  };
+  FileDetails details{.properties = properties_of(program_)};
+  for (const std::string& input : program_.inputs) details.inputs.push_back(port(input, input));
+  for (const Output& output : program_.outputs) {
+    details.outputs.push_back(port(output.name, output.tensor));
   }
   return details;
 }
