@@ -103,6 +103,23 @@ class Dealer {
     return find(name, [&](const auto&, const auto& names) { return names.tensors.contains(name); });
   }
 
+  /// Whether a model has this tensor, which then is not to be split at any "," or "=" in its name.
+  bool is_tensor(const std::string& name) {
+    const Recipients recipients = of_tensor(name);
+    const auto index = static_cast<std::size_t>(recipients.sources.front() - sources_.data());
+    return names_[index].tensors.contains(recipients.name) ||
+           names_[index].inputs.contains(recipients.name);
+  }
+
+  /// Where the tensor's name ends in TENSOR=VALUE, when both may hold "=".
+  std::size_t end_of_tensor(const std::string& text) {
+    const std::size_t first = text.find('=');
+    for (std::size_t at = text.rfind('='); at != first; at = text.rfind('=', at - 1)) {
+      if (is_tensor(text.substr(0, at))) return at;
+    }
+    return first;
+  }
+
   /// Every model may need an operator.
   Recipients of_operator(const std::string& name) const {
     if (const auto one = picked(name); one && !one->name.starts_with(':')) return *one;
@@ -162,7 +179,7 @@ void assign(const Recipients& recipients,
 /// A list of tensors is for the models that have its first.
 void add_tensors(Dealer& dealer, std::vector<std::string> ImportOptions::*list,
                  const std::string& text) {
-  std::vector<std::string> names = split(text, ',');
+  std::vector<std::string> names = dealer.is_tensor(text) ? std::vector{text} : split(text, ',');
   const Recipients recipients = dealer.of_tensor(names.front());
   names.front() = recipients.name;
   for (ModelSource* source : recipients.sources) {
@@ -321,14 +338,16 @@ void ImportFlags::apply(std::span<ModelSource> sources) const {
     assign(dealer.of_label(option.name()), &ImportOptions::dims, option.size());
   }
   for (const std::string& text : fixed) {
-    const Assignment option("--fix", "axes=0,2 or table=FILE.npy", text, text.find('='));
+    const Assignment option("--fix", "axes=0,2 or table=FILE.npy", text,
+                            dealer.end_of_tensor(text));
     const Recipients recipients = dealer.of_input(option.name());
     for (ModelSource* source : recipients.sources) {
       fix_input(*source, recipients.name, option.value());
     }
   }
   for (const std::string& text : states) {
-    const Assignment option("--state", "OUTPUT=INPUT, as in next_h=h", text, text.find('='));
+    const Assignment option("--state", "OUTPUT=INPUT, as in next_h=h", text,
+                            dealer.end_of_tensor(text));
     const Recipients recipients = dealer.of_tensor(option.name());
     for (ModelSource* source : recipients.sources) {
       source->import.states.emplace_back(recipients.name, option.value());
