@@ -68,3 +68,13 @@ def hardtack(hardtack_path, hardtack_environment):
         return done
 
     return run
+
+
+@pytest.fixture(scope="module")
+def package_environment(hardtack_path, hardtack_environment):
+    """Makes the Python package, in this process, use the command under test and the run's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HARDTACK", str(hardtack_path))
+        for name in ("HARDTACK_CACHE", "ZIG_GLOBAL_CACHE_DIR"):
+            patch.setenv(name, hardtack_environment[name])
+        yield

@@ -10,7 +10,7 @@ from ._runtime.errors import MachineError
 
 def main() -> None:
     try:
-        command = find_command()
+        command = str(find_command())
     except MachineError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(3)

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, cast, overload
 
 from ._command import run_command
 from ._options import (
@@ -23,7 +23,7 @@ from ._options import (
 )
 from ._runtime.errors import HardtackError, UsageError, quoted
 from ._runtime.model import Model
-from ._sources import Source, options_for, prepare
+from ._sources import ModelLike, Source, options_for, prepare
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -77,10 +77,10 @@ class _Job:
         merged: dict[str, Any] = {}
         for source in self._sources.values():
             for keyword, value in source.options.items():
-                known = merged.get(keyword)
-                can_merge = isinstance(known, Mapping) and isinstance(value, Mapping)
-                merged[keyword] = {**merged[keyword], **value} if can_merge else value  # type: ignore[dict-item]
-        return ModelOptions(**merged)  # type: ignore[typeddict-item]
+                if isinstance(value, Mapping) and isinstance(merged.get(keyword), Mapping):
+                    value = {**merged[keyword], **value}
+                merged[keyword] = value
+        return cast(ModelOptions, merged)
 
     def build(self, flags: list[tuple[str, str]], is_own_cc: bool = True) -> list[Built]:
         options = self._options()
@@ -135,25 +135,25 @@ def _hide_folder(error: HardtackError, folder: str) -> None:
 
 
 @overload
-def compile(  # type: ignore[overload-overlap]
-    model: Mapping[str, object],
-    *,
-    example_inputs: Any = None,
-    name: str | None = None,
-    threads: int = 1,
-    **options: Unpack[ModelOptions],
-) -> dict[str, Model]: ...
-@overload
 def compile(
-    model: object,
+    model: ModelLike,
     *,
     example_inputs: Any = None,
     name: str | None = None,
     threads: int = 1,
     **options: Unpack[ModelOptions],
 ) -> Model: ...
+@overload
 def compile(
-    model: object,
+    model: Mapping[str, ModelLike],
+    *,
+    example_inputs: Any = None,
+    name: str | None = None,
+    threads: int = 1,
+    **options: Unpack[ModelOptions],
+) -> dict[str, Model]: ...
+def compile(
+    model: ModelLike | Mapping[str, ModelLike],
     *,
     example_inputs: Any = None,
     name: str | None = None,
@@ -171,7 +171,7 @@ def compile(
 
 
 def build(
-    model: object,
+    model: ModelLike | Mapping[str, ModelLike],
     targets: str | Iterable[str] = "host",
     emit: str | Iterable[str] = (),
     out: StrPath = "dist",

@@ -50,7 +50,7 @@ def model_file(model: Any, folder: Path) -> Path:
     if isinstance(model, (str, os.PathLike)):
         return Path(os.fsdecode(model))
     if hasattr(model, "SerializeToString"):
-        model = _serialise(model)
+        model = serialise(model)
     if not isinstance(model, (bytes, bytearray, memoryview)):
         raise UsageError(
             f"a {type(model).__name__} is not a model",
@@ -61,7 +61,7 @@ def model_file(model: Any, folder: Path) -> Path:
     return path
 
 
-def _serialise(proto: Any) -> bytes:
+def serialise(proto: Any) -> bytes:
     from google.protobuf.message import EncodeError
 
     try:
@@ -89,13 +89,13 @@ def _numbers(values: Any) -> str:
     return ",".join(repr(float(value)) for value in np.ravel(values))
 
 
-def _fixed_value(value: Any, folder: Path) -> str:
+def _fixed_value(value: object, folder: Path) -> str:
     """Numbers are laid out to suit the input, as on the command line. An array keeps its shape."""
     if isinstance(value, os.PathLike):
-        return os.path.abspath(value)
+        return str(Path(value).absolute())
     if isinstance(value, str):
         return value
-    row = value if isinstance(value, (list, tuple)) else [value]
+    row: Sequence[Any] = value if isinstance(value, (list, tuple)) else [value]
     if len(row) <= 64 and all(isinstance(each, numbers.Real) for each in row):
         return ",".join(
             repr(int(each) if isinstance(each, numbers.Integral) else float(each)) for each in row

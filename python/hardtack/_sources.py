@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, Union, cast
 
-from ._options import ModelOptions, model_file
+from ._options import ModelOptions, StrPath, model_file
 from ._runtime.model import Model
+
+
+class _Proto(Protocol):
+    def SerializeToString(self) -> bytes: ...
+
+
+ModelLike = Union[StrPath, bytes, bytearray, memoryview, _Proto, Callable[..., Any]]
+"""A path, the bytes of an ONNX file, an onnx.ModelProto, or a torch.nn.Module."""
 
 
 @dataclass(frozen=True)
@@ -16,7 +24,7 @@ class Source:
     path: Path
     options: ModelOptions
     """What the command is to be given for this file: the user's options, or what came of them."""
-    check: Callable[[Model], object] | None = field(default=None)
+    check: Callable[[Model], object] | None = None
     """Raises if the model, compiled for this machine, is not what the user gave."""
 
 
@@ -27,13 +35,13 @@ def _try_on(inputs: Any) -> Callable[[Model], object]:
 def options_for(name: str, names: list[str], options: ModelOptions) -> ModelOptions:
     """Leaves out the entries, such as "rec:x", that pick another of several models."""
     others = tuple(f"{other}:" for other in names if other != name)
-    kept: Any = {
+    kept = {
         keyword: {key: each for key, each in value.items() if not key.startswith(others)}
         if isinstance(value, Mapping)
         else value
         for keyword, value in options.items()
     }
-    return ModelOptions(**kept)
+    return cast(ModelOptions, kept)
 
 
 def prepare(model: Any, example_inputs: Any, options: ModelOptions, folder: Path) -> Source:

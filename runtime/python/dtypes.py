@@ -49,6 +49,7 @@ def dtype_named(name: str) -> np.dtype[Any]:
     if name not in _IN_ML_DTYPES.values():
         return np.dtype(name)
     try:
-        return np.dtype(getattr(importlib.import_module("ml_dtypes"), name))
+        scalar: type[np.generic] = getattr(importlib.import_module("ml_dtypes"), name)
     except (ImportError, AttributeError):
-        return np.dtype(np.uint16 if name == "bfloat16" else np.uint8)
+        scalar = np.uint16 if name == "bfloat16" else np.uint8
+    return np.dtype(scalar)

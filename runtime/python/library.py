@@ -5,9 +5,8 @@ from __future__ import annotations
 import _ctypes
 import ctypes
 import functools
+import mmap
 import os
-import shutil
-import tempfile
 import weakref
 from collections.abc import Callable
 from pathlib import Path
@@ -18,24 +17,12 @@ import numpy as np
 from . import abi
 from .errors import MachineError, UsageError, printable
 
-# The size and time of each file that has been loaded, by its device and inode.
-_loaded: dict[tuple[int, int], tuple[int, int]] = {}
 
-
-def _open(path: Path) -> ctypes.CDLL:
-    """Loads what is at `path` now.
-
-    The loader answers with a library that it already has if either the name or the inode is the
-    same. So the name spells the inode, in "./" and "/", and a file that was overwritten in place
-    is loaded from a copy.
-    """
-    status = path.stat()
-    version = (status.st_size, status.st_mtime_ns)
-    if _loaded.setdefault((status.st_dev, status.st_ino), version) == version:
-        inode = "".join("./" if bit == "1" else "/" for bit in f"{status.st_ino:b}")
-        return ctypes.CDLL(f"{path.parent}/{inode}{path.name}")
-    with tempfile.TemporaryDirectory(prefix="hardtack-") as folder:
-        return ctypes.CDLL(shutil.copyfile(path, os.path.join(folder, path.name)))
+def _open(path: Path, inode: int) -> ctypes.CDLL:
+    """Loads what is at `path` now. glibc answers a name that it has seen with the library that it
+    loaded then, so the name spells the file's inode, in "./" and "/"."""
+    spelling = "".join("./" if bit == "1" else "/" for bit in f"{inode:b}")
+    return ctypes.CDLL(f"{path.parent}/{spelling}{path.name}")
 
 
 class Library:
@@ -46,12 +33,13 @@ class Library:
         if not path.is_file():
             raise UsageError(f"there is no file {shown}", "build the model with --emit shared")
         try:
-            library = _open(path)
+            self._file = os.open(path, os.O_RDONLY)
+            weakref.finalize(self, os.close, self._file).atexit = False
+            library = _open(path, os.fstat(self._file).st_ino)
         except OSError as error:
-            reason = str(error).rpartition(f"{path.name}: ")[2]
-            raise MachineError(
-                f"cannot load {shown}: {reason}", "build the model for this machine's target"
-            ) from None
+            reason = error.strerror or str(error).rpartition(f"{path.name}: ")[2]
+            hint = "it must be built for this machine, and not lie where `noexec` is mounted"
+            raise MachineError(f"cannot load {shown}: {reason}", hint) from None
         weakref.finalize(self, _ctypes.dlclose, library._handle).atexit = False
         try:
             describe = library[f"{name}_describe"]
@@ -60,6 +48,11 @@ class Library:
         describe.restype = ctypes.c_void_p
         self.address: int = describe()
         self.model = abi.Model.from_address(self.address)
+
+    def read(self) -> bytes:
+        """The file that was loaded, even if it has since been removed or replaced."""
+        with mmap.mmap(self._file, 0, access=mmap.ACCESS_READ) as content:
+            return content[:]
 
 
 @functools.cache

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
+import tempfile
 import weakref
 from collections.abc import Mapping
 from pathlib import Path
@@ -97,7 +98,7 @@ class Model:
         return f"<Model {self.name}({inputs}) -> {outputs}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.library, self.name, self.threads)
+        return _unpickle, (self._library.read(), self.name, self.threads)
 
     def _forget_threads(self) -> None:
         self._pool: object = None
@@ -159,6 +160,13 @@ class Model:
             raise self._refuse(f"missing input {quoted(missing)}") from None
         zeros = {name: state.zeros(inputs) for name, state in states.items() if name not in inputs}
         return [inputs.get(name, zeros.get(name)) for name in self._input_names]
+
+
+def _unpickle(library: bytes, name: str, threads: int) -> Model:
+    with tempfile.TemporaryDirectory(prefix="hardtack-") as folder:
+        path = Path(folder, f"lib{name}.so")
+        path.write_bytes(library)
+        return Model(path, name, threads)
 
 
 class Stream:
