@@ -1,5 +1,7 @@
 #include "backend/interface.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 

@@ -1,5 +1,7 @@
 #include "driver/built.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #include "driver/limits.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <limits>
 #include <set>

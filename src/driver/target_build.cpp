@@ -1,5 +1,7 @@
 #include "driver/target_build.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "driver/describe.h"

@@ -4,6 +4,8 @@
 // one object, and nothing here visits an atom more than once.
 #include "ir/dim.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <atomic>
 #include <unordered_map>

@@ -1,5 +1,7 @@
 #include "ir/graph.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace hardtack {

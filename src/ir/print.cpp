@@ -1,5 +1,7 @@
 #include "ir/print.h"
 
+#include <fmt/ranges.h>
+
 #include "support/overloaded.h"
 
 namespace hardtack {

@@ -1,5 +1,7 @@
 #include "kernel/c_syntax.h"
 
+#include <fmt/ranges.h>
+
 #include <cmath>
 
 #include "support/text.h"

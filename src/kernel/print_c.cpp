@@ -1,5 +1,7 @@
 #include "kernel/print_c.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 

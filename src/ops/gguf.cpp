@@ -1,5 +1,7 @@
 #include "ops/gguf.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 

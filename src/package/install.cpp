@@ -1,5 +1,7 @@
 #include "package/install.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <csignal>

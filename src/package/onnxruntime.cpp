@@ -1,5 +1,6 @@
 // onnxruntime: a libonnxruntime.so that holds the models, made from runtime/onnxruntime.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,5 +1,7 @@
 #include "package/package.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "support/error.h"

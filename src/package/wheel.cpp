@@ -1,5 +1,6 @@
 // wheel: a Python package called NAME. It is the module of its one model, or has one for each.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "package/package.h"
 #include "package/python_text.h"

@@ -1,6 +1,7 @@
 #include "package/wheel_stubs.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,6 +1,7 @@
 #include "package/wheel_writer.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <climits>

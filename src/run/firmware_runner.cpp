@@ -1,6 +1,8 @@
 // The host's half of runtime/firmware/harness.c, which describes the files that they exchange.
 #include "run/firmware_runner.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <limits>
 

@@ -1,5 +1,7 @@
 #include "run/inspect.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 #include <set>

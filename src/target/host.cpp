@@ -1,4 +1,5 @@
 // The row of the table that describes this machine.
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <array>

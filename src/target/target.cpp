@@ -1,6 +1,8 @@
 // The table of targets.
 #include "target/target.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "support/error.h"

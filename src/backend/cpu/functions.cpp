@@ -1,5 +1,7 @@
 #include "backend/cpu/functions.h"
 
+#include <fmt/ranges.h>
+
 #include <cctype>
 
 #include "kernel/print_c.h"

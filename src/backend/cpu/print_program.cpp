@@ -1,5 +1,7 @@
 #include "backend/cpu/print_program.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>

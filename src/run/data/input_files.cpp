@@ -1,5 +1,7 @@
 #include "run/data/input_files.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 #include <map>

@@ -1,5 +1,7 @@
 #include "run/data/layout.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace hardtack {

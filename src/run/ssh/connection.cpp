@@ -1,5 +1,7 @@
 #include "run/ssh/connection.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 

@@ -1,5 +1,7 @@
 #include "run/ssh/device.h"
 
+#include <fmt/ranges.h>
+
 #include <csignal>
 #include <utility>
 

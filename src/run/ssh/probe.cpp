@@ -1,5 +1,7 @@
 #include "run/ssh/probe.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 #include <map>

@@ -1,4 +1,5 @@
 // The structure of kernels. What they compute is tested by the table of cases.
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include "kernel/from_graph.h"
