@@ -7,9 +7,12 @@
 namespace hardtack {
 namespace {
 
-/// What `wasmtime run --dir=.` does, for the package has no such command.
+/// What `wasmtime run --dir=.` does, for the package has no such command. The first argument is
+/// the folder to import the package from.
 constexpr const char* run_module = R"(
 import sys
+
+sys.path[0] = sys.argv.pop(1)
 import wasmtime
 
 wasi = wasmtime.WasiConfig()
@@ -31,7 +34,7 @@ except wasmtime.ExitTrap as ending:
 std::vector<std::string> wasmtime_command() {
   if (const auto command = find_program("wasmtime")) return {command->string(), "run", "--dir=."};
   if (const auto package = find_python_package("wasmtime")) {
-    return {package->python.string(), "-c", run_module};
+    return {package->python.string(), "-c", run_module, package->folder.parent_path().string()};
   }
   throw EnvironmentError("cannot find wasmtime, which runs WebAssembly on this machine")
       .with_hint("install it with `pip install wasmtime`, or put the wasmtime command on PATH");

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <vector>
+
+#include "support/files.h"
 #include "support/process.h"
 
 namespace hardtack {
@@ -9,11 +13,34 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<PythonPackage> in_environment(const fs::path& prefix, std::string_view name) {
-  std::error_code no_folder;
-  for (const fs::directory_entry& python : fs::directory_iterator(prefix / "lib", no_folder)) {
-    const fs::path folder = python.path() / "site-packages" / name;
-    if (fs::is_directory(folder, no_folder)) return PythonPackage{prefix / "bin/python", folder};
+bool has_package(const fs::path& site, std::string_view name) {
+  std::error_code no_file;
+  return fs::exists(site / name / "__init__.py", no_file);
+}
+
+/// Where pip puts packages when it puts commands in prefix/bin. A prefix such as ~/.local serves
+/// several Pythons, so the folder that hardtack itself went to comes first.
+std::vector<fs::path> package_folders(const fs::path& prefix) {
+  std::vector<fs::path> sites = {prefix};  // pip install --target
+  for (const char* lib : {"lib", "lib64"}) {
+    std::error_code no_folder;
+    for (const fs::directory_entry& python : fs::directory_iterator(prefix / lib, no_folder)) {
+      if (!python.path().filename().string().starts_with("py")) continue;
+      sites.push_back(python.path() / "site-packages");
+      sites.push_back(python.path() / "dist-packages");
+    }
+  }
+  std::sort(sites.begin(), sites.end());
+  std::stable_partition(sites.begin(), sites.end(),
+                        [](const fs::path& site) { return has_package(site, "hardtack"); });
+  return sites;
+}
+
+std::optional<PythonPackage> under_prefix(const fs::path& prefix, std::string_view name) {
+  const fs::path python = prefix / "bin/python3";
+  for (const fs::path& site : package_folders(prefix)) {
+    if (has_package(site, name))
+      return PythonPackage{is_executable(python) ? python : "python3", site / name};
   }
   return std::nullopt;
 }
@@ -32,8 +59,10 @@ std::optional<PythonPackage> of_interpreter(std::string_view command, std::strin
 }  // namespace
 
 std::optional<PythonPackage> find_python_package(std::string_view name) {
-  std::optional<PythonPackage> package =
-      in_environment(own_executable().parent_path().parent_path() / ".venv", name);
+  const fs::path prefix = own_executable().parent_path().parent_path();
+  std::optional<PythonPackage> package = under_prefix(prefix, name);
+  if (!package) package = under_prefix(prefix / ".venv", name);
+  if (!package) package = of_interpreter((prefix / "bin/python3").string(), name);
   if (!package) package = of_interpreter("python3", name);
   if (!package) package = of_interpreter("python", name);
   return package;

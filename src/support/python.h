@@ -8,11 +8,12 @@
 namespace hardtack {
 
 struct PythonPackage {
-  std::filesystem::path python;  ///< An interpreter that can import it.
+  std::filesystem::path python;  ///< An interpreter. The folder may not be on its search path.
   std::filesystem::path folder;
 };
 
-/// Looks in the .venv above this program's folder, then asks the Python on PATH.
+/// Looks where pip installed this program, and in the .venv of the checkout that built it. Then it
+/// asks the Python beside this program, and that on PATH.
 std::optional<PythonPackage> find_python_package(std::string_view name);
 
 }  // namespace hardtack
