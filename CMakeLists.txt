@@ -1,7 +1,23 @@
 cmake_minimum_required(VERSION 3.22)
-project(hardtack VERSION 0.1.0 LANGUAGES C CXX)
 
-option(HARDTACK_TESTS "Build the unit tests" ON)
+set(version_file ${CMAKE_CURRENT_SOURCE_DIR}/python/hardtack/__init__.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_file})
+file(STRINGS ${version_file} version_line REGEX "^__version__ = ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" hardtack_version "${version_line}")
+project(hardtack VERSION ${hardtack_version} LANGUAGES C CXX)
+
+option(HARDTACK_TESTS "Build the unit tests and the kernels' benchmark" ON)
+option(HARDTACK_WERROR "Treat warnings as errors" ON)
+
+# Under pip. A wheel can also be packed from a folder that is built already.
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+  if(HARDTACK_BUILT)
+    hardtack_wheel(${HARDTACK_BUILT})
+    return()
+  endif()
+  hardtack_wheel(${PROJECT_BINARY_DIR})
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -13,17 +29,16 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 # Contraction is off so that folded constants are the same bytes on every host.
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-contract=off)
+add_compile_options(-Wall -Wextra $<$<BOOL:${HARDTACK_WERROR}>:-Werror>
+                    -Wno-missing-field-initializers -ffp-contract=off)
 
-find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
-
+include(cmake/libraries.cmake)
 include(cmake/layers.cmake)
 include(cmake/embed_runtime.cmake)
 
 # In order: a layer includes only itself and the layers above it.
-hardtack_layer(support fmt::fmt Threads::Threads ZLIB::ZLIB)
+hardtack_layer(support hardtack_libraries Threads::Threads)
 hardtack_layer(ir)
 hardtack_layer(eval)
 hardtack_layer(ops)
@@ -60,12 +75,18 @@ set_source_files_properties(src/support/sha256.cpp PROPERTIES COMPILE_OPTIONS -O
 
 add_executable(hardtack src/cli/main.cpp)
 target_link_libraries(hardtack PRIVATE hardtack_cli)
+# The command needs only the C library and its unwinder, wherever it is copied to. The unused parts
+# of libstdc++ are dropped because they ask for a newer glibc than the rest.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -static-libstdc++ HARDTACK_HAS_STATIC_LIBSTDCXX)
+if(HARDTACK_HAS_STATIC_LIBSTDCXX)
+  target_link_options(hardtack PRIVATE -static-libstdc++ LINKER:--gc-sections)
+endif()
 include(cmake/package.cmake)
 include(cmake/python.cmake)
 
-add_subdirectory(bench/kernels)
-
 if(HARDTACK_TESTS)
+  add_subdirectory(bench/kernels)
   enable_testing()
   add_subdirectory(tests/unit)
 endif()
