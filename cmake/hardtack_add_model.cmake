@@ -60,7 +60,13 @@ endfunction()
 
 # As the command names a model. It refuses a keyword of C, and says what to call it instead.
 function(_hardtack_default_name model result)
-  cmake_path(GET model STEM LAST_ONLY name)
+  # A Paddle model whose files have the usual names is called after its folder.
+  string(REGEX REPLACE "/(inference|model)(\\.(pdmodel|json|pdiparams))?$|/$" "" folder "${model}")
+  if(IS_DIRECTORY "${folder}")
+    cmake_path(GET folder FILENAME name)
+  else()
+    cmake_path(GET model STEM LAST_ONLY name)
+  endif()
   string(REGEX MATCHALL "[A-Za-z0-9]+" words "${name}")
   string(JOIN _ name ${words})
   if(name MATCHES "^([0-9]|ht_|hardtack_|main$)")
@@ -151,6 +157,11 @@ function(hardtack_add_model target model)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${library}.hardtack")
   set(folder "${output}/${machine}")
   _hardtack_files_in("${options}" option_files)
+  # The folder or the prefix of a Paddle model is no file to wait for.
+  set(model_file "${model}")
+  if(IS_DIRECTORY "${model}" OR EXISTS "${model}.pdiparams")
+    set(model_file)
+  endif()
   set(pool_files)
   if(arg_THREADS)
     set(pool_files "${folder}/hardtack/hardtack_pool.c" "${folder}/hardtack/hardtack_pool.h")
@@ -161,7 +172,7 @@ function(hardtack_add_model target model)
     BYPRODUCTS ${pool_files}
     COMMAND "${HARDTACK_EXECUTABLE}" build "${name}=${model}" -t ${machine} --emit static
             -o "${output}" --depfile "${output}/model.d" ${options}
-    DEPENDS "${model}" "${HARDTACK_EXECUTABLE}" ${option_files}
+    DEPENDS ${model_file} "${HARDTACK_EXECUTABLE}" ${option_files}
     DEPFILE "${output}/model.d"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Compiling the model ${name} for ${machine}"

@@ -54,7 +54,8 @@ ModelSource ModelFlags::source(const std::string& argument) const {
 
 Flags ProgramFlags::declare() {
   Flags flags = {
-      {"MODEL", "", "An ONNX file, or a BUILT: a folder that `build` wrote, or its program", &path},
+      {"MODEL", "", "An ONNX file, a Paddle model, or a BUILT: a folder or program from `build`",
+       &path},
       {"--name", "NAME", "Which model, if the BUILT folder holds several", &name},
       {"-t,--target", "TARGET", "The machine to compile for (default: host)", &target},
       on_flag(on),

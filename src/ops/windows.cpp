@@ -110,6 +110,22 @@ Value cells_inside(Builder& b, DType dtype, const Window& window, const Dim& siz
   return b.window_reduce(ScalarOp::add, b.full(dtype, {size}, 1), {window}, {count});
 }
 
+Value average(Builder& b, Value x, const Placement& placement, bool counts_padding) {
+  Value divisor = b.like(x, 1);
+  for (int i = 0; i < std::ssize(placement.windows); ++i) {
+    Window window = placement.windows[i];
+    Dim size = x.dim(i + 2);
+    if (counts_padding) {
+      size += window.padding + placement.after[i];
+      window.padding = 0;
+    }
+    const Value cells = cells_inside(b, x.dtype(), window, size, placement.space[i]);
+    divisor = b.mul(divisor, along_axis(b, cells, i + 1, x.rank()));
+  }
+  const Value sums = pool(b, ScalarOp::add, to_channels_last(b, x), placement);
+  return to_channels_first(b, b.div(sums, divisor));
+}
+
 void check_groups(std::int64_t groups) {
   if (groups < 1) throw UserError("there are {} groups, but there must be at least one", groups);
 }
@@ -251,20 +267,15 @@ Value sum_pool(Builder& b, Value x, const Sliding& sliding) {
 }
 
 Value average_pool(Builder& b, Value x, const Sliding& sliding, bool counts_padding) {
-  const Placement placement = place(b, expect_float(x), sliding);
-  Value divisor = b.like(x, 1);
-  for (int i = 0; i < std::ssize(placement.windows); ++i) {
-    Window window = placement.windows[i];
-    Dim size = x.dim(i + 2);
-    if (counts_padding) {
-      size += window.padding + placement.after[i];
-      window.padding = 0;
-    }
-    const Value cells = cells_inside(b, x.dtype(), window, size, placement.space[i]);
-    divisor = b.mul(divisor, along_axis(b, cells, i + 1, x.rank()));
+  return average(b, x, place(b, expect_float(x), sliding), counts_padding);
+}
+
+Value average_pool_padded_evenly(Builder& b, Value x, const Sliding& sliding) {
+  Placement placement = place(b, expect_float(x), sliding);
+  for (std::size_t i = 0; i < placement.after.size(); ++i) {
+    placement.after[i] = placement.windows[i].padding;
   }
-  const Value sums = pool(b, ScalarOp::add, to_channels_last(b, x), placement);
-  return to_channels_first(b, b.div(sums, divisor));
+  return average(b, x, placement, true);
 }
 
 Value adaptive_max_pool(Builder& b, Value x, const Shape& space) {

@@ -54,6 +54,8 @@ Value max_pool_positions(Builder& b, Value x, const Sliding& sliding);
 Value sum_pool(Builder& b, Value x, const Sliding& sliding);
 /// The cells that hang beyond the padding are never counted.
 Value average_pool(Builder& b, Value x, const Sliding& sliding, bool counts_padding);
+/// Counts as much padding after the input as there is before it, whatever there is after it.
+Value average_pool_padded_evenly(Builder& b, Value x, const Sliding& sliding);
 
 /// Pools to the sizes `space`: along an axis of n, cell i of m spans floor(i n / m) to
 /// ceil((i + 1) n / m).

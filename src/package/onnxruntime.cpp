@@ -7,6 +7,7 @@
 
 #include "import/file_details.h"
 #include "import/import.h"
+#include "import/model_path.h"
 #include "package/package.h"
 #include "package/runtime_objects.h"
 #include "runtime/onnxruntime/releases.h"
@@ -131,6 +132,11 @@ void check_ports(const std::string& model, const std::vector<ManifestPort>& port
 }  // namespace
 
 void check_for_onnxruntime(const fs::path& model, const ImportOptions& options) {
+  if (is_paddle_model(model)) {
+    throw UserError("--emit onnxruntime needs an ONNX file, and {} is a Paddle model",
+                    printable(model.string()))
+        .with_hint("give the file that the program loads");
+  }
   const std::pair<std::string_view, bool> changes[] = {
       {"--fix", !options.fixed.empty()},    {"--from", !options.from.empty()},
       {"--to", !options.to.empty()},        {"--op", !options.operators.empty()},

@@ -238,7 +238,7 @@ Program read_program(std::string_view bytes) {
       program.version = version->integer();
     }
   }
-  if (blocks.empty()) throw damaged(UserError("the file holds no Paddle program"));
+  if (blocks.empty()) throw damaged(UserError("this is not a Paddle program: it has no block"));
 
   // The variables of every block count, since their parameters are saved together.
   std::vector<std::string_view> nodes;

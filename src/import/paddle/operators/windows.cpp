@@ -91,11 +91,14 @@ Values lower_conv_transpose(Builder& b, NodeView& node) {
   return {layout.restore(b, y)};
 }
 
-/// Where Paddle's result is that of a window with nothing in it, there is none to match.
+/// Paddle gives no meaningful result for a window that has none of the input in it.
 void require_filled_windows(Builder& b, Value x, const Sliding& sliding) {
   for (int i = 0; i < std::ssize(sliding.axes); ++i) {
     const SlidingAxis& axis = sliding.axes[i];
-    if (axis.after + axis.stride <= axis.size) continue;
+    if (axis.before >= axis.size || axis.after >= axis.size) {
+      throw UserError("the padding must be smaller than the window");
+    }
+    if (!sliding.rounds_up || axis.after + axis.stride <= axis.size) continue;
     const Dim end = axis.before + x.dim(i + 2);
     b.require_at_most(ceil_div(end + axis.after - axis.size, axis.stride) * axis.stride + 1, end,
                       "with ceil_mode, the last window lies outside the input");
@@ -103,12 +106,15 @@ void require_filled_windows(Builder& b, Value x, const Sliding& sliding) {
 }
 
 Value pool_by_windows(Builder& b, NodeView& node, Value x, const Integers& sizes, bool averages) {
+  if (node.has("dilations")) throw UserError("a dilated pool is not supported");
   Sliding sliding = read_sliding(node, sizes);
   sliding.rounds_up = node.flag("ceil_mode");
   sliding.clips_window = true;
-  const bool counts_padding = !node.flag("exclusive", true);
-  const Value y = averages ? average_pool(b, x, sliding, counts_padding) : max_pool(b, x, sliding);
-  if (sliding.rounds_up) require_filled_windows(b, x, sliding);
+  const bool excludes_padding = node.flag("exclusive", true);
+  const Value y = !averages          ? max_pool(b, x, sliding)
+                  : excludes_padding ? average_pool(b, x, sliding, false)
+                                     : average_pool_padded_evenly(b, x, sliding);
+  require_filled_windows(b, x, sliding);
   return y;
 }
 
@@ -122,7 +128,7 @@ Values lower_pool(Builder& b, NodeView& node) {
     return {layout.restore(b, pool_by_windows(b, node, x, node.integers(sizes), averages))};
   }
   node.ignore(sizes);
-  node.ignore({"strides", "dilations", "paddings", "padding_algorithm", "ceil_mode", "exclusive"});
+  node.ignore({"strides", "paddings", "padding_algorithm", "ceil_mode", "exclusive"});
   const Shape space =
       is_global ? Shape(x.rank() - 2, 1) : to_sizes(b, node.integer_vector(sizes), "size");
   return {layout.restore(
