@@ -7,8 +7,13 @@ namespace hardtack::paddle {
 OperatorTable activation_operators();
 OperatorTable constant_operators();
 OperatorTable elementwise_operators();
+OperatorTable function_operators();
+OperatorTable indexing_operators();
 OperatorTable matrix_operators();
 OperatorTable normalization_operators();
+OperatorTable rearranging_operators();
+OperatorTable recurrent_operators();
+OperatorTable reduction_operators();
 OperatorTable resize_operators();
 OperatorTable shape_operators();
 OperatorTable window_operators();
@@ -16,8 +21,10 @@ OperatorTable window_operators();
 namespace {
 
 constexpr OperatorTable (*families[])() = {
-    activation_operators,    constant_operators, elementwise_operators, matrix_operators,
-    normalization_operators, resize_operators,   shape_operators,       window_operators,
+    activation_operators, constant_operators,  elementwise_operators,   function_operators,
+    indexing_operators,   matrix_operators,    normalization_operators, rearranging_operators,
+    recurrent_operators,  reduction_operators, resize_operators,        shape_operators,
+    window_operators,
 };
 
 using Index = std::map<std::string, Operator, std::less<>>;

@@ -41,12 +41,34 @@ Values lower_layer_norm(Builder& b, NodeView& node) {
   return {y};
 }
 
+/// Either may be left out.
+Value scale_and_shift_channels(Builder& b, NodeView& node, Value x) {
+  if (node.has("Scale")) x = b.mul(x, per_channel(b, node.input("Scale"), x));
+  if (node.has("Bias")) x = b.add(x, per_channel(b, node.input("Bias"), x));
+  return x;
+}
+
+Values lower_group_norm(Builder& b, NodeView& node) {
+  const Layout layout(node);
+  const Value x = layout.to_channels_first(b, expect_float(node.input()));
+  const Value normal = group_normalize(b, x, node.integer("groups"), epsilon_of(node));
+  return {layout.restore(b, scale_and_shift_channels(b, node, normal))};
+}
+
+Values lower_instance_norm(Builder& b, NodeView& node) {
+  const Value x = expect_min_rank(expect_float(node.input()), 3, "the input");
+  const Value normal = normalize(b, x, axis_range(2, x.rank()), epsilon_of(node));
+  return {scale_and_shift_channels(b, node, normal)};
+}
+
 }  // namespace
 
 OperatorTable normalization_operators() {
   return {
       {"batch_norm sync_batch_norm", "batch_norm batch_norm_ sync_batch_norm_", lower_batch_norm,
        "X Mean Variance Scale Bias", "Y"},
+      {"group_norm", "group_norm", lower_group_norm, "X Scale Bias", "Y"},
+      {"instance_norm", "instance_norm", lower_instance_norm, "X Scale Bias", "Y"},
       {"layer_norm", "layer_norm", lower_layer_norm, "X Scale Bias", "Y"},
   };
 }

@@ -1,5 +1,8 @@
 #include "ops/resize.h"
 
+#include <algorithm>
+#include <limits>
+
 #include "import/paddle/operators.h"
 #include "import/paddle/operators/layout.h"
 #include "ops/arithmetic.h"
@@ -9,13 +12,15 @@
 namespace hardtack::paddle {
 namespace {
 
-/// An f32 scalar for each axis of space, or none.
+/// A scalar for each axis of space, or none. They are f32 unless Paddle 3.3 saved doubles.
 Values read_scales(Builder& b, NodeView& node, int count) {
   const Reals listed = node.reals("scale");
   Value given = node.optional_input("Scale");
   if (!given && (listed.empty() || listed.front() <= 0)) return {};
-  if (!given) given = b.constant(Tensor::from_doubles(DType::f32, {std::ssize(listed)}, listed));
-  given = b.broadcast_to(b.cast(given, DType::f32), {count});
+  const auto is_single = [](double scale) { return static_cast<float>(scale) == scale; };
+  const DType dtype = given || std::ranges::all_of(listed, is_single) ? DType::f32 : DType::f64;
+  if (!given) given = b.constant(Tensor::from_doubles(dtype, {std::ssize(listed)}, listed));
+  given = b.broadcast_to(b.cast(given, dtype), {count});
   Values scales;
   for (int i = 0; i < count; ++i) scales.push_back(take(b, given, 0, i));
   return scales;
@@ -50,6 +55,15 @@ std::vector<ResizedAxis> resized_axes(Builder& b, NodeView& node, Value x) {
   return targets;
 }
 
+/// Whatever the scales are, the same sizes give a copy.
+Value keeps_sizes(Builder& b, Value x, const std::vector<ResizedAxis>& targets) {
+  Value all = b.scalar(DType::boolean, 1);
+  for (const ResizedAxis& target : targets) {
+    all = logical_and(b, all, b.equal(b.symbolic(target.size), b.symbolic(x.dim(target.axis))));
+  }
+  return all;
+}
+
 /// How many times each element is repeated, if that is all that happens to the axis.
 std::optional<std::int64_t> repeats_of(const ResizedAxis& target, const Dim& size) {
   const std::optional<std::int64_t> factor =
@@ -71,13 +85,10 @@ Values lower_nearest_interp(Builder& b, NodeView& node) {
   Value x = layout.to_channels_first(b, node.input());
   const std::vector<ResizedAxis> targets = resized_axes(b, node, x);
   const auto length = [&](const Dim& size) { return dim_as(b, size, DType::f32); };
-
-  // Whatever the scales are, the same sizes give a copy.
-  Value is_copy = b.scalar(DType::boolean, 1);
-  for (const ResizedAxis& target : targets) {
-    is_copy =
-        logical_and(b, is_copy, b.equal(b.symbolic(target.size), b.symbolic(x.dim(target.axis))));
-  }
+  const auto inverse = [&](Value scale) {
+    return b.cast(b.div(b.like(scale, 1), scale), DType::f32);
+  };
+  const Value is_copy = keeps_sizes(b, x, targets);
   for (const ResizedAxis& target : targets) {
     const Dim size = x.dim(target.axis);
     const std::optional<std::int64_t> repeats = repeats_of(target, size);
@@ -86,7 +97,7 @@ Values lower_nearest_interp(Builder& b, NodeView& node) {
       continue;
     }
     const Value step = aligns_corners ? b.div(length(size - 1), length(max(target.size - 1, 1)))
-                       : target.scale ? b.select(is_copy, length(1), b.div(length(1), target.scale))
+                       : target.scale ? b.select(is_copy, length(1), inverse(target.scale))
                                       : b.div(length(size), length(target.size));
     Value at = b.mul(b.cast(b.iota(target.size), DType::f32), step);
     if (aligns_corners) at = b.add(at, b.like(at, 0.5));
@@ -95,10 +106,45 @@ Values lower_nearest_interp(Builder& b, NodeView& node) {
   return {layout.restore(b, x)};
 }
 
+Values lower_smooth_interp(Builder& b, NodeView& node) {
+  const auto interpolation =
+      node.choice<Interpolation>("interp_method", {{"bilinear", Interpolation::linear},
+                                                   {"linear", Interpolation::linear},
+                                                   {"trilinear", Interpolation::linear},
+                                                   {"bicubic", Interpolation::cubic}});
+  const bool is_asymmetric =
+      node.integer("align_mode", 1) == 1 && interpolation == Interpolation::linear;
+  const Coordinates coordinates = node.flag("align_corners", true) ? Coordinates::align_corners
+                                  : is_asymmetric                  ? Coordinates::asymmetric
+                                                                   : Coordinates::half_pixel;
+  const Layout layout(node);
+  const Value x = layout.to_channels_first(b, expect_float(node.input()));
+  std::vector<ResizedAxis> targets = resized_axes(b, node, x);
+  const Value is_copy = keeps_sizes(b, x, targets);
+  for (ResizedAxis& target : targets) {
+    const Dim size = x.dim(target.axis);
+    // Doubling neither keeps the size nor leaves one output, so its scale stays a constant.
+    if (target.scale && known_splat(target.scale).value_or(0) >= 2) continue;
+    if (target.scale) target.scale = b.select(is_copy, b.like(target.scale, 1), target.scale);
+    if (coordinates != Coordinates::half_pixel || provably_lt(1, target.size)) continue;
+    // Paddle takes a lone output from the input's near edge, as an endless scale would.
+    const Value scale =
+        target.scale ? target.scale
+                     : b.div(dim_as(b, target.size, DType::f32), dim_as(b, size, DType::f32));
+    target.scale = b.select(b.equal(b.symbolic(target.size), b.symbolic(1)),
+                            b.like(scale, std::numeric_limits<double>::infinity()), scale);
+  }
+  return {layout.restore(
+      b, resize(b, x, targets, {.interpolation = interpolation, .coordinates = coordinates}))};
+}
+
 }  // namespace
 
 OperatorTable resize_operators() {
   return {
+      {"bicubic_interp_v2 bilinear_interp_v2 linear_interp_v2 trilinear_interp_v2",
+       "bicubic_interp bilinear_interp linear_interp trilinear_interp", lower_smooth_interp,
+       "X OutSize SizeTensor Scale"},
       {"nearest_interp_v2", "nearest_interp", lower_nearest_interp, "X OutSize SizeTensor Scale"},
   };
 }
