@@ -18,15 +18,12 @@ PACKAGES = ["python3", "python3-numpy", "python3-pip"]
 QEMU = {"armhf": "qemu-arm", "arm64": "qemu-aarch64"}
 
 
-def download(architecture, packages):
-    """The .deb files of the packages and of all that they depend on."""
-    state = CACHE / f"apt-{architecture}"
-    for folder in ("lists/partial", "archives/partial"):
-        (state / folder).mkdir(parents=True, exist_ok=True)
+def private_apt(name, settings):
+    """An apt-get command with lists of its own, which are up to date, and nothing installed."""
+    state = CACHE / f"apt-{name}"
+    (state / "lists/partial").mkdir(parents=True, exist_ok=True)
     (state / "status").touch()
-    settings = {
-        "APT::Architecture": architecture,
-        "APT::Architectures": architecture,
+    settings = settings | {
         "APT::Install-Recommends": "false",
         "Acquire::Languages": "none",
         "APT::Sandbox::User": "root",  # apt's own user cannot reach the cache.
@@ -34,12 +31,9 @@ def download(architecture, packages):
         "Dir::State::status": state / "status",
         "Dir::Cache": state,
     }
-    apt = ["apt-get", "-qq", "-y", *(f"-o{name}={value}" for name, value in settings.items())]
+    apt = ["apt-get", "-qq", "-y", *(f"-o{key}={value}" for key, value in settings.items())]
     subprocess.run([*apt, "update"], check=True)
-    for earlier in (state / "archives").glob("*.deb"):
-        earlier.unlink()
-    subprocess.run([*apt, "install", "--download-only", *packages], check=True)
-    return sorted((state / "archives").glob("*.deb"))
+    return apt
 
 
 def system_root(architecture, packages):
@@ -47,10 +41,13 @@ def system_root(architecture, packages):
     root = CACHE / f"debian-{architecture}-{digest[:8]}"
     if root.is_dir():
         return root
-    archives = download(architecture, packages)
+    settings = {"APT::Architecture": architecture, "APT::Architectures": architecture}
+    apt = private_apt(architecture, settings)
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         draft = Path(scratch) / "root"
-        for archive in archives:
+        into = f"-oDir::Cache::Archives={scratch}"
+        subprocess.run([*apt, into, "install", "--download-only", *packages], check=True)
+        for archive in sorted(Path(scratch).glob("*.deb")):
             subprocess.run(["dpkg-deb", "--extract", archive, draft], check=True)
         draft.rename(root)
     return root
