@@ -8,6 +8,7 @@ import onnx
 import pytest
 from PIL import Image
 
+import paddle_files
 import tiny_models
 from conftest import ROOT
 
@@ -125,6 +126,17 @@ def test_cross_compiling(cmake, found, tmp_path, processor, compiler, machine, e
     assert f"second for {machine}" in cmake("--build", build, "--target", "app")
     assert subprocess.check_output([emulator, build / "app"], text=True) == "9 18"
     assert "times_v1 for pi-zero" in cmake("--build", build, "--target", "unused", "--", "-n")
+
+
+@pytest.mark.parametrize("model", ["ocr.v2/", "ocr.v2/inference"])
+def test_a_paddle_model_follows_its_weights(cmake, found, tmp_path, model):
+    source = project(tmp_path, "C", f"hardtack_add_model(reader {model})")
+    weights = paddle_files.layer("json", source / "ocr.v2/inference").with_suffix(".pdiparams")
+    cmake("-S", source, "-B", tmp_path / "build", "-G", "Ninja", *found)
+    assert "Compiling the model ocr_v2" in cmake("--build", tmp_path / "build")
+    assert "Compiling" not in cmake("--build", tmp_path / "build")
+    weights.touch()
+    assert "Compiling the model ocr_v2" in cmake("--build", tmp_path / "build")
 
 
 def test_make_reads_the_depfile(hardtack, tmp_path):

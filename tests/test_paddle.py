@@ -3,11 +3,13 @@
 import hashlib
 import json
 import random
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from conftest import ROOT
 from paddle_files import FORMATS, Model, Operand, layer, layer_of, record, seeded
 
 X = seeded(2, 4)
@@ -218,6 +220,19 @@ def test_unsupported_operators_are_listed_at_once(refusal, form):
     m.op("leads_nowhere", x)
     graph = m.save("net", m.op("spin", m.op("fold_up", m.op("spin", x))))
     assert "unsupported operators: fold_up (1 node), spin (2 nodes)\n" in refusal(graph)
+
+
+def test_the_manual_lists_operators_that_exist(refusal):
+    table = (ROOT / "docs/paddle.md").read_text().split("| Family |")[1].split("\n\n")[0]
+    listed = set(re.findall(r"`(\w+)`", table))
+    missing = listed.copy()
+    for form in FORMATS:
+        m = Model(form)
+        x = m.input("x", [4])
+        graph = m.save("net", *(m.op(kind, x) for kind in sorted(listed)))
+        missing &= set(re.findall(r"(\w+) \(1 node\)", refusal(graph)))
+    assert "conv2d" in listed
+    assert not missing
 
 
 def test_what_no_operator_asks_for_is_refused(refusal, form):

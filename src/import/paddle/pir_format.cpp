@@ -100,8 +100,8 @@ const typename List::value_type& single(const Node& node, std::string_view attri
 
 /// The operand that an operator changes in place. Such operators end in an underscore.
 std::optional<std::size_t> changed_operand(std::string_view type) {
-  // These change only their statistics, and only in training.
-  if (!type.ends_with('_') || type.ends_with("batch_norm_")) return std::nullopt;
+  // These change only their statistics or their dropout's state, and only in training.
+  if (!type.ends_with('_') || type.ends_with("batch_norm_") || type == "rnn_") return std::nullopt;
   return type == "assign_out_" ? 1 : 0;
 }
 
