@@ -11,8 +11,8 @@ import onnxruntime
 
 from bench.timing import Timer, interleave
 
-CALLS = 2000
-ROUNDS = 50
+CALLS = 200
+ROUNDS = 500
 
 # So little work that the time is all overhead.
 MODEL = """<ir_version: 9, opset_import: ["": 18]>

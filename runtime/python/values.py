@@ -19,29 +19,31 @@ def _refuse(port: Port, found: str, hint: str, kind: type[InputError] = InputErr
     return kind(f"input {quoted([port.name])} {found}, but the model takes {port.type}", hint)
 
 
+def _rounded(numbers: object, dtype: np.dtype[Any]) -> Array:
+    given = np.array(numbers)
+    if given.dtype.kind in "OSUcmM":
+        raise TypeError("not all of it is real numbers")
+    return given.astype(dtype)
+
+
+def _exact(numbers: object, dtype: np.dtype[Any]) -> Array:
+    # As objects, integers keep all their bits whatever stands beside them.
+    given = np.array(numbers, dtype=object)
+    whole = dtype if dtype.kind in "biu" else np.int64  # ml_dtypes casts only from NumPy's types.
+    array: Array = given.astype(whole).astype(dtype, copy=False)
+    changed = given[given != array.astype(whole, copy=False).astype(object)]
+    if changed.size:
+        raise ValueError(f"it holds {changed[0]!r}")
+    return array
+
+
 def _from_numbers(port: Port, numbers: object) -> Array:
-    """Floats are rounded to the nearest float. Every other conversion must be exact."""
     if port.dtype.name != port.type_name:
         hint = f"install ml_dtypes, or pass the bits as an array of {port.dtype}"
         raise _refuse(port, "holds Python numbers", hint)
-    is_float = "float" in port.type_name
+    convert = _rounded if "float" in port.type_name else _exact
     try:
-        # As objects, integers keep all their bits whatever stands beside them.
-        given = np.array(numbers, dtype=None if is_float else object)
-        if not is_float:
-            with np.errstate(invalid="ignore"):
-                array = given.astype(port.dtype if port.dtype.kind in "biu" else np.int64)
-            array = array.astype(port.dtype, copy=False)
-            exact = array if port.dtype.kind in "biu" else array.astype(np.int64)
-            changed = given[given != exact.astype(object)]
-            if changed.size:
-                raise _refuse(port, f"holds {changed[0]!r}", "give values that fit the type")
-            return array
-        if given.dtype.kind in "OSUcmM":
-            raise TypeError("not all of it is real numbers")
-        return given.astype(port.dtype)
-    except InputError:
-        raise
+        return convert(numbers, port.dtype)
     except (ArithmeticError, TypeError, ValueError) as error:
         hint = "give numbers that fit the type, in lists of equal lengths"
         raise _refuse(port, f"cannot be converted ({error})", hint) from None
