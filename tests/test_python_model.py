@@ -260,7 +260,7 @@ def test_narrow_types_are_those_of_ml_dtypes(load):
             [-1.5, 3],
         ]
         assert outputs["same"].dtype == ml_dtypes.int4
-    with pytest.raises(InputError, match="'i' cannot be converted .it holds 8"):
+    with pytest.raises(InputError, match=r"'i' cannot be converted \(it holds 8"):
         load("narrow")(NARROW | {"i": [8, 0]})
 
 

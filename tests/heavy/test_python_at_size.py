@@ -1,12 +1,11 @@
 """The Python package with PyTorch's tensors, and with a model too large for one file."""
 
+import hardtack
 import numpy as np
 import onnx
 import onnx.parser
 import pytest
 import torch
-
-import hardtack
 
 pytestmark = pytest.mark.usefixtures("package_environment")
 
