@@ -178,6 +178,7 @@ def build(
     *,
     example_inputs: Any = None,
     name: str | None = None,
+    runtime_version: str | None = None,
     **options: Unpack[ModelOptions],
 ) -> list[Built]:
     """Does what `hardtack build` does, and gives what it made for each target and model.
@@ -190,6 +191,8 @@ def build(
     flags = [("--target", target) for target in targets]
     flags += [("--emit", kind) for kind in one_or_many(emit)]
     flags += [("--output", os.fspath(out))]
+    if runtime_version is not None:
+        flags += [("--runtime-version", runtime_version)]
     with _job(model, name, example_inputs, options) as job:
         if job.has_checks:
             job.compile(is_own_cc=targets == ["host"])  # which may be a cross compiler

@@ -5,7 +5,6 @@ onnx.backend.test.BackendTest(hardtack.backend, __name__)
 
 from __future__ import annotations
 
-import functools
 import unittest
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,11 +14,9 @@ import onnx
 from onnx import helper
 from onnx.backend import base
 
-from ._building import compile
 from ._options import ModelOptions, serialise
 from ._runtime.errors import InputError, UsageError, quoted
-from ._runtime.model import Model
-from ._runtime.values import view_of
+from ._specialising import Specialiser, as_array, is_refusal
 
 __all__ = [
     "Backend",
@@ -32,11 +29,6 @@ __all__ = [
     "supports_device",
 ]
 
-_BUILDS_KEPT_LOADED = 64
-
-_Shapes = tuple[tuple[str, tuple[int, ...]], ...]
-_Values = tuple[tuple[str, "np.dtype[Any]", tuple[int, ...], bytes], ...]
-
 
 class RefusedError(UsageError, unittest.SkipTest):
     """hardtack will not compile the model. A test runner reports that as a skip, with the reason.
@@ -45,59 +37,28 @@ class RefusedError(UsageError, unittest.SkipTest):
     """
 
 
-def _as_array(value: Any) -> Any:
-    array = view_of(value)
-    return np.asarray(value) if array is None else array
-
-
-def _compile(
-    model: bytes, options: dict[str, Any], values: _Values = (), shapes: _Shapes = ()
-) -> Model:
-    fixed = {name: np.frombuffer(data, dtype).reshape(shape) for name, dtype, shape, data in values}
-    special = {
-        "fix": {**(options.get("fix") or {}), **fixed},
-        "shapes": {**(options.get("shapes") or {}), **dict(shapes)},
-    }
-    compiled: Model = compile(model, **{**options, **special})
-    return compiled
-
-
 class BackendRep(base.BackendRep):
-    """A prepared model. If the compiler needs the value or the shape of an input, as it does of one
-    that sets an axis, there is a build for each that is run."""
+    """A prepared model. It is built again for each value of an input that sets an axis."""
 
     def __init__(self, model: onnx.ModelProto, options: dict[str, Any]) -> None:
         graph = model.graph
-        self._defaults = {tensor.name for tensor in graph.initializer}
-        self._defaults |= {tensor.values.name for tensor in graph.sparse_initializer}
-        given = self._defaults | set(options.get("fix") or ())
+        defaults = {tensor.name for tensor in graph.initializer}
+        defaults |= {tensor.values.name for tensor in graph.sparse_initializer}
+        given = defaults | set(options.get("fix") or ())
         self._inputs = [value.name for value in graph.input if value.name not in given]
-        self._tensors = [value.name for value in graph.input if value.type.HasField("tensor_type")]
         self._outputs = [value.name for value in graph.output]
         self._result = base.namedtupledict("Outputs", self._outputs)
-        self._build = functools.lru_cache(_BUILDS_KEPT_LOADED)(
-            functools.partial(_compile, serialise(model), options)
-        )
-        self.specialised_inputs: frozenset[str] = frozenset()
-        """Those whose values are compiled in."""
-        self._needs_shapes = False
+        tensors = [value.name for value in graph.input if value.type.HasField("tensor_type")]
+        source = serialise(model)
         try:
-            self._build((), ())
+            self._model = Specialiser(lambda: source, options, self._inputs, tensors, defaults)
         except UsageError as error:
-            if not self._learn_from(error, frozenset(), had_shapes=False):
-                raise RefusedError(error.message, error.hint) from None
+            raise RefusedError(error.message, error.hint) from None
 
-    def _learn_from(self, error: UsageError, fixed: frozenset[str], had_shapes: bool) -> bool:
-        """Whether the command asks for more than the failed build had. Its hint has the very
-        options that would cure it."""
-        wanted = {name for name in self._inputs if f" --fix {name}=VALUE" in error.hint} - fixed
-        if wanted:
-            self.specialised_inputs |= wanted
-            return True
-        if "--shape" in str(error) and not had_shapes:
-            self._needs_shapes = True
-            return True
-        return False
+    @property
+    def specialised_inputs(self) -> frozenset[str]:
+        """Those whose values are compiled in."""
+        return self._model.fixed_inputs
 
     def _by_name(self, inputs: Any) -> Mapping[str, Any]:
         if isinstance(inputs, Mapping):
@@ -110,40 +71,20 @@ class BackendRep(base.BackendRep):
             )
         return dict(zip(self._inputs, values))
 
-    def _model_for(self, inputs: Mapping[str, Any], fixed: frozenset[str], by_shape: bool) -> Model:
-        if missing := sorted(fixed - inputs.keys()):
-            raise InputError(f"missing input {quoted(missing)}")
-        values = []
-        for name in sorted(fixed):
-            array = _as_array(inputs[name])
-            values.append((name, array.dtype, array.shape, array.tobytes()))
-        shaped = [name for name in self._tensors if by_shape and name in inputs.keys() - fixed]
-        shapes = tuple((name, _as_array(inputs[name]).shape) for name in shaped)
-        return self._build(tuple(values), shapes)
-
     def run(self, inputs: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Takes a list in the model's order, a dict, or one array. `seed` is the only keyword."""
-        inputs = self._by_name(inputs)
-        while True:
-            fixed = self.specialised_inputs | (self._defaults & inputs.keys())
-            by_shape = self._needs_shapes
-            try:
-                model = self._model_for(inputs, fixed, by_shape)
-                rest = {name: value for name, value in inputs.items() if name not in fixed}
-                outputs = model.run(rest, seed=kwargs.get("seed", 0))
-            except UsageError as error:
-                # Only a guard that asks for a shape is the compiler's doing.
-                if isinstance(error, InputError) and "--shape" not in error.message:
-                    raise
-                if not self._learn_from(error, fixed, by_shape):
-                    raise RefusedError(error.message, error.hint) from None
-            else:
-                return self._result(*(outputs[name] for name in self._outputs))
+        try:
+            outputs = self._model.run(self._by_name(inputs), seed=kwargs.get("seed", 0))
+        except UsageError as error:
+            if not is_refusal(error):
+                raise
+            raise RefusedError(error.message, error.hint) from None
+        return self._result(*(outputs[name] for name in self._outputs))
 
 
 def _declare(name: str, value: Any) -> onnx.ValueInfoProto:
     is_sequence = isinstance(value, list) and bool(value) and isinstance(value[0], np.ndarray)
-    array = _as_array(value[0] if is_sequence else value)
+    array = as_array(value[0] if is_sequence else value)
     element_type = helper.np_dtype_to_tensor_dtype(array.dtype)
     if is_sequence:
         return helper.make_tensor_sequence_value_info(name, element_type, [None] * array.ndim)

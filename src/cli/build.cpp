@@ -21,6 +21,7 @@ struct Arguments {
   std::vector<std::string> emit;
   std::string out = "dist";
   std::string name;
+  std::string runtime_version;
   std::string depfile;
   ModelFlags model;
   bool json = false;
@@ -37,7 +38,8 @@ int execute(const Arguments& arguments) {
                        .kinds = distinct_items(arguments.emit),
                        .cc = arguments.model.cc,
                        .name = several ? arguments.name : "",
-                       .folder = name == target.alias ? name : ""});
+                       .folder = name == target.alias ? name : "",
+                       .runtime_version = arguments.runtime_version});
   }
   const std::vector<Built> results = build(sources, targets, arguments.out);
   if (!arguments.depfile.empty()) write_depfile(arguments.depfile, results, sources);
@@ -58,6 +60,8 @@ Verb build_verb() {
       {"-o,--output", "DIR", "Write into DIR/TARGET (default: dist)", &arguments->out},
       {"--name", "NAME", "Of the model, or of the library that holds several (default: from MODEL)",
        &arguments->name},
+      {"--runtime-version", "X.Y.Z", "The release that a wheel standing in for a runtime claims",
+       &arguments->runtime_version},
       {"--depfile", "FILE", "List the models' files as a rule for Make", &arguments->depfile},
   };
   return {.name = "build",

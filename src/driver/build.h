@@ -19,6 +19,8 @@ struct BuildOptions {
   std::string name;
   /// What the user called the target, and so will look for; empty for the target's own name.
   std::string folder;
+  /// The release that a wheel claims to be of the runtime that it stands in for. May be empty.
+  std::string runtime_version;
 };
 
 /// Builds the models into `out`/TARGET for each of the targets, beside the models that are there.

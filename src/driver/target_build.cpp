@@ -54,6 +54,25 @@ std::string joint_name(std::span<const ModelSource> sources, const std::string& 
   return name;
 }
 
+/// As pip would normalise it.
+bool is_version_number(std::string_view text) {
+  const bool is_digits = text.find_first_not_of("0123456789") == std::string_view::npos;
+  return is_digits && !text.empty() && text.size() <= 4 && (text == "0" || text[0] != '0');
+}
+
+void check_runtime_version(const std::string& version, const std::vector<PackageKind>& kinds) {
+  if (version.empty()) return;
+  if (std::ranges::all_of(kinds, [](const auto& kind) { return kind.stands_in_for.empty(); })) {
+    throw UserError("--runtime-version is only for a wheel that stands in for a runtime")
+        .with_hint("leave it out, or add --emit onnxruntime,wheel");
+  }
+  const std::vector<std::string> numbers = split(version, '.');
+  if (numbers.size() != 3 || !std::ranges::all_of(numbers, is_version_number)) {
+    throw UserError("--runtime-version '{}' is not a release", printable(version))
+        .with_hint("give three numbers, such as 1.19.2");
+  }
+}
+
 std::string fingerprint(const Target& target) {
   std::string text =
       fmt::format("{} {} {} {} {} {} {} {}", target.name, target.cpu, target.architecture.triple,
@@ -85,6 +104,7 @@ TargetBuild::TargetBuild(std::span<const ModelSource> sources, const BuildOption
       kinds_(choose_package_kinds(options.kinds, options.target)),
       joint_name_(joint_name(sources, options.name, kinds_)),
       cache_(Cache::open()) {
+  check_runtime_version(options.runtime_version, kinds_);
   for (const PackageKind& kind : kinds_) {
     if (kind.check == nullptr) continue;
     for (const ModelSource& source : sources) kind.check(source.path, source.import);
@@ -124,7 +144,7 @@ std::vector<TargetBuild::Group> TargetBuild::groups(std::span<const HashedModel>
 
 CacheKey TargetBuild::key(const Group& group) const {
   CacheKey key;
-  key.add(group.name).add(fingerprint(options_.target));
+  key.add(group.name).add(fingerprint(options_.target)).add(options_.runtime_version);
   key.add(toolchain_ ? toolchain_->identity() : "");
   for (const PackageKind& kind : group.kinds) key.add(kind.name).add(kind.stands_in_for);
   for (const HashedModel& model : group.models) {
@@ -149,7 +169,8 @@ void TargetBuild::make(const Group& group, const fs::path& out, const StepReport
   PackageInput input{.name = group.name,
                      .target = &options_.target,
                      .toolchain = toolchain_ ? &*toolchain_ : nullptr,
-                     .cache = &cache_};
+                     .cache = &cache_,
+                     .runtime_version = options_.runtime_version};
   Manifest manifest{.target = options_.target.name};
   std::vector<std::string> names;
   for (const HashedModel& model : group.models) {

@@ -47,11 +47,13 @@ Json object_of(const std::vector<std::pair<std::string, std::string>>& entries) 
 std::string print_declaration(const FileDetails& details) {
   Json json = {{"inputs", Json::array()},
                {"outputs", Json::array()},
+               {"data_files", Json::array()},
                {"properties", object_of(details.properties)},
                {"metadata", object_of(details.metadata)}};
   for (const DeclaredPort& port : details.inputs) json["inputs"].push_back(port_json(port));
   for (const DeclaredPort& port : details.outputs)
     json["outputs"].push_back(output_json(port, details.labelled_outputs));
+  for (const auto& file : details.data_files) json["data_files"].push_back(file.first);
   return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
 }
 

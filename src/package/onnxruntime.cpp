@@ -91,20 +91,16 @@ std::string print_model(const ModelFiles& model) {
 std::string print_catalogue(const PackageInput& input) {
   std::string text = "#include \"catalogue.h\"\n";
   std::vector<std::string> rows;
-  std::vector<std::string> names;
   for (const ModelFiles& model : input.models) {
     text += fmt::format("const hardtack_model* {}_describe(void);\n", model.name);
     rows.push_back(print_model(model));
-    names.push_back(model.name);
   }
-  const std::string info =
-      fmt::format("hardtack {} for {}, with {}", input.models[0].description.hardtack_version,
-                  input.target->name, fmt::join(names, ", "));
   return text + fmt::format(
                     "const ort_model ort_models[] = {{\n{}}};\n"
                     "const size_t ort_model_count = {};\n"
                     "const char ort_build_info[] = {};\n",
-                    fmt::join(rows, ",\n"), rows.size(), c_string_literal(info));
+                    fmt::join(rows, ",\n"), rows.size(),
+                    c_string_literal(onnxruntime_build_info(input)));
 }
 
 /// A program asks for the node of the very release that it was linked against, so all must be
@@ -130,6 +126,14 @@ void check_ports(const std::string& model, const std::vector<ManifestPort>& port
 }
 
 }  // namespace
+
+std::string onnxruntime_build_info(const PackageInput& input) {
+  std::vector<std::string> names;
+  names.reserve(input.models.size());
+  for (const ModelFiles& model : input.models) names.push_back(model.name);
+  return fmt::format("hardtack {} for {}, with {}", input.models[0].description.hardtack_version,
+                     input.target->name, fmt::join(names, ", "));
+}
 
 void check_for_onnxruntime(const fs::path& model, const ImportOptions& options) {
   if (is_paddle_model(model)) {

@@ -28,7 +28,8 @@ constexpr PackageKind kinds[] = {
      .suits = has_linux,
      .make = make_onnxruntime,
      .check = check_for_onnxruntime,
-     .links = onnxruntime_links},
+     .links = onnxruntime_links,
+     .make_stand_in = make_onnxruntime_wheel},
 };
 
 void check_kind(std::string_view name, const Target& target) {

@@ -35,6 +35,7 @@ struct PackageInput {
   const Toolchain* toolchain = nullptr;  ///< Null unless a kind needs a compiler.
   const Cache* cache = nullptr;
   std::filesystem::path scratch;  ///< For intermediate files.
+  std::string runtime_version;    ///< That a stand-in wheel claims; empty for its usual one.
 
   std::vector<std::filesystem::path> objects() const;
 };
@@ -75,5 +76,7 @@ void make_wheel(const PackageInput& input, const std::filesystem::path& out);
 void make_onnxruntime(const PackageInput& input, const std::filesystem::path& out);
 void check_for_onnxruntime(const std::filesystem::path& model, const ImportOptions& options);
 Links onnxruntime_links();
+std::string onnxruntime_build_info(const PackageInput& input);
+void make_onnxruntime_wheel(const PackageInput& input, const std::filesystem::path& out);
 
 }  // namespace hardtack
