@@ -16,18 +16,24 @@ CASES = all_cases()
 TARGETS = ["pi3", "pi5", "pi3-32", "pi-zero", "linux-riscv64", "wasm", "cortex-m4", "alpine"]
 SLICES = 16
 HARDEST = {"pi3-32": ["shapes-slice_by_data", "trees-regressors"]}
+# The emulated board has 16 MiB.
+TOO_LARGE = {"cortex-m4": ["fusion-long_sums"]}
 
 
 def cases_for(target):
     if os.environ.get("HARDTACK_ALL_CASES"):
-        return list(CASES)
+        return [name for name in CASES if name not in TOO_LARGE.get(target, [])]
     return sorted({*list(CASES)[TARGETS.index(target) :: SLICES], *HARDEST.get(target, [])})
 
 
 def bounds_of(case):
     """A microcontroller's workspace must have a bound."""
+    inputs = case.build()[0].graph.input
+    axes = {axis.dim_param for port in inputs for axis in port.type.tensor_type.shape.dim}
     return [
-        f"--dim={axis}=0:{max(1, *(sizes[axis] for sizes in case.sizes))}" for axis in case.sizes[0]
+        f"--dim={axis}=0:{max(1, *(sizes[axis] for sizes in case.sizes))}"
+        for axis in case.sizes[0]
+        if axis in axes
     ]
 
 
