@@ -197,6 +197,16 @@ def test_a_variable_may_be_written_again(evaluate):
     close(outputs["kept"], np.maximum(2 * X, 0))
 
 
+def test_a_batch_norm_may_be_used_twice(evaluate):
+    m = Model("pdmodel")
+    mean, variance = m.parameter(seeded(4)), m.parameter(np.ones(4, np.float32))
+    inputs = {"X": m.input("x", [-1, 4]), "Mean": mean, "Variance": variance}
+    settings = {"is_test": True, "epsilon": 0.0}
+    m.op("batch_norm", inputs, settings, slot="MeanOut", out=mean)
+    y = m.op("batch_norm", inputs, settings, slot="Y", out="y")
+    close(evaluate(m.save("net", y), "-i", "x.npy")["y"], X - seeded(4))
+
+
 def test_an_operator_may_work_in_place(evaluate):
     m = Model("json")
     doubled = m.op("scale", m.input("x", [-1, 4]), {"scale": Operand(2.0)}, out="y")

@@ -122,6 +122,12 @@ Node read_node(std::string_view message) {
     }
   }
   if (node.type.empty()) throw damaged(UserError("an operator has no type"));
+  // These write the statistics back, unchanged in inference, for the layer's next use to read.
+  if (node.type.ends_with("batch_norm")) {
+    std::erase_if(node.outputs, [](const Slot& slot) {
+      return slot.name == "MeanOut" || slot.name == "VarianceOut";
+    });
+  }
   return node;
 }
 
