@@ -12,6 +12,7 @@ constexpr std::string_view examples = R"(
   hardtack build model.onnx --emit source,static   model.c, model.h and libmodel.a
   hardtack build bert.onnx --dim batch=1 --dim seq=1:128:512 -o out
   hardtack build model.onnx -t pi4,pi3-32,alpine   dist/pi4/model, and so on
+  hardtack build model.onnx -t pi4 --emit wheel    a wheel for pip, which needs only NumPy
   hardtack build det=a.onnx rec=b.onnx --shape det:x=1x3x640x640
   hardtack build det=a.onnx rec=b.onnx --emit shared --name ocr   both in libocr.so)";
 
