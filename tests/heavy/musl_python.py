@@ -10,7 +10,8 @@ import pytest
 from arm_python import CACHE, private_apt
 
 FOLDER = CACHE / "musl-python"
-NUMPY = ["numpy==2.4.6", "--platform=musllinux_1_2_x86_64", "--python-version=3.11"]
+# Later wheels have packed relocations, which Debian 12's musl 1.2.3 cannot load.
+NUMPY = ["numpy==1.26.4", "--platform=musllinux_1_1_x86_64", "--python-version=3.11"]
 DEBIAN_SOURCES = Path("/etc/apt/sources.list.d/debian.sources")
 
 # musl-gcc would name glibc as its platform.
