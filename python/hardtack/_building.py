@@ -67,7 +67,7 @@ class _Job:
                 raise UsageError(f"{quoted([key])} cannot name a model", "give a C identifier")
             own = options_for(key, list(models), options)
             own_folder = Path(tempfile.mkdtemp(dir=folder))
-            self._sources[key] = prepare(model, examples.get(key), own, own_folder)
+            self._sources[key] = prepare(key, model, examples.get(key), own, own_folder)
 
     @property
     def has_checks(self) -> bool:

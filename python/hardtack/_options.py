@@ -27,7 +27,8 @@ class ModelOptions(TypedDict, total=False):
     """The keywords of compile() and build(). Among several models, the key "det:x" picks one."""
 
     shapes: Mapping[str, Sequence[Size]] | None
-    dims: Mapping[str, Size] | None
+    dims: Mapping[str, Size | Sequence[Any] | Mapping[Any, Any]] | None
+    """All but a Size are for a PyTorch model, whose axes have no names."""
     fix: Mapping[str, Any] | None
     from_: str | Sequence[str] | None
     to: str | Sequence[str] | None
@@ -39,6 +40,8 @@ class ModelOptions(TypedDict, total=False):
     scale: _ForAllOrEach[_Channels] | None
     model_pixels: _ForAllOrEach[str] | None
     cc: StrPath | Sequence[str] | None
+    tolerance: float | None
+    """How far a PyTorch model may be from eager PyTorch, as a share of the largest value."""
 
 
 def one_or_many(value: str | Iterable[str]) -> list[str]:

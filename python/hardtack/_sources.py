@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, Protocol, Union, cast
 
 from ._options import ModelOptions, StrPath, model_file
+from ._pytorch import is_pytorch, require_packages
+from ._runtime.errors import UsageError
 from ._runtime.model import Model
 
 
@@ -44,7 +46,17 @@ def options_for(name: str, names: list[str], options: ModelOptions) -> ModelOpti
     return cast(ModelOptions, kept)
 
 
-def prepare(model: Any, example_inputs: Any, options: ModelOptions, folder: Path) -> Source:
+def prepare(
+    name: str, model: Any, example_inputs: Any, options: ModelOptions, folder: Path
+) -> Source:
     """`folder` is empty, and lasts until the model has been built and checked."""
+    if is_pytorch(model):
+        require_packages()
+        from ._pytorch.source import pytorch_source
+
+        return pytorch_source(name, model, example_inputs, options, folder)
+    options = options.copy()
+    if options.pop("tolerance", None) is not None:
+        raise UsageError("`tolerance` is for the check of a PyTorch model, and this is not one")
     check = None if example_inputs is None else _try_on(example_inputs)
     return Source(model_file(model, folder), options, check)

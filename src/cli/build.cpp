@@ -53,7 +53,7 @@ int execute(const Arguments& arguments) {
 Verb build_verb() {
   const auto arguments = std::make_shared<Arguments>();
   const Flags flags = {
-      {"MODEL", "MODEL...", "ONNX files or Paddle models; NAME=FILE gives one a name",
+      {"MODEL", "MODEL...", "ONNX, Paddle or .pt2 models; NAME=FILE gives one a name",
        &arguments->models},
       {"-t,--target", "TARGET", "Machines to build for (default: host)", &arguments->targets},
       {"--emit", "KIND,KIND", "Any that `targets` lists (default: exe, or source and static)",

@@ -43,7 +43,7 @@ int execute(const Arguments& arguments) {
 Verb inspect_verb() {
   const auto arguments = std::make_shared<Arguments>();
   const Flags flags = {
-      {"MODEL", "", "An ONNX file or a Paddle model", &arguments->path},
+      {"MODEL", "", "An ONNX file, a Paddle model or a .pt2 file", &arguments->path},
       {"--ir", "STAGE", "Print a stage: imported, a pass, optimized, kernels, program or c",
        &arguments->stage},
       {"--declared", "", "Print only what an ONNX file declares, as JSON", &arguments->declared},

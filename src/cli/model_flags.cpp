@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/build.h"
+#include "driver/pytorch.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -44,7 +45,9 @@ std::vector<ModelSource> ModelFlags::sources(std::span<const std::string> argume
   for (const std::string& argument : arguments) sources.push_back(parse_model(argument));
   for (const ModelSource& source : sources) refuse_what_is_built(source.path);
   if (!name.empty()) sources.front().name = name;
+  for (ModelSource& source : sources) convert_if_pytorch(source, cc);
   import.apply(sources);
+  std::ranges::for_each(sources, check_exported_ranges);
   return sources;
 }
 
@@ -54,7 +57,7 @@ ModelSource ModelFlags::source(const std::string& argument) const {
 
 Flags ProgramFlags::declare() {
   Flags flags = {
-      {"MODEL", "", "An ONNX file, a Paddle model, or a BUILT: a folder or program from `build`",
+      {"MODEL", "", "An ONNX, Paddle or .pt2 model, or a BUILT: a folder or program from `build`",
        &path},
       {"--name", "NAME", "Which model, if the BUILT folder holds several", &name},
       {"-t,--target", "TARGET", "The machine to compile for (default: host)", &target},

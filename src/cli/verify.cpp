@@ -41,7 +41,7 @@ Verb verify_verb() {
   const auto arguments = std::make_shared<Arguments>();
   VerifyOptions& options = arguments->options;
   const Flags flags = {
-      {"MODEL", "", "An ONNX file or a Paddle model", &arguments->path},
+      {"MODEL", "", "An ONNX file, a Paddle model or a .pt2 file", &arguments->path},
       {"-i,--input", "INPUT...", "Inputs, as for `run` (default: seeded)", &options.inputs},
       {"--expect", "FILE|DIR", "Known outputs, or a folder of input_N.pb and output_N.pb",
        &options.expect},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 
 #include "backend/cpu/compile.h"
@@ -13,6 +14,9 @@ struct ModelSource {
   std::filesystem::path path;
   std::string name;  ///< As the user gave it; empty to take it from the path.
   ImportOptions import;
+  /// The user's own file, if `path` is a conversion of it. `lease` keeps that in the cache.
+  std::filesystem::path converted_from;
+  std::shared_ptr<const void> lease;
 };
 
 /// The given name, which must be a usable C identifier, or if it is empty one made from `fallback`.

@@ -37,8 +37,10 @@ void write_depfile(const fs::path& path, std::span<const Built> results,
   for (const Built& built : results) made.insert(make_word(built.folder / manifest_file));
   std::set<std::string> read;
   for (const ModelSource& source : sources) {
-    for (const fs::path& file : model_files(source.path, source.import))
-      read.insert(make_word(file));
+    for (const fs::path& file : model_files(source.path, source.import)) {
+      const bool is_cached = source.lease && file.parent_path() == source.path.parent_path();
+      read.insert(make_word(is_cached ? source.converted_from : file));
+    }
   }
   write_file(path, fmt::format("{}: {}\n", fmt::join(made, " "), fmt::join(read, " \\\n  ")));
 }

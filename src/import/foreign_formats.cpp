@@ -9,7 +9,8 @@ using namespace std::string_view_literals;
 
 constexpr std::string_view zip_magic = "PK\x03\x04";
 constexpr std::string_view export_from_pytorch =
-    "load it in PyTorch, and export it with torch.onnx.export(model, inputs, \"model.onnx\")";
+    "load it in PyTorch and give the module to hardtack.compile(), or write a model file with "
+    "torch.export.save() or torch.onnx.export()";
 constexpr std::string_view export_from_keras =
     "load it in Keras, and export it with model.export(\"model.onnx\", format=\"onnx\")";
 
