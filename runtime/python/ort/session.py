@@ -56,7 +56,8 @@ class Session(ABC):
         self._metadata = declaration.metadata
         self._inputs = [port.node_arg() for port in declaration.inputs]
         self._outputs = [port.node_arg() for port in declaration.outputs]
-        self._output_names = dict.fromkeys(port.name for port in declaration.outputs)
+        self._output_names = [port.name for port in declaration.outputs]
+        self._known_outputs = set(self._output_names)
         self._inlets = {port.name: Inlet(port) for port in declaration.inputs}
         self._required = {port.name for port in declaration.inputs if not port.is_optional}
         self._labellers = {
@@ -181,7 +182,7 @@ class Session(ABC):
         if isinstance(names, str):
             raise TypeError("output_names must be a list of names, or None")
         for name in names:
-            if name not in self._output_names:
+            if name not in self._known_outputs:
                 raise InvalidArgument(
                     f"the model has no output {quoted([name])}",
                     f"its outputs are {quoted(self._output_names)}",
