@@ -172,12 +172,13 @@ class BlockReader {
 
   Texts use(const Json& operand) {
     constexpr std::size_t most_bytes = std::size_t{1} << 28;
+    constexpr std::size_t overhead = 32;  // Of a string.
     const std::int64_t id = integer_of(operand.at("%"));
     if (id == 0) return {};
     const auto found = values_.find(id);
     if (found == values_.end()) throw damaged(UserError("value {} is used but never made", id));
     // Lists of lists could double with every operator.
-    for (const std::string& name : found->second) operand_bytes_ += sizeof name + name.size();
+    for (const std::string& name : found->second) operand_bytes_ += overhead + name.size();
     if (operand_bytes_ > most_bytes) throw damaged(UserError("the program has too many operands"));
     return found->second;
   }

@@ -122,7 +122,7 @@ Values lower_smooth_interp(Builder& b, NodeView& node) {
   std::vector<ResizedAxis> targets = resized_axes(b, node, x);
   const Value is_copy = keeps_sizes(b, x, targets);
   for (ResizedAxis& target : targets) {
-    const Dim size = x.dim(target.axis);
+    const Dim& size = x.dim(target.axis);
     // Doubling neither keeps the size nor leaves one output, so its scale stays a constant.
     if (target.scale && known_splat(target.scale).value_or(0) >= 2) continue;
     if (target.scale) target.scale = b.select(is_copy, b.like(target.scale, 1), target.scale);
