@@ -194,7 +194,53 @@ def movement(m, x):
         yield m.op("reshape", inputs), x.reshape(x.shape[3], -1)
 
 
-GROUPS = [convolutions, pools, arithmetic, normalization, movement]
+def functions(m, x):
+    floor = m.op("floor", "x")
+    pair = {"X": floor, "Y": m.parameter(np.float32([3]))}
+    yield m.op("relu6", m.op("square", "x")), np.minimum(x * x, 6)
+    yield m.op("leaky_relu", "x", {"alpha|negative_slope": 0.25}), np.maximum(x, x / 4)
+    yield m.op("clip", "x", {"min": Operand(-1.0), "max": Operand(2.0)}), x.clip(-1, 2)
+    yield m.op("elementwise_floordiv|floor_divide", pair), np.floor(x) // 3
+    yield m.op("greater_equal", pair), np.floor(x) >= 3
+
+
+def reductions(m, x):
+    kept = {"dim": Operand([-1, 1]), "keep_dim|keepdim": True}
+    yield m.op("reduce_mean|mean", "x", kept), x.mean((1, 3), keepdims=True)
+    yield m.op("reduce_max|max", "x", {"dim": Operand([2])}), x.max(2)
+    yield m.op("arg_max|argmax", "x", {"axis": Operand(1)}), x.argmax(1)
+    yield m.op("cumsum", "x", {"axis": Operand(2)}), x.cumsum(2)
+    yield m.op("top_k_v2|topk", "x", {"k": Operand(2)}), -np.sort(-x)[..., :2]
+
+
+def rearranging(m, x):
+    picks = {"X": "x", "Index": m.parameter(np.int64([3, 0]))}
+    yield m.op("gather", picks, {"axis": Operand(1)}), x[:, [3, 0]]
+    yield m.op("channel_shuffle", "x", {"groups": 2}), x[:, [0, 2, 1, 3]]
+    yield m.op("tile", "x", {"repeat_times": Operand([2, 1])}), np.tile(x, (2, 1))
+    yield m.op("roll", "x", {"shifts": Operand([-9]), "axis": [2]}), np.roll(x, -9, 2)
+    volume = m.op("unsqueeze2|unsqueeze", "x", {"axes": Operand([2])})
+    yield (
+        m.op("pad3d", volume, {"paddings": Operand([1, 2, 3, 0, 0, 0]), "mode": "reflect"}),
+        np.pad(x, [(0, 0), (0, 0), (3, 0), (1, 2)], "reflect")[:, :, None],
+    )
+    settings = {"scale": [2.0, 2.0], "align_corners": False, "align_mode": 0}
+    yield (
+        m.op("bilinear_interp_v2|bilinear_interp", "x", settings),
+        onnx_says('Resize <mode = "linear"> (x, , scales)', x, scales=np.float32([1, 1, 2, 2])),
+    )
+
+
+GROUPS = [
+    convolutions,
+    pools,
+    arithmetic,
+    normalization,
+    movement,
+    functions,
+    reductions,
+    rearranging,
+]
 
 
 def check(hardtack, form, groups, *flags):

@@ -11,6 +11,8 @@ from zoo import boards, long_tests
 from zoo.command import Failure, Program, build, inspect
 from zoo.models import MODELS, Model, named
 from zoo.oracle import Oracle
+from zoo.paddle import FORMATS
+from zoo.paddle_models import PADDLE_MODELS, check_paddle_model
 from zoo.speed import compare_speed
 
 MAX_SLOWDOWN = 2  # Taking more than this times ONNX Runtime's time means that a kernel is missing.
@@ -53,6 +55,16 @@ def check_model(model: Model, folder: Path) -> str:
     return summary
 
 
+def checks_of_paddle_models(name: str, folder: Path) -> Checks:
+    """`paddle` names them all, `ppocr_det` one in both formats, and `ppocr_det.json` in one."""
+    return {
+        f"{model.name}.{form}": partial(check_paddle_model, model, form, folder)
+        for model in PADDLE_MODELS.values()
+        for form in FORMATS
+        if name in ("paddle", model.name, f"{model.name}.{form}")
+    }
+
+
 def checks_named(name: str, folder: Path) -> Checks:
     if name == "boards":
         return {
@@ -64,6 +76,8 @@ def checks_named(name: str, folder: Path) -> Checks:
         return {"all cases on each target": long_tests.check_all_cases}
     if name == "heavy":
         return {path.name: partial(long_tests.run_tests, path) for path in long_tests.heavy_tests()}
+    if paddle_checks := checks_of_paddle_models(name, folder):
+        return paddle_checks
     return {model.name: partial(check_model, model, folder) for model in named(name)}
 
 
@@ -75,7 +89,7 @@ def run_checks(checks: Checks) -> int:
             passed += 1
         except Failure as failure:
             outcome = f"FAILED  {failure}"
-        print(f"{title:28}{outcome}", flush=True)
+        print(f"{title:36}{outcome}", flush=True)
     print(f"{passed} of {len(checks)} checks passed")
     return 0 if passed == len(checks) else 1
 
@@ -89,9 +103,9 @@ def main() -> int:
             metavar="NAME",
             nargs="*",
             type=find,
-            help="a model, `boards`, `cases` or `heavy` (default: all)",
+            help="a model, `paddle`, `boards`, `cases` or `heavy` (default: all)",
         )
-        everything = [*(model.name for model in MODELS), "boards", "cases", "heavy"]
+        everything = [*(model.name for model in MODELS), "paddle", "boards", "cases", "heavy"]
         groups = parser.parse_args().names or map(find, everything)
         return run_checks({title: check for group in groups for title, check in group.items()})
 
