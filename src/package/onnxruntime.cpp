@@ -141,17 +141,7 @@ void check_for_onnxruntime(const fs::path& model, const ImportOptions& options) 
                     printable(model.string()))
         .with_hint("give the file that the program loads");
   }
-  const std::pair<std::string_view, bool> changes[] = {
-      {"--fix", !options.fixed.empty()},    {"--from", !options.from.empty()},
-      {"--to", !options.to.empty()},        {"--op", !options.operators.empty()},
-      {"--state", !options.states.empty()}, {"--pixels", !options.pixels.empty()}};
-  for (const auto& [option, is_given] : changes) {
-    if (!is_given) continue;
-    throw UserError(
-        "--emit onnxruntime cannot go with {}: a program that loads {} would get another model",
-        option, printable(model.filename().string()))
-        .with_hint("leave out {}, or make the change in the ONNX file itself", option);
-  }
+  refuse_changes("onnxruntime", model, options);
   for (const LabelledOutput& output : file_details(model).labelled_outputs) {
     if (!output.texts.empty() || !output.numbers.empty()) continue;
     throw UserError("{}: output '{}' holds strings or maps that come from no classifier or ZipMap",

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "import/import.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -30,6 +31,10 @@ constexpr PackageKind kinds[] = {
      .check = check_for_onnxruntime,
      .links = onnxruntime_links,
      .make_stand_in = make_onnxruntime_wheel},
+    {.name = "paddle",
+     .suits = has_linux,
+     .check = check_for_paddle,
+     .make_stand_in = make_paddle_wheel},
 };
 
 void check_kind(std::string_view name, const Target& target) {
@@ -71,6 +76,20 @@ std::vector<std::filesystem::path> PackageInput::objects() const {
   std::vector<std::filesystem::path> objects;
   for (const ModelFiles& model : models) objects.push_back(model.file(".o"));
   return objects;
+}
+
+void refuse_changes(std::string_view kind, const std::filesystem::path& model,
+                    const ImportOptions& options) {
+  const std::pair<std::string_view, bool> changes[] = {
+      {"--fix", !options.fixed.empty()},    {"--from", !options.from.empty()},
+      {"--to", !options.to.empty()},        {"--op", !options.operators.empty()},
+      {"--state", !options.states.empty()}, {"--pixels", !options.pixels.empty()}};
+  for (const auto& [option, is_given] : changes) {
+    if (!is_given) continue;
+    throw UserError("--emit {} cannot go with {}: a program that loads {} would get another model",
+                    kind, option, printable(model.filename().string()))
+        .with_hint("leave out {}, or make the change in the model's own file", option);
+  }
 }
 
 std::span<const PackageKind> all_package_kinds() { return kinds; }

@@ -68,6 +68,10 @@ std::vector<std::string_view> package_kinds(const Target& target);
 /// named. Throws UserError for one that is unknown or does not suit the target.
 std::vector<PackageKind> choose_package_kinds(std::vector<std::string> names, const Target& target);
 
+/// For a kind that stands in for a runtime: throws UserError for an option that changes the model.
+void refuse_changes(std::string_view kind, const std::filesystem::path& model,
+                    const ImportOptions& options);
+
 void make_executable(const PackageInput& input, const std::filesystem::path& out);
 void make_source(const PackageInput& input, const std::filesystem::path& out);
 void make_static_library(const PackageInput& input, const std::filesystem::path& out);
@@ -78,5 +82,7 @@ void check_for_onnxruntime(const std::filesystem::path& model, const ImportOptio
 Links onnxruntime_links();
 std::string onnxruntime_build_info(const PackageInput& input);
 void make_onnxruntime_wheel(const PackageInput& input, const std::filesystem::path& out);
+void make_paddle_wheel(const PackageInput& input, const std::filesystem::path& out);
+void check_for_paddle(const std::filesystem::path& model, const ImportOptions& options);
 
 }  // namespace hardtack
