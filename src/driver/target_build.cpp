@@ -44,7 +44,8 @@ std::string joint_name(std::span<const ModelSource> sources, const std::string& 
   if (std::ranges::all_of(kinds, &PackageKind::one_for_each_model)) {
     if (given.empty()) return "";
     throw UserError("--name names one model or one library, but {} models were given", names.size())
-        .with_hint("name each of them (det=a.onnx rec=b.onnx), or add --emit shared, static or wheel");
+        .with_hint(
+            "name each of them (det=a.onnx rec=b.onnx), or add --emit shared, static or wheel");
   }
   std::string name = checked_name(given, fmt::to_string(fmt::join(names, "_")));
   if (std::ranges::count(names, name) > 0) {
