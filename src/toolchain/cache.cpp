@@ -1,10 +1,6 @@
 #include "toolchain/cache.h"
 
-#include <link.h>
-#include <sys/auxv.h>
-
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <chrono>
 #include <condition_variable>
@@ -98,23 +94,6 @@ std::optional<CacheFolder> lease_entry(const fs::path& entry) {
   return CacheFolder{entry, std::make_shared<FolderLock>(std::move(*lock))};
 }
 
-/// The command, or a library that another program has loaded.
-fs::path file_of_this_code() {
-  fs::path file = "/proc/self/exe";
-  const auto look_in = [](dl_phdr_info* object, std::size_t, void* result) {
-    const auto here = reinterpret_cast<std::uintptr_t>(&file_of_this_code) - object->dlpi_addr;
-    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-      if (segment.p_type != PT_LOAD || here - segment.p_vaddr >= segment.p_memsz) continue;
-      const bool is_library = object->dlpi_phdr != std::bit_cast<void*>(::getauxval(AT_PHDR));
-      if (is_library) *static_cast<fs::path*>(result) = object->dlpi_name;
-      return 1;
-    }
-    return 0;
-  };
-  ::dl_iterate_phdr(look_in, &file);
-  return file;
-}
-
 /// Threads that want one entry take turns, so that only the first makes it.
 class Turn {
  public:
@@ -141,7 +120,7 @@ class Turn {
 }  // namespace
 
 CacheKey::CacheKey() {
-  static const std::string identity = sha256_of_file(file_of_this_code());
+  static const std::string identity = sha256_of_file("/proc/self/exe");
   add(identity);
 }
 

@@ -58,7 +58,11 @@ TEST_F(CacheTest, AFailureLeavesNothing) {
 }
 
 TEST_F(CacheTest, TheSlowerOfTwoMakersTakesTheOthersEntry) {
-  const CacheFolder entry = cache.entry(CacheKey().add("a"), [&](const fs::path& folder) {
+  // One process takes turns at a path. By another path, the same cache is as another process's.
+  const TempFolder elsewhere;
+  fs::create_directory_symlink(root.path(), elsewhere.path() / "link");
+  const Cache other(elsewhere.path() / "link", 2 * entry_bytes);
+  const CacheFolder entry = other.entry(CacheKey().add("a"), [&](const fs::path& folder) {
     write_file(folder / "data", "slower");
     get("a");
   });
