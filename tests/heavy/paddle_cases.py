@@ -249,7 +249,99 @@ def sequences(x, y, ids):
     yield "decoder", lambda: nn.TransformerDecoderLayer(6, 3, 8, 0)(words, tokens(y), None, mask)
 
 
+def convolutions(x, y, ids):
+    last = x.transpose([0, 2, 3, 1])
+    ways = {
+        "plain": {},
+        "strided": {"stride": [2, 3], "padding": [1, 2]},
+        "padded unevenly": {"padding": [0, 1, 2, 0]},
+        "dilated": {"dilation": [2, 1], "padding": 1},
+        "SAME": {"stride": [2, 3], "padding": "SAME", "dilation": 2},
+        "VALID": {"stride": 2, "padding": "VALID"},
+    }
+    for way, how in ways.items():
+        yield way, lambda how=how: F.conv2d(x, weights(4, 3, 3, 2), weights(4), groups=2, **how)
+        yield (
+            f"transposed, {way}",
+            lambda how=how: F.conv2d_transpose(x, weights(6, 2, 3, 4), **how),
+        )
+    yield "depthwise", lambda: F.conv2d(x, weights(12, 1, 3, 3), groups=6)
+    yield "channels last", lambda: F.conv2d(last, weights(4, 6, 3, 2), data_format="NHWC")
+    yield (
+        "conv3d",
+        lambda: F.conv3d(paddle.stack([x], 1), weights(2, 1, 3, 2, 2), padding=[1, 0, 1]),
+    )
+
+    def transposed(x, **how):
+        return F.conv2d_transpose(x, weights(6, 1, 3, 2), stride=[2, 3], padding=[1, 0], **how)
+
+    yield "transposed, depthwise", lambda: transposed(x, groups=6)
+    yield "transposed, channels last", lambda: transposed(last, groups=2, data_format="NHWC")
+    yield "output_padding", lambda: transposed(x, output_padding=[1, 2])
+    yield (
+        "output_size",
+        lambda: transposed(x[:, :, :4, :4].reshape([-1, 6, 4, 4]), output_size=[8, 12]),
+    )
+
+
+def pools(x, y, ids):
+    ways = {
+        "plain": {"kernel_size": 2},
+        "padded": {"kernel_size": 3, "stride": 2, "padding": 1},
+        "padded unevenly": {"kernel_size": 3, "stride": 2, "padding": [0, 1, 1, 0]},
+        "ceil": {"kernel_size": [2, 3], "stride": 2, "ceil_mode": True},
+        "ceil, padded": {"kernel_size": 3, "stride": 2, "padding": 1, "ceil_mode": True},
+        "SAME": {"kernel_size": [2, 3], "stride": [1, 2], "padding": "SAME"},
+        "SAME, ceil": {"kernel_size": 2, "stride": 1, "padding": "SAME", "ceil_mode": True},
+        "larger than the input": {"kernel_size": 6, "stride": 3},
+    }
+    for way, how in ways.items():
+        yield f"max, {way}", lambda how=how: F.max_pool2d(x, **how)
+        yield f"average, {way}", lambda how=how: F.avg_pool2d(x, **how)
+        yield f"inclusive, {way}", lambda how=how: F.avg_pool2d(x, exclusive=False, **how)
+    for sizes in ([1, 1], [2, 2], [1, 3], [7, 9]):
+        yield f"adaptive {sizes}", lambda sizes=sizes: F.adaptive_avg_pool2d(x, sizes)
+    yield "adaptive, even", lambda: F.adaptive_avg_pool2d(F.interpolate(x, [6, 4]), [2, 2])
+    yield "channels last", lambda: F.max_pool2d(x, 2, data_format="NHWC")
+    yield "pool3d", lambda: F.avg_pool3d(paddle.stack([x], 1), 3, 2, 1)
+
+
+def layers(x, y, ids):
+    last = x.transpose([0, 2, 3, 1])
+    statistics = weights(6), weights(6, low=0.1), weights(6, low=0.5), weights(6, low=-2.0)
+    rows = x[:, :, :3, 0].reshape([-1, 6, 3])
+    yield "batch_norm", lambda: F.batch_norm(x, *statistics, epsilon=0.001)
+    yield "batch_norm, channels last", lambda: F.batch_norm(last, *statistics, data_format="NHWC")
+    yield "batch_norm of rows", lambda: F.batch_norm(x[:, :, 0, 0], *statistics, data_format="NC")
+    yield "layer_norm", lambda: F.layer_norm(rows, [6, 3], weights(18), weights(18, low=0.0), 0.001)
+    yield "bare layer_norm", lambda: F.layer_norm(rows, [3])
+    for mode in ("upscale_in_train", "downscale_in_infer"):
+        yield mode, lambda mode=mode: F.dropout(x, 0.2, training=False, mode=mode)
+    yield "matmul, transposed", lambda: paddle.matmul(x, y, True, False)
+    yield "matmul of a vector", lambda: paddle.matmul(weights(6), tokens(x), True, True)
+    yield "dot product", lambda: paddle.matmul(x[0, :, 0, 0], weights(6))
+    yield "scale", lambda: paddle.scale(x, 2.5, 0.5, bias_after_scale=False)
+    yield "scale by a tensor", lambda: paddle.scale(x, y[0, 0, 0, :1], 0.5)
+    yield "scale of integers", lambda: paddle.scale(ids, 2.5, 1.5)
+    yield "softmax", lambda: F.softmax(x, 1)
+    yield "reshape", lambda: x.reshape([0, 2, -1, size(x, 3)])
+    yield "flatten", lambda: x.flatten(1, -2)
+    yield "squeeze", lambda: x[:, :, 1:2].squeeze([1, -2])
+    yield "squeeze of all", lambda: weights(1, 3, 1).squeeze()
+    yield "concat", lambda: paddle.concat([x, y, x], -1)
+    yield "slice", lambda: x[:, -4:100, size(x, 0) : -1]
+    yield "last row", lambda: x[:, :, -1]
+    yield "row by data", lambda: x[:, ids[0, 0] * 0 - 1]
+    yield "a large integer", lambda: paddle.full([2], 2**40 + 1, "int64")
+    yield "infinity", lambda: paddle.full([], float("-inf"))
+    yield "nearest, thrice", lambda: F.interpolate(x, scale_factor=[3, 41])
+    yield "nearest, odd", lambda: F.interpolate(x, [55, 49])
+    yield "nearest, barely", lambda: F.interpolate(x, scale_factor=1.05)
+    yield "nearest, channels last", lambda: F.interpolate(last, [3, 9], data_format="NHWC")
+
+
 GROUPS = (activations, arithmetic, reductions, movement, images, resizing, sequences)
+GROUPS += (convolutions, pools, layers)
 
 
 def samples():

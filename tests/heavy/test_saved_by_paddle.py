@@ -9,6 +9,7 @@ from zoo.command import Program, run
 from zoo.environments import python_with
 
 GROUPS = ["activations", "arithmetic", "reductions", "movement", "images", "resizing", "sequences"]
+GROUPS += ["convolutions", "pools", "layers"]
 
 
 @pytest.fixture(scope="module", params=["paddle2", "paddle"], ids=["pdmodel", "json"])
