@@ -362,9 +362,14 @@ def test_calls_leak_nothing(load):
         gc.collect()
         return [sys.getrefcount(each) for each in (a, longer, beyond, a.dtype, beyond.dtype)]
 
-    references, blocks = work(), sys.getallocatedblocks()
-    assert work() == references
-    assert sys.getallocatedblocks() - blocks < 100
+    def growth():
+        blocks = sys.getallocatedblocks()
+        assert work() == references
+        return sys.getallocatedblocks() - blocks
+
+    references = work()
+    # The interpreter's own caches fill for a while, but a leak would grow in every round.
+    assert any(growth() < 100 for _ in range(5))
 
 
 def test_a_model_that_goes_takes_its_library_threads_and_workspace(folder, tmp_path):

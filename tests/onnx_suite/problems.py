@@ -1,5 +1,6 @@
 """The tests, as the installed onnx package holds them."""
 
+import copy
 import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -57,7 +58,7 @@ def _to_problem(kind, case):
         inputs = _read_values(folder, "input", _free_inputs(model.graph))
         outputs = _read_values(folder, "output", model.graph.output)
     else:
-        model = case.model
+        model = copy.deepcopy(case.model)  # The runner edits it, and onnx keeps the case.
         [(inputs, outputs)] = case.data_sets
 
     def by_name(declared, values):
