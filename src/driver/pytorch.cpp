@@ -25,7 +25,7 @@ constexpr const char* hint_file = "hint.txt";
 
 /// The folder that holds the Python package which belongs to this command.
 fs::path package_site() {
-  const fs::path staged = own_executable().parent_path() / "python";
+  fs::path staged = own_executable().parent_path() / "python";
   if (std::error_code no_file; fs::exists(staged / "hardtack/__init__.py", no_file)) return staged;
   const std::optional<PythonPackage> installed = find_python_package("hardtack");
   if (!installed) {

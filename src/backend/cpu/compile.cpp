@@ -27,6 +27,7 @@ Graph optimize_for_cpu(const Graph& graph, const StageObserver& observe) {
 template <typename SizeOf>
 plan::WorkspaceSize largest_workspace(const std::deque<KernelSet>& sets, const SizeOf& size_of) {
   std::vector<plan::WorkspaceSize> sizes;
+  sizes.reserve(sets.size());
   for (const KernelSet& set : sets)
     sizes.push_back(plan::measure(set.module.program, set.workspace, size_of));
   return std::ranges::max(sizes, {}, &plan::WorkspaceSize::total);
