@@ -51,7 +51,8 @@ TEST(Probe, FindsTheRowOfEachArmBoard) {
   };
   for (const auto& board : boards) {
     const std::string one = core(board.part, board.features);
-    const std::string text = header(board.machine, board.bits) + one + one + "Model\t\t: Board\n";
+    std::string text = header(board.machine, board.bits);
+    text.append(one).append(one).append("Model\t\t: Board\n");
     EXPECT_EQ(read_probe(text).target.name, board.row) << text;
   }
 }
