@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t max_name_length = 200;
 
 cpu::Compilation compile(const ModelSource& source, const Model& model, const Target& target,
-                         const cpu::StageObserver& observe) {
+                         const StageObserver& observe) {
   try {
     return {model, target, observe};
   } catch (Error& error) {
@@ -38,7 +38,7 @@ std::string model_name(const ModelSource& source) {
 }
 
 CompiledModel::CompiledModel(const ModelSource& source, const Target& target,
-                             const cpu::StageObserver& observe)
+                             const StageObserver& observe)
     : model_(import_model(source.path, source.import)),
       compilation_(compile(source, model_, target, observe)) {}
 

@@ -2,10 +2,12 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "backend/cpu/compile.h"
 #include "import/import.h"
+#include "passes/precision.h"
 
 namespace hardtack {
 
@@ -14,6 +16,7 @@ struct ModelSource {
   std::filesystem::path path;
   std::string name;  ///< As the user gave it; empty to take it from the path.
   ImportOptions import;
+  std::optional<Precision> precision;  ///< Absent for the target's usual one.
   /// The user's own file, if `path` is a conversion of it. `lease` keeps that in the cache.
   std::filesystem::path converted_from;
   std::shared_ptr<const void> lease;
@@ -28,8 +31,7 @@ std::string model_name(const ModelSource& source);
 /// A model that is imported, optimised and planned for a target, but not yet written as C.
 class CompiledModel {
  public:
-  CompiledModel(const ModelSource& source, const Target& target,
-                const cpu::StageObserver& observe = {});
+  CompiledModel(const ModelSource& source, const Target& target, const StageObserver& observe = {});
 
   /// As it was imported.
   const Model& model() const { return model_; }

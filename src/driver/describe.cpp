@@ -52,7 +52,7 @@ ManifestPort describe_port(const Port& port, const TensorType& type) {
   return described;
 }
 
-ManifestStep describe_step(const cpu::StepReport& step) {
+ManifestStep describe_step(const StepReport& step) {
   TensorType typical = step.result;
   for (Dim& dim : typical.shape) dim = dim.typical();
   ManifestStep described{.kernel = step.kernel,
@@ -86,7 +86,7 @@ ManifestOptions describe_options(const ImportOptions& import, const BuildOptions
 
 ManifestModel describe_model(const CompiledModel& compiled) {
   const Model& model = compiled.model();
-  const cpu::Report report = compiled.compilation().report();
+  const Report report = compiled.compilation().report();
   ManifestModel described{.model_sha256 = model.sha256,
                           .weights_bytes = report.weights_bytes,
                           .workspace_bytes = report.workspace_bytes};
@@ -100,7 +100,7 @@ ManifestModel describe_model(const CompiledModel& compiled) {
   for (const Feedback& state : model.states) {
     described.inputs[state.input].fed_by = model.outputs[state.output].name;
   }
-  for (const cpu::StepReport& step : report.steps) described.steps.push_back(describe_step(step));
+  for (const StepReport& step : report.steps) described.steps.push_back(describe_step(step));
   return described;
 }
 

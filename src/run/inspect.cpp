@@ -92,7 +92,7 @@ Inspection inspect(const ModelSource& source, const Target& target) {
     summarize(model.outputs[i], with_like_axes_merged(result.report.output_types[i], symbols),
               result.outputs);
   }
-  for (cpu::StepReport& step : result.report.steps) {
+  for (StepReport& step : result.report.steps) {
     step.result = with_like_axes_merged(step.result, symbols);
     result.operations += step.operations.typical();
   }

@@ -35,7 +35,7 @@ struct Inspection {
   /// The model's own operators that take part in a run, commonest first.
   std::vector<OperatorCount> operators;
   std::int64_t operations = 0;  ///< At the typical sizes.
-  cpu::Report report;
+  Report report;
   std::optional<cpu::Footprint> microcontroller;  ///< If the target is one.
   std::optional<std::string> misfit;              ///< Why the target cannot hold it.
 };

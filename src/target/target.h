@@ -9,7 +9,7 @@
 
 namespace hardtack {
 
-enum class Platform : std::uint8_t { linux_kernel, wasi, bare_metal };
+enum class Platform : std::uint8_t { linux_kernel, wasi, bare_metal, solana };
 
 /// What all the processors of one kind share, and so what one C library serves.
 struct Architecture {

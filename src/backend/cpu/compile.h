@@ -2,44 +2,17 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include "backend/cpu/footprint.h"
+#include "backend/report.h"
 #include "ir/model.h"
 #include "target/target.h"
 
 namespace hardtack::cpu {
-
-/// One launch of a kernel. Its place in the list is hardtack_job.step.
-struct StepReport {
-  std::string kernel;  ///< The C function. Equal kernels share one.
-  std::string kind;    ///< A routine, such as "matmul", or "elementwise", "reduce"...
-  Origin origin;
-  TensorType result;
-  Dim operations;  ///< A multiply-add is two, counted as in the direct method.
-  Dim bytes;       ///< Read and written.
-};
-
-/// Sizes that depend on symbols are given at the typical sizes, for one thread.
-struct Report {
-  std::vector<StepReport> steps;
-  std::int64_t kernels = 0;  ///< Distinct functions.
-  std::int64_t weights_bytes = 0;
-  std::int64_t workspace_bytes = 0;  ///< Scratch included.
-  std::int64_t scratch_bytes = 0;
-  std::int64_t live_bytes = 0;  ///< The largest set of the workspace's tensors alive at once.
-  std::vector<TensorType> output_types;
-};
-
-/// Called with each stage's name and a way to print it.
-using StageObserver =
-    std::function<void(std::string_view stage, const std::function<std::string()>& print)>;
 
 /// A model that is optimised, fused and planned. Making one is quick: weights are computed and
 /// packed only when they are written. The model must outlive it.

@@ -134,7 +134,7 @@ Json timed_steps_json(const Benchmark& benchmark) {
   return steps;
 }
 
-Json planned_step_json(const cpu::StepReport& step) {
+Json planned_step_json(const StepReport& step) {
   std::vector<std::string> nodes;
   for (const auto& node : step.origin) nodes.push_back(to_string(Origin{node}));
   return step_json({step.kernel, step.kind, nodes, to_string(step.result),
@@ -235,7 +235,7 @@ std::string as_json(const Benchmark& benchmark) {
 }
 
 std::string as_json(const Inspection& inspection) {
-  const cpu::Report& report = inspection.report;
+  const Report& report = inspection.report;
   Json operators = Json::object();
   for (const OperatorCount& entry : inspection.operators) operators[entry.op_type] = entry.count;
   return dump({{"name", inspection.name},

@@ -201,7 +201,7 @@ std::string describe(const std::vector<OperatorCount>& operators) {
 }
 
 std::string describe_costs(const Inspection& inspection) {
-  const cpu::Report& report = inspection.report;
+  const Report& report = inspection.report;
   Table table("<<");
   table.add({"work", fmt::format("{} in {}, by {}", format_operations(inspection.operations),
                                  counted(std::ssize(report.steps), "step"),

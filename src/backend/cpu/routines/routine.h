@@ -3,24 +3,16 @@
 // Data is f32 unless a function says otherwise, and strides count elements.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "backend/lowering/packing.h"
 #include "ir/op.h"
 #include "target/target.h"
 
 namespace hardtack::cpu {
-
-/// How to rearrange constant weights for a routine.
-struct Packing {
-  /// Equal formats of one tensor are equal bytes, and are stored once.
-  std::string format;
-  std::int64_t bytes = 0;
-  std::function<Tensor(const Tensor& weights)> pack;
-};
 
 /// The generated code for a routine `f` is
 ///
