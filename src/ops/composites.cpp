@@ -56,6 +56,19 @@ Shape matrices(Shape batch, const Dim& rows, const Dim& columns) {
   return batch;
 }
 
+/// The attributes and the type of a MatMul or a Conv, as numbers.
+std::vector<std::int64_t> describe_product(Value product) {
+  std::vector<std::int64_t> numbers = to_extents(product.shape());
+  numbers.push_back(static_cast<std::int64_t>(product.dtype()));
+  if (const auto* conv = product.as<op::Conv>()) {
+    numbers.push_back(conv->groups);
+    for (const Window& window : conv->windows) {
+      numbers.insert(numbers.end(), {window.stride, window.dilation, window.padding.value()});
+    }
+  }
+  return numbers;
+}
+
 }  // namespace
 
 Value softmax(Builder& b, Value x, const Axes& axes) {
@@ -117,6 +130,23 @@ Value attention(Builder& b, Value q, Value k, Value v, Value bias, double scale)
   };
   return float_composite(b, composite_name::attention, {{"scale", scale}}, std::move(operands),
                          formula);
+}
+
+Value bounded_product(Builder& b, Value x, Value y, std::int64_t x_limit, std::int64_t y_limit,
+                      const std::function<Value(Builder&, Value x, Value y)>& product) {
+  HT_ASSERT(x.dtype() == DType::i16 && y.dtype() == DType::i16);
+  Builder trial;
+  const Value trial_x = trial.input(x.type());
+  const Value sums = product(trial, trial_x, trial.input(y.type()));
+  HT_ASSERT(sums.as<op::MatMul>() || sums.as<op::Conv>());
+
+  const auto body = [&](Builder& inner, const Values& in) {
+    return Values{product(inner, in[0], in[1])};
+  };
+  return b.composite(
+      std::string(composite_name::bounded_product),
+      {{"x_limit", x_limit}, {"y_limit", y_limit}, {"product", describe_product(sums)}}, {x, y},
+      body)[0];
 }
 
 }  // namespace hardtack
