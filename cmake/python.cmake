@@ -23,6 +23,7 @@ file(GLOB_RECURSE old_links ${python_package}/*.py)
 file(REMOVE ${old_links} ${python_package}/bin/hardtack)
 stage_python(${PROJECT_SOURCE_DIR}/python/hardtack ${python_package})
 stage_python(${PROJECT_SOURCE_DIR}/runtime/python ${python_package}/_runtime)
+stage_python(${PROJECT_SOURCE_DIR}/runtime/solana/host ${python_package}/solana)
 file(MAKE_DIRECTORY ${python_package}/bin)
 file(CREATE_LINK ../../../hardtack ${python_package}/bin/hardtack SYMBOLIC)
 

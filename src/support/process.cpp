@@ -57,9 +57,11 @@ pid_t spawn(std::vector<std::string> argv, const ProcessOptions& options, int ou
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
-  const char* input = options.input.empty() ? "/dev/null" : options.input.c_str();
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, input, O_RDONLY, 0);
+  if (!options.shares_terminal) {
+    posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
+    const char* input = options.input.empty() ? "/dev/null" : options.input.c_str();
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, input, O_RDONLY, 0);
+  }
   if (!options.folder.empty()) {
     posix_spawn_file_actions_addchdir_np(&actions, options.folder.c_str());
   }

@@ -13,7 +13,8 @@ namespace hardtack {
 struct ProcessOptions {
   std::filesystem::path folder;  ///< The working directory; empty for ours.
   std::vector<std::pair<std::string, std::string>> environment;  ///< Set on top of ours.
-  std::filesystem::path input;  ///< The file that is its standard input; empty for none.
+  std::filesystem::path input;   ///< The file that is its standard input; empty for none.
+  bool shares_terminal = false;  ///< Its standard input and error are ours.
 };
 
 struct ProcessResult {

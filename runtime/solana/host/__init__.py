@@ -1,0 +1,1 @@
+"""Calls models that are built for Solana, in the VM or on a cluster."""
