@@ -39,6 +39,7 @@ Verb run_verb();
 Verb verify_verb();
 Verb bench_verb();
 Verb inspect_verb();
+Verb link_verb();
 Verb targets_verb();
 
 }  // namespace hardtack::cli

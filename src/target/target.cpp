@@ -30,6 +30,10 @@ constexpr Architecture thumb = {.name = "thumb",
                                 .pointer_bytes = 4,
                                 .triple = "thumb-freestanding-eabihf",
                                 .oldest_cpu = "cortex_m4+vfp4d16sp"};
+constexpr Architecture bpf = {.name = "bpf",
+                              .platform = Platform::solana,
+                              .triple = "bpfel-freestanding",
+                              .oldest_cpu = "v2"};
 
 // Bits of AT_HWCAP, from Linux's asm/hwcap.h.
 constexpr std::uint32_t arm_vfp3 = 1U << 13;
@@ -179,6 +183,14 @@ std::vector<Target> without_linux() {
        .architecture = thumb,
        .zig_cpu = "cortex_m7+fp_armv8d16sp",
        .emulated_cpus = {"cortex-m7"},
+       .isa = isa("scalar"),
+       .l1_bytes = 4 * kib,
+       .l2_bytes = 16 * kib,
+       .optimize_size = true},
+      {.name = "solana",
+       .cpu = "Solana's virtual machine, SBPF v3",
+       .architecture = bpf,
+       .zig_cpu = "v2",
        .isa = isa("scalar"),
        .l1_bytes = 4 * kib,
        .l2_bytes = 16 * kib,

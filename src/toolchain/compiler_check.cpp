@@ -35,6 +35,13 @@ void check_compiler_suits(const Target& target, std::string_view compiler,
     return macros.find(fmt::format("#define {}\n", definition)) != std::string_view::npos;
   };
   const Architecture& architecture = target.architecture;
+  if (architecture.platform == Platform::solana) {
+    // It is told the target, and so may be for any by default.
+    if (defines("__clang__ 1")) return;
+    throw UserError("{} is not Clang, which alone compiles for {}", printable(compiler),
+                    target.name)
+        .with_hint("leave out --cc, or give a compiler such as \"clang-19\"");
+  }
   const Signature* wanted =
       std::ranges::find(signatures, architecture.name, &Signature::architecture);
   if (wanted == std::end(signatures)) return;  // A host of a kind that we do not know.

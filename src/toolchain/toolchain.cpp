@@ -7,6 +7,7 @@
 #include "support/files.h"
 #include "support/text.h"
 #include "toolchain/compiler_check.h"
+#include "toolchain/sbpf/instruction.h"
 #include "toolchain/stack_note.h"
 #include "toolchain/zig.h"
 
@@ -97,6 +98,10 @@ void Toolchain::check_suits_target() const {
 }
 
 void Toolchain::compile_model(const Path& source, const Path& object) const {
+  if (is_for_solana()) {
+    compile(source, object, solana_flags());
+    return;
+  }
   // Only the routines for one lane are written for -Os.
   const bool is_small = target_.optimize_size && target_.isa.lanes == 1;
   Words flags = {is_small ? "-Os" : "-O2", "-ffp-contract=fast", "-fno-math-errno",
@@ -115,6 +120,20 @@ void Toolchain::compile_program(const Path& source, const Path& object, const Wo
   if (!zig_.empty()) all.push_back("-mcpu=" + oldest_cpu_);
   append(all, flags);
   compile(source, object, all);
+}
+
+void Toolchain::compile_users_code(const Path& source, const Path& object,
+                                   const Words& flags) const {
+  Words all = solana_flags();
+  append(all, flags);
+  const ProcessResult result =
+      try_to_run(cc_, compile_arguments(source, object, all), source.parent_path());
+  if (result.ok()) return;
+  if (result.signal != 0) throw_tool_error(cc_[0], result, !zig_.empty());
+  throw UserError("{}", describe_failure("compiling " + source.filename().string(), result))
+      .with_hint(
+          "C for Solana has no float, signed division, C library, or function of more than five "
+          "arguments");
 }
 
 void Toolchain::link_executable(std::span<const Path> objects, const Path& executable) const {
@@ -173,14 +192,29 @@ bool Toolchain::is_instrumented() const {
   return user_passes("-fsanitize") || user_passes("--coverage") || user_passes("-fprofile");
 }
 
-void Toolchain::compile(const Path& source, const Path& object, Words flags) const {
+// Later versions of BPF compile and load, but Solana gives their instructions other meanings.
+Toolchain::Words Toolchain::solana_flags() const {
+  Words flags = {"-O2", "-mcpu=" + model_cpu_, "-ffreestanding", "-fno-builtin"};
+  append(flags, {"-fno-stack-protector", "-ffunction-sections", "-fdata-sections"});
+  append(flags, {"-mllvm", fmt::format("-bpf-stack-size={}", sbpf::frame_bytes)});
+  if (zig_.empty()) flags.emplace_back("--target=bpfel");
+  return flags;
+}
+
+Toolchain::Words Toolchain::compile_arguments(const Path& source, const Path& object,
+                                              Words flags) const {
   if (user_passes("-O"))
     std::erase_if(flags, [](const std::string& flag) { return flag.starts_with("-O"); });
   if (user_passes("-ffp-contract")) std::erase(flags, "-ffp-contract=fast");
   if (!user_passes("-g")) flags.emplace_back("-g0");
-  if (!is_bare_metal()) flags.emplace_back(is_webassembly(triple_) ? "-msimd128" : "-fPIC");
+  if (target_.architecture.platform == Platform::linux_kernel) flags.emplace_back("-fPIC");
+  if (is_webassembly(triple_)) flags.emplace_back("-msimd128");
   append(flags, {"-c", source.filename(), "-o", object});
-  run(cc_, flags, source.parent_path());
+  return flags;
+}
+
+void Toolchain::compile(const Path& source, const Path& object, Words flags) const {
+  run(cc_, compile_arguments(source, object, std::move(flags)), source.parent_path());
 }
 
 ProcessResult Toolchain::link(const Words& arguments, const Path& output,
@@ -196,7 +230,8 @@ ProcessResult Toolchain::link(const Words& arguments, const Path& output,
   return result;
 }
 
-ProcessResult Toolchain::run(Words command, const Words& arguments, const Path& folder) const {
+ProcessResult Toolchain::try_to_run(Words command, const Words& arguments,
+                                    const Path& folder) const {
   append(command, arguments);
   // zig keeps a copy of all that it makes, weights included, in its local cache.
   const CacheFolder scratch = cache_.scratch();
@@ -204,7 +239,12 @@ ProcessResult Toolchain::run(Words command, const Words& arguments, const Path& 
       .folder = folder,
       .environment = {{"ZIG_LOCAL_CACHE_DIR", scratch.path}, {"TMPDIR", scratch.path}}};
   if (!zig_.empty()) options.environment.emplace_back("ZIG_GLOBAL_CACHE_DIR", zig_cache_);
-  ProcessResult result = run_process(command, options);
+  return run_process(command, options);
+}
+
+ProcessResult Toolchain::run(const Words& command, const Words& arguments,
+                             const Path& folder) const {
+  ProcessResult result = try_to_run(command, arguments, folder);
   if (!result.ok()) throw_tool_error(command[0], result, !zig_.empty());
   return result;
 }

@@ -44,6 +44,10 @@ class Toolchain {
   void compile_program(const Path& source, const Path& object,
                        const std::vector<std::string>& flags = {}) const;
 
+  /// Compiles a user's own C for Solana, as model code is. Its errors are the user's.
+  void compile_users_code(const Path& source, const Path& object,
+                          const std::vector<std::string>& flags) const;
+
   void link_executable(std::span<const Path> objects, const Path& executable) const;
   void link_shared_library(std::span<const Path> objects, const Path& library,
                            const SharedLibraryOptions& options) const;
@@ -58,11 +62,15 @@ class Toolchain {
 
   bool user_passes(std::string_view flag_prefix) const;
   bool is_bare_metal() const { return target_.architecture.platform == Platform::bare_metal; }
+  bool is_for_solana() const { return target_.architecture.platform == Platform::solana; }
   /// Such code needs its compiler's run-time library.
   bool is_instrumented() const;
+  Words solana_flags() const;
+  Words compile_arguments(const Path& source, const Path& object, Words flags) const;
   void compile(const Path& source, const Path& object, Words flags) const;
   ProcessResult link(const Words& arguments, const Path& output, std::string_view kind) const;
-  ProcessResult run(Words command, const Words& arguments, const Path& folder = {}) const;
+  ProcessResult try_to_run(Words command, const Words& arguments, const Path& folder) const;
+  ProcessResult run(const Words& command, const Words& arguments, const Path& folder = {}) const;
 
   Path zig_helper_library(const Path& scratch) const;
   Words libgcc(const Path& scratch) const;

@@ -21,6 +21,8 @@ constexpr std::uint8_t load_wide = 0x18;
 constexpr std::uint8_t jump = 0x05;
 /// Its `source` is one of the two below.
 constexpr std::uint8_t call = 0x85;
+/// Calls the address in its `destination`.
+constexpr std::uint8_t call_register = 0x8d;
 constexpr std::uint8_t exit = 0x95;
 }  // namespace opcode
 

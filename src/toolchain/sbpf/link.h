@@ -21,7 +21,7 @@ struct Blob {
 ///
 /// Throws UserError for an object that is damaged, and for whatever the virtual machine would
 /// refuse or compute wrongly.
-[[nodiscard]] Program link(std::span<const std::filesystem::path> objects,
+[[nodiscard]] Program link(std::span<const std::filesystem::path> files,
                            std::span<const Blob> blobs = {});
 
 }  // namespace hardtack::sbpf

@@ -14,6 +14,10 @@ namespace hardtack::sbpf {
 constexpr std::uint64_t data_address = 0;
 constexpr std::uint64_t text_address = std::uint64_t{1} << 32;
 
+/// Of an account's data, and so of a program's file with the 45 bytes that the loader puts first.
+constexpr std::int64_t largest_account = std::int64_t{10} << 20;
+constexpr std::int64_t largest_program = largest_account - 45;
+
 struct Symbol {
   std::uint64_t address = 0;
   std::uint64_t bytes = 0;
