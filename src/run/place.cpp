@@ -51,7 +51,7 @@ std::vector<Place> local_places(const Target& target) {
     case Platform::linux_kernel: return linux_places(target);
     case Platform::wasi: return {wasmtime_place()};
     case Platform::bare_metal: return {firmware_place(target)};
-    case Platform::solana: break;
+    case Platform::solana: return {};
   }
   HT_UNREACHABLE();
 }
