@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <bit>
 #include <cmath>
 
 #include "support/text.h"
@@ -42,6 +43,19 @@ std::string float_literal(double value, bool single) {
     text += suffix;
   }
   return std::signbit(value) ? "(-" + text + ")" : text;
+}
+
+std::string float_bits_literal(const Tensor& scalar) {
+  if (scalar.dtype() == DType::f32) {
+    const float value = scalar.elements<float>()[0];
+    return fmt::format("{:#010x}u /* {} */", std::bit_cast<std::uint32_t>(value), value);
+  }
+  const double value = scalar.elements<double>()[0];
+  return fmt::format("UINT64_C({:#018x}) /* {} */", std::bit_cast<std::uint64_t>(value), value);
+}
+
+bool is_software_float(DType dtype, const Dialect& dialect) {
+  return is_float(dtype) && !dialect.has_floats;
 }
 
 // The same C serves every target, so it takes an ht_index to have only 32 bits.
@@ -119,10 +133,10 @@ void CWriter::add_line(std::string_view line) {
   text_ += '\n';
 }
 
-std::string_view c_type(DType dtype) {
+std::string_view c_type(DType dtype, const Dialect& dialect) {
   switch (dtype) {
-    case DType::f32: return "float";
-    case DType::f64: return "double";
+    case DType::f32: return dialect.f32_type;
+    case DType::f64: return dialect.f64_type;
     case DType::i8: return "int8_t";
     case DType::i16: return "int16_t";
     case DType::i32: return "int32_t";
@@ -138,10 +152,11 @@ std::string_view c_type(DType dtype) {
   }
 }
 
-std::string c_literal(const Tensor& scalar) {
+std::string c_literal(const Tensor& scalar, const Dialect& dialect) {
   const DType dtype = scalar.dtype();
   if (is_narrow(dtype)) return fmt::format("{:#04x}", scalar.elements<std::uint8_t>()[0]);
   if (is_storage_only(dtype)) return fmt::format("{:#06x}", scalar.elements<std::uint16_t>()[0]);
+  if (is_software_float(dtype, dialect)) return float_bits_literal(scalar);
   if (is_float(dtype)) return float_literal(scalar.double_at(0), dtype == DType::f32);
   if (dtype == DType::u64) return fmt::format("UINT64_C({})", scalar.elements<std::uint64_t>()[0]);
   if (dtype == DType::u32) return fmt::format("{}u", scalar.integer_at(0));
@@ -190,7 +205,11 @@ std::string DimPrinter::definition(const Atom& atom) const {
     return text;
   };
   const auto divide = [&](std::string_view symbol, std::string_view function) {
-    if (atom.operands[0].range().min < 0 || atom.operands[1].range().min < 1) return call(function);
+    const bool is_plain = atom.operands[0].range().min >= 0 && atom.operands[1].range().min >= 1;
+    if (!dialect->has_signed_division) {
+      return call(fmt::format("{}_{}", function, is_plain ? "unsigned" : "signed"));
+    }
+    if (!is_plain) return call(function);
     const auto grouped = [&](const Dim& dim) {
       const std::string text = (*this)(dim);
       return text.find(' ') == std::string::npos ? text : "(" + text + ")";
@@ -206,8 +225,12 @@ std::string DimPrinter::definition(const Atom& atom) const {
   }
 }
 
-std::string scalar_expression(ScalarOp function, DType dtype, const std::vector<std::string>& x) {
-  const std::string_view type = c_type(dtype);
+std::string scalar_expression(ScalarOp function, DType dtype, const std::vector<std::string>& x,
+                              const Dialect& dialect) {
+  if (!header_for(function, dtype, false, dialect).empty()) {
+    return fmt::format("ht_{}_{}({})", to_string(function), short_name(dtype), fmt::join(x, ", "));
+  }
+  const std::string_view type = c_type(dtype, dialect);
   const std::string_view infix = infix_operator(function);
   // Signed overflow is undefined in C, and unsigned arithmetic wraps.
   const std::string_view wrapping = size_of(dtype) == 8 ? "uint64_t" : "uint32_t";
@@ -224,8 +247,7 @@ std::string scalar_expression(ScalarOp function, DType dtype, const std::vector<
       return fmt::format("({0})(({1}){2} {3} ({1}){4})", type, wrapping, x[0], infix, x[1]);
     default: break;
   }
-  if (header_for(function, dtype, false).empty()) return fmt::format("{} {} {}", x[0], infix, x[1]);
-  return fmt::format("ht_{}_{}({})", to_string(function), short_name(dtype), fmt::join(x, ", "));
+  return fmt::format("{} {} {}", x[0], infix, x[1]);
 }
 
 std::string vector_expression(ScalarOp function, DType dtype, const std::vector<std::string>& x) {
@@ -247,39 +269,46 @@ std::string convert_vector_expression(DType from, DType to, const std::string& x
                      c_literal(identity_of(ScalarOp::min, to)));
 }
 
-std::string convert_expression(DType from, DType to, const std::string& x) {
-  if (to == DType::boolean) return x + " != 0";
-  if (is_storage_only(from) || is_storage_only(to) || (is_float(from) && is_integer(to))) {
+std::string convert_expression(DType from, DType to, const std::string& x, const Dialect& dialect) {
+  const bool is_software = is_software_float(from, dialect) || is_software_float(to, dialect);
+  if (to == DType::boolean && !is_software) return x + " != 0";
+  if (is_software || is_storage_only(from) || is_storage_only(to) ||
+      (is_float(from) && is_integer(to))) {
     return fmt::format("ht_{}_from_{}({})", short_name(to), short_name(from), x);
   }
-  return fmt::format("({}){}", c_type(to), x);
+  return fmt::format("({}){}", c_type(to, dialect), x);
 }
 
-std::string reinterpret_expression(DType from, DType to, const std::string& x) {
-  const auto is_c_float = [](DType dtype) { return is_float(dtype) && !is_storage_only(dtype); };
+std::string reinterpret_expression(DType from, DType to, const std::string& x,
+                                   const Dialect& dialect) {
+  const auto is_c_float = [&](DType dtype) {
+    return dialect.has_floats && is_float(dtype) && !is_storage_only(dtype);
+  };
   const std::string bits =
       is_c_float(from) ? fmt::format("ht_bits_of_{}({})", short_name(from), x) : x;
-  if (!is_c_float(to)) return fmt::format("({}){}", c_type(to), bits);
+  if (!is_c_float(to)) return fmt::format("({}){}", c_type(to, dialect), bits);
   return fmt::format("ht_{}_of_bits((uint{}_t){})", short_name(to), 8 * size_of(to), bits);
 }
 
-std::string_view header_for(ScalarOp function, DType dtype, bool vector) {
+std::string_view header_for(ScalarOp function, DType dtype, bool vector, const Dialect& dialect) {
   if (vector && !is_float(dtype)) return "integer_vector.h";
+  const std::string_view simple = is_float(dtype) ? dialect.float_header : dialect.integer_header;
+  const std::string_view of_operator = is_software_float(dtype, dialect) ? simple : "";
   switch (function) {
-    case ScalarOp::neg:
     case ScalarOp::bit_not:
     case ScalarOp::select: return "";
-    case ScalarOp::div: return is_float(dtype) ? "" : "scalar.h";
+    case ScalarOp::neg: return of_operator;
+    case ScalarOp::div: return is_float(dtype) ? of_operator : simple;
     case ScalarOp::abs:
     case ScalarOp::min:
-    case ScalarOp::max: return vector ? "" : "scalar.h";
+    case ScalarOp::max: return vector ? "" : simple;
     case ScalarOp::floor:
     case ScalarOp::ceil:
     case ScalarOp::round:
-    case ScalarOp::sqrt: return vector ? "" : "math/scalar.h";
+    case ScalarOp::sqrt: return vector ? "" : dialect.exact_header;
     default:
-      if (!infix_operator(function).empty()) return "";
-      return vector ? "math/vectorized.h" : is_float(dtype) ? "math/scalar.h" : "scalar.h";
+      if (!infix_operator(function).empty()) return of_operator;
+      return vector ? "math/vectorized.h" : is_float(dtype) ? dialect.math_header : simple;
   }
 }
 

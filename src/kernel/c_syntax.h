@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/scalar_op.h"
+#include "kernel/dialect.h"
 
 namespace hardtack::kernel {
 
@@ -46,9 +47,9 @@ class CWriter {
 };
 
 /// A bool is a uint8_t, and a 16-bit float a uint16_t.
-std::string_view c_type(DType dtype);
+std::string_view c_type(DType dtype, const Dialect& dialect = standard_c());
 
-std::string c_literal(const Tensor& scalar);
+std::string c_literal(const Tensor& scalar, const Dialect& dialect = standard_c());
 std::string c_literal(float value);
 
 /// Prints dimensions as expressions of type ht_index.
@@ -59,6 +60,7 @@ struct DimPrinter {
   std::string checked_by;
   /// Whether to compute in 64 bits: a number that is data need not fit an ht_index.
   bool is_wide = false;
+  const Dialect* dialect = &standard_c();
 
   std::string operator()(const Dim& dim) const;
   /// What an atom is in terms of its operands, even if it has a name.
@@ -66,13 +68,15 @@ struct DimPrinter {
 };
 
 /// Operands are names or literals. `dtype` is that of the last.
-std::string scalar_expression(ScalarOp function, DType dtype, const std::vector<std::string>& x);
+std::string scalar_expression(ScalarOp function, DType dtype, const std::vector<std::string>& x,
+                              const Dialect& dialect);
 std::string vector_expression(ScalarOp function, DType dtype, const std::vector<std::string>& x);
-std::string convert_expression(DType from, DType to, const std::string& x);
+std::string convert_expression(DType from, DType to, const std::string& x, const Dialect& dialect);
 std::string convert_vector_expression(DType from, DType to, const std::string& x);
-std::string reinterpret_expression(DType from, DType to, const std::string& x);
+std::string reinterpret_expression(DType from, DType to, const std::string& x,
+                                   const Dialect& dialect);
 
 /// The file of runtime/ that the function's expression needs, or "" if it needs none.
-std::string_view header_for(ScalarOp function, DType dtype, bool vector);
+std::string_view header_for(ScalarOp function, DType dtype, bool vector, const Dialect& dialect);
 
 }  // namespace hardtack::kernel

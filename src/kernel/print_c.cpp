@@ -20,7 +20,7 @@ class BodyPrinter {
  public:
   BodyPrinter(const Kernel& kernel, const std::vector<std::string>& arrays, FunctionScope& scope,
               CWriter& out)
-      : kernel_(kernel), arrays_(arrays), scope_(scope), out_(out) {}
+      : kernel_(kernel), arrays_(arrays), scope_(scope), dialect_(scope.dialect()), out_(out) {}
 
   void print_block(const Block& block, Lanes lanes) {
     std::swap(lanes_, lanes);
@@ -43,7 +43,7 @@ class BodyPrinter {
 
   std::string name(Ref ref) {
     const Statement& statement = kernel_[ref];
-    if (const auto* literal = statement.as<Literal>()) return c_literal(literal->value);
+    if (const auto* literal = statement.as<Literal>()) return c_literal(literal->value, dialect_);
     if (statement.as<Incoming>()) return is_float(statement.dtype) ? "value" : "((ht_ivec)value)";
     const bool copied = statement.varying && lanes_.copies > 1;
     return "v" + number(ref) + (copied ? fmt::format("_{}", copy_) : "");
@@ -69,8 +69,8 @@ class BodyPrinter {
     return text;
   }
 
-  static std::string_view type_of(const Statement& statement) {
-    if (!statement.varying) return c_type(statement.dtype);
+  std::string_view type_of(const Statement& statement) const {
+    if (!statement.varying) return c_type(statement.dtype, dialect_);
     return is_float(statement.dtype) ? "ht_vec" : "ht_ivec";
   }
 
@@ -80,9 +80,9 @@ class BodyPrinter {
 
   std::string apply(ScalarOp function, DType dtype, const std::vector<std::string>& operands,
                     bool on_vectors) {
-    scope_.include(header_for(function, dtype, on_vectors));
+    scope_.include(header_for(function, dtype, on_vectors, dialect_));
     return on_vectors ? vector_expression(function, dtype, operands)
-                      : scalar_expression(function, dtype, operands);
+                      : scalar_expression(function, dtype, operands, dialect_);
   }
 
   // Memory.
@@ -197,6 +197,10 @@ class BodyPrinter {
   }
 
   void print(const Gelu&, const Statement& statement, Ref ref) {
+    if (!dialect_.has_vectors) {
+      scope_.include(dialect_.math_header);
+      return define(ref, fmt::format("ht_gelu_f32({})", name(statement.operands[0])));
+    }
     scope_.include("math/vectorized.h");
     define(ref, fmt::format("ht_vgelu({}){}", vector(statement.operands[0]),
                             statement.varying ? "" : "[0]"));
@@ -204,15 +208,20 @@ class BodyPrinter {
 
   void print(const Convert&, const Statement& statement, Ref ref) {
     const Ref x = statement.operands[0];
-    scope_.include(statement.varying ? "integer_vector.h" : "scalar.h");
-    const auto convert = statement.varying ? convert_vector_expression : convert_expression;
-    define(ref, convert(kernel_[x].dtype, statement.dtype, name(x)));
+    const DType from = kernel_[x].dtype;
+    if (statement.varying) {
+      scope_.include("integer_vector.h");
+      return define(ref, convert_vector_expression(from, statement.dtype, name(x)));
+    }
+    const bool has_float = is_float(from) || is_float(statement.dtype);
+    scope_.include(has_float ? dialect_.float_header : dialect_.integer_header);
+    define(ref, convert_expression(from, statement.dtype, name(x), dialect_));
   }
 
   void print(const Reinterpret&, const Statement& statement, Ref ref) {
-    scope_.include("scalar.h");
+    if (dialect_.has_floats) scope_.include(dialect_.float_header);
     const Ref x = statement.operands[0];
-    define(ref, reinterpret_expression(kernel_[x].dtype, statement.dtype, name(x)));
+    define(ref, reinterpret_expression(kernel_[x].dtype, statement.dtype, name(x), dialect_));
   }
 
   void print(const Let& op, const Statement&, Ref) {
@@ -229,7 +238,7 @@ class BodyPrinter {
   std::string identity(Ref accumulator, bool as_vector) const {
     const Statement& statement = kernel_[accumulator];
     std::string text =
-        c_literal(identity_of(statement.as<Accumulator>()->combine, statement.dtype));
+        c_literal(identity_of(statement.as<Accumulator>()->combine, statement.dtype), dialect_);
     return as_vector ? "ht_vsplat(" + text + ")" : text;
   }
 
@@ -258,7 +267,7 @@ class BodyPrinter {
   }
 
   void print(const Sort& op, const Statement&, Ref) {
-    scope_.include("model/sort.h");
+    scope_.include(dialect_.sort_header);
     const std::string arguments[] = {"&" + element(op.keys), scope_.print(op.key_stride),
                                      "&" + element(op.positions), scope_.print(op.position_stride),
                                      scope_.print(op.count)};
@@ -275,6 +284,7 @@ class BodyPrinter {
   }
 
   void print_vector_loop(const Loop& loop) {
+    HT_ASSERT(dialect_.has_vectors);
     // A loop that is not parallel reduces along its lanes.
     const Ref total = loop.parallel ? -1 : kernel_[loop.body.back()].operands[0];
     for (int copy = 0; !loop.parallel && copy < loop.copies; ++copy) {
@@ -312,6 +322,7 @@ class BodyPrinter {
   const Kernel& kernel_;
   const std::vector<std::string>& arrays_;
   FunctionScope& scope_;
+  const Dialect& dialect_;
   CWriter& out_;
   Lanes lanes_;
   int copy_ = 0;
@@ -331,7 +342,7 @@ std::string FunctionScope::print(const Dim& dim, bool is_wide) {
     if (position == std::ssize(sizes_)) sizes_.push_back(atom);
     return size_name(position);
   };
-  return DimPrinter{.name_of = name_of, .is_wide = is_wide}(dim);
+  return DimPrinter{.name_of = name_of, .is_wide = is_wide, .dialect = dialect_}(dim);
 }
 
 void FunctionScope::include(std::string_view runtime_header) {

@@ -12,6 +12,12 @@ namespace hardtack::kernel {
 /// What the printed parts of one function have in common.
 class FunctionScope {
  public:
+  explicit FunctionScope(const Dialect& dialect = standard_c()) : dialect_(&dialect) {
+    include(dialect.base_header);
+  }
+
+  const Dialect& dialect() const { return *dialect_; }
+
   /// Gives a symbol that the function itself defines its name.
   void name_local(const Dim& symbol, std::string name) { locals_[symbol] = std::move(name); }
 
@@ -26,12 +32,13 @@ class FunctionScope {
   const std::set<std::string>& headers() const { return headers_; }
 
  private:
+  const Dialect* dialect_;
   std::map<Dim, std::string> locals_;
   std::vector<Dim> sizes_;
   std::set<std::string> headers_;
 };
 
-/// Writes a kernel's statements. `arrays` names its arrays.
+/// Writes a kernel's statements in the scope's dialect. `arrays` names its arrays.
 void print_body(const Kernel& kernel, const std::vector<std::string>& arrays, FunctionScope& scope,
                 CWriter& out);
 
