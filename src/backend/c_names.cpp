@@ -40,4 +40,19 @@ std::string rename_identifiers(std::string_view source,
   return result;
 }
 
+bool mentions(std::string_view code, std::string_view identifier) {
+  const auto continues = [&](std::size_t at) {
+    return at < code.size() && (std::isalnum(code[at]) != 0 || code[at] == '_');
+  };
+  for (auto at = code.find(identifier); at != std::string_view::npos;
+       at = code.find(identifier, at + 1)) {
+    if (!continues(at - 1) && !continues(at + identifier.size())) return true;
+  }
+  return false;
+}
+
+std::string section_comment(std::string_view title) {
+  return fmt::format("/* {:=^92} */\n\n", fmt::format(" {} ", title));
+}
+
 }  // namespace hardtack

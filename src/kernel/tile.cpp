@@ -1,13 +1,9 @@
 #include "kernel/index.h"
 #include "kernel/transforms.h"
+#include "support/saturating.h"
 
 namespace hardtack::kernel {
 namespace {
-
-/// Turns per tile, where one loop is all there is. They are multiples of every vector step, so an
-/// element takes the same path through the code however the tiles are dealt out.
-constexpr std::int64_t plain_turns_per_tile = 1024;
-constexpr std::int64_t reducing_turns_per_tile = 64;
 
 /// The parallel loops from the outermost inwards, as far as the first that holds a reduction,
 /// which would be repeated if that loop's body were split further.
@@ -23,18 +19,30 @@ std::vector<Ref> find_nest(const Kernel& kernel) {
   return nest;
 }
 
-/// Whether the inner loop is as short as a pixel's channels, and the outer one as a row of pixels.
-bool is_row_of_pixels(const Loop& outer, const Loop& inner) {
-  return inner.end.range().max <= 4 && outer.end.range().max <= 2 * plain_turns_per_tile;
+/// A tile repeats all that depends only on the loops outside it, so one of fewer turns than this
+/// takes in the next loop as well, unless it would then have more than `most_turns`.
+constexpr std::int64_t least_turns = 5;
+constexpr std::int64_t most_turns = 8192;
+
+/// Takes off the nest the loops that stay whole within a tile.
+void keep_rows_whole(const Kernel& kernel, std::vector<Ref>& nest, const Granularity& granularity) {
+  const auto turns_of_last = [&] { return kernel[nest.back()].as<Loop>()->end.range().max; };
+  const std::int64_t row = turns_of_last();
+  if (nest.size() > 1 && granularity.longest_row && row > *granularity.longest_row) return;
+  nest.pop_back();
+  if (nest.size() > 1 && row < least_turns &&
+      saturating_multiply(row, turns_of_last()) <= granularity.longest_row.value_or(most_turns)) {
+    nest.pop_back();
+  }
 }
 
 Tiling make_tiling(const Dim& count) {
   return {count, Dim::index("begin", count), Dim::index("end", count + 1)};
 }
 
-Tiling split_loop(const Kernel& kernel, Loop& loop) {
+Tiling split_loop(const Kernel& kernel, Loop& loop, const Granularity& granularity) {
   const bool reduces = !loops_in(kernel, loop.body).empty();
-  const std::int64_t turns = reduces ? reducing_turns_per_tile : plain_turns_per_tile;
+  const std::int64_t turns = reduces ? granularity.reducing_turns : granularity.plain_turns;
   Tiling tiling = make_tiling(ceil_div(loop.end, turns));
   if (tiling.count != 1) {
     loop.begin = tiling.begin * turns;
@@ -70,18 +78,15 @@ Tiling join_loops(Kernel& kernel, const std::vector<Ref>& nest) {
 
 }  // namespace
 
-Tiling tile(Kernel& kernel) {
+Tiling tile(Kernel& kernel, const Granularity& granularity) {
   std::vector<Ref> nest = find_nest(kernel);
   if (nest.empty()) return make_tiling(1);
 
   // The last loop stays whole within a tile, unless each of its turns is a row's worth of work.
   Loop& last = *kernel[nest.back()].as<Loop>();
-  if (last.lanes * last.copies > 1 || loops_in(kernel, last.body).empty()) {
-    nest.pop_back();
-    // A tile for each pixel would repeat all that depends only on the row.
-    if (nest.size() > 1 && is_row_of_pixels(*kernel[nest.back()].as<Loop>(), last)) nest.pop_back();
-  }
-  return nest.empty() ? split_loop(kernel, last) : join_loops(kernel, nest);
+  if (last.lanes * last.copies > 1 || loops_in(kernel, last.body).empty())
+    keep_rows_whole(kernel, nest, granularity);
+  return nest.empty() ? split_loop(kernel, last, granularity) : join_loops(kernel, nest);
 }
 
 }  // namespace hardtack::kernel

@@ -33,7 +33,16 @@ struct Tiling {
   Dim end;
 };
 
+/// How much of a kernel one tile is.
+struct Granularity {
+  /// Turns of a tile, where one loop is all there is: if it holds no loop, and if it does.
+  std::int64_t plain_turns = 1;
+  std::int64_t reducing_turns = 1;
+  /// Otherwise a tile holds all of the innermost loop, unless that has more turns than this.
+  std::optional<std::int64_t> longest_row;
+};
+
 /// Turns the outer parallel loops into one range of independent tiles.
-Tiling tile(Kernel& kernel);
+Tiling tile(Kernel& kernel, const Granularity& granularity);
 
 }  // namespace hardtack::kernel

@@ -2,8 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include <cctype>
-
+#include "backend/c_names.h"
 #include "kernel/print_c.h"
 
 namespace hardtack::cpu {
@@ -14,17 +13,6 @@ using kernel::FunctionScope;
 
 /// Stands for the function's name until it is known to be new.
 constexpr char name_mark = '@';
-
-bool mentions(std::string_view code, std::string_view identifier) {
-  const auto continues = [&](std::size_t at) {
-    return at < code.size() && (std::isalnum(code[at]) != 0 || code[at] == '_');
-  };
-  for (auto at = code.find(identifier); at != std::string_view::npos;
-       at = code.find(identifier, at + 1)) {
-    if (!continues(at - 1) && !continues(at + identifier.size())) return true;
-  }
-  return false;
-}
 
 /// The arguments of one function.
 class Arguments {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "backend/cpu/lower.h"
-
 namespace hardtack::cpu {
 namespace {
 
@@ -16,7 +14,7 @@ bool adds_nothing(const KernelSet& set, const KernelSet& plainer) {
 }  // namespace
 
 KernelSet::KernelSet(const Graph& graph, const Target& target)
-    : module(lower(graph, target)), workspace(plan::plan_workspace(module.program)) {}
+    : module(graph, target), workspace(plan::plan_workspace(module.program)) {}
 
 std::deque<KernelSet> lower_for_each_isa(const Graph& graph, const Target& target) {
   std::deque<KernelSet> sets;

@@ -1,125 +1,75 @@
 #include "backend/cpu/module.h"
 
-#include "kernel/builder.h"
+#include "backend/lowering/lower.h"
+#include "plan/workspace.h"
 
 namespace hardtack::cpu {
 namespace {
 
-using Space = plan::Buffer::Space;
+/// These are multiples of every vector step, so an element takes the same path through the code
+/// however the tiles are dealt out.
+constexpr kernel::Granularity granularity{.plain_turns = 1024, .reducing_turns = 64};
 
-Dim count_operations(const kernel::Kernel& kernel, const kernel::Block& block) {
-  Dim count = 0;
-  for (const kernel::Ref ref : block) {
-    const kernel::Statement& statement = kernel[ref];
-    if (const auto* loop = statement.as<kernel::Loop>()) {
-      count += *loop->index.as_atom()->extent * count_operations(kernel, loop->body);
-    } else if (statement.as<kernel::Apply>() || statement.as<kernel::Accumulate>() ||
-               statement.as<kernel::Gelu>()) {
-      count += 1;
-    }
-  }
-  return count;
+void call(Instance instance, plan::Launch& launch) {
+  launch.function = instance.function;
+  launch.sizes = std::move(instance.sizes);
 }
 
 }  // namespace
 
-Module::Module(Target target)
-    : target(std::move(target)),
-      weights_buffer_(add_buffer({Space::weights})),
-      seed_(add_buffer({Space::seed})) {
-  program.threads = Dim::symbol("threads", {1, std::numeric_limits<std::int32_t>::max()}, 1);
+Module::Module(const Graph& graph, Target target)
+    : lowering::Module(plan::alignment), target(std::move(target)) {
+  lowering::lower(graph, *this);
 }
 
-plan::BufferId Module::add_buffer(plan::Buffer buffer) {
-  program.buffers.push_back(std::move(buffer));
-  return static_cast<plan::BufferId>(program.buffers.size()) - 1;
+bool Module::has_routine(const Node& node, const Constants& constants) const {
+  return cpu::has_routine(node, constants);
 }
 
-Location Module::declare(const TensorType& type) {
-  const Space space = program.is_known_at_entry(type.shape) ? Space::planned : Space::heap;
-  return {{add_buffer({space, type.bytes()}), 0}, row_major_strides(type.shape)};
+bool Module::packs_weights(const Node& node, const Constants& constants) const {
+  return packed_weights(node, constants).has_value();
 }
 
-void Module::reserve(const Location& location) {
-  const plan::BufferId buffer = location.start.buffer;
-  if (program.buffers[buffer].space == Space::heap)
-    program.steps.push_back({plan::Reserve{buffer}});
+bool Module::reads_in_place(const Node& node, Value operand, const Constants& constants) const {
+  return cpu::reads_in_place(node, operand, constants);
 }
 
-Location Module::allocate(const TensorType& type) {
-  Location location = declare(type);
-  reserve(location);
-  return location;
-}
+void Module::launch_chain(const std::vector<const Node*>& chain, const lowering::Location& to,
+                          lowering::Launcher& launcher) {
+  const Node& head = *chain.front();
+  const RoutineCall routine_call = plan_call(head, target, launcher);
 
-plan::Pointer Module::add_weights(Value value, const std::optional<Packing>& packing) {
-  return {weights_buffer_, weights.add(value, packing)};
-}
+  lowering::Draft draft = launcher.start_draft(chain.back()->results[0]);
+  plan::Launch& launch = draft.launch;
+  for (std::size_t i = 0; i < routine_call.operands.size(); ++i)
+    draft.add_array({head.operands[i].dtype()}, routine_call.operands[i].base);
+  for (const Value operand : head.operands)
+    launch.bytes_moved += launcher.constants().under_views(operand).type().bytes();
+  draft.lowering.write_epilogue(chain, routine_call.index, draft.add_result(to));
+  kernel::Kernel epilogue = std::move(draft.builder).finish();
+  kernel::vectorize_epilogue(epilogue, routine_call.column, target.isa.lanes);
 
-void Module::launch_loops(std::string_view kind, kernel::Kernel kernel, plan::Launch launch,
-                          const Origin& origin) {
-  if (kernel.body.empty()) return;
-  launch.operations = count_operations(kernel, kernel.body);
-  kernel::collapse_loops(kernel);
-  kernel::split_long_sums(kernel);
-  kernel::vectorize(kernel, target.isa.lanes);
-  const kernel::Tiling tiling = kernel::tile(kernel);
-  launch.tiles = tiling.count;
-  add_launch(std::move(launch), functions.add_loops(kind, kernel, tiling, origin), origin);
-}
-
-void Module::launch_routine(const RoutineCall& call, kernel::Kernel epilogue, plan::Launch launch,
-                            const Origin& origin) {
-  kernel::vectorize_epilogue(epilogue, call.column, target.isa.lanes);
-  launch.operations = call.operations;
-  launch.tiles = call.batches * call.routine.tiles;
-  launch.scratch_bytes = call.routine.scratch_bytes;
-  if (!program.is_known_at_entry(launch.scratch_bytes)) {
-    launch.scratch_bytes = ceil_div(launch.scratch_bytes, 64) * 64;
-    launch.scratch = allocate({DType::u8, {program.threads, launch.scratch_bytes}}).start.buffer;
-  }
-  add_launch(std::move(launch), functions.add_routine(call, epilogue, origin), origin);
-}
-
-void Module::copy(const TensorType& type, const Location& from, const Location& to,
-                  const Origin& origin) {
-  if (from == to || element_count(type.shape) == 0) return;
-  kernel::KernelBuilder builder;
-  const kernel::Index index = kernel::fresh_index(type.shape);
-  const kernel::Access source{builder.add_array({type.dtype}),
-                              kernel::address_of(index, from.strides)};
-  const kernel::Access copy{builder.add_array({type.dtype, true}),
-                            kernel::address_of(index, to.strides)};
-  const auto body =
-      builder.open(kernel::KernelBuilder::outermost, kernel::ranges_over(index), true);
-  builder.add_in(
-      body, {kernel::Store{copy}, type.dtype, {builder.add({kernel::Load{source}, type.dtype})}});
-  builder.close(body, kernel::KernelBuilder::outermost);
-  launch_loops(
-      "copy", std::move(builder).finish(),
-      {.pointers = {from.start, to.start}, .result = type, .bytes_moved = 2 * type.bytes()},
-      origin);
-}
-
-void Module::add_launch(plan::Launch launch, Instance instance, const Origin& origin) {
-  launch.function = instance.function;
-  launch.sizes = std::move(instance.sizes);
+  launch.operations = routine_call.operations;
+  launch.tiles = routine_call.batches * routine_call.routine.tiles;
+  provide_scratch(routine_call.routine.scratch_bytes, launch);
+  const Origin origin = draft.origin();
+  call(functions.add_routine(routine_call, epilogue, origin), launch);
   program.steps.push_back({std::move(launch), origin});
 }
 
-bool is_dense(const Location& location, const Shape& shape) {
-  const Shape dense = row_major_strides(shape);
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] != 1 && location.strides[axis] != dense[axis]) return false;
-  }
-  return true;
+void Module::schedule(std::string_view kind, kernel::Kernel kernel, plan::Launch& launch,
+                      const Origin& origin) {
+  kernel::vectorize(kernel, target.isa.lanes);
+  const kernel::Tiling tiling = kernel::tile(kernel, granularity);
+  launch.tiles = tiling.count;
+  call(functions.add_loops(kind, kernel, tiling, origin), launch);
 }
 
-Location part_of(const Location& whole, DType dtype, const kernel::Index& index) {
-  Location part = whole;
-  part.start.offset +=
-      kernel::address_of(index, whole.strides) * static_cast<std::int64_t>(size_of(dtype));
-  return part;
+void Module::provide_scratch(const Dim& bytes, plan::Launch& launch) {
+  launch.scratch_bytes = bytes;
+  if (program.is_known_at_entry(bytes)) return;
+  launch.scratch_bytes = ceil_div(bytes, plan::alignment) * plan::alignment;
+  launch.scratch = allocate({DType::u8, {program.threads, launch.scratch_bytes}}).start.buffer;
 }
 
 }  // namespace hardtack::cpu

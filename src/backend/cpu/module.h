@@ -1,58 +1,30 @@
 #pragma once
 
 #include "backend/cpu/functions.h"
-#include "backend/cpu/weights.h"
-#include "plan/program.h"
+#include "backend/lowering/module.h"
 
 namespace hardtack::cpu {
 
-/// Where a tensor is. Strides count elements.
-struct Location {
-  plan::Pointer start;
-  Shape strides;
-
-  bool operator==(const Location&) const = default;
-};
-
-/// What lowering a graph makes: a program, and the functions and weights that it refers to.
-class Module {
+/// A graph, lowered for one instruction set: kernels are vectorised, and routines have epilogues.
+class Module final : public lowering::Module {
  public:
-  explicit Module(Target target);
-
-  plan::BufferId add_buffer(plan::Buffer buffer);
-  /// Dense room in the workspace. If its size depends on data, reserve() it once that is known.
-  Location declare(const TensorType& type);
-  void reserve(const Location& location);
-  /// Both of the above.
-  Location allocate(const TensorType& type);
-
-  plan::Pointer add_weights(Value value, const std::optional<Packing>& packing = {});
-  plan::Pointer seed() const { return {seed_, 0}; }
-
-  /// Schedules a kernel that is still scalar and serial. `launch` has its pointers, one for each
-  /// array, its result and the bytes that it moves.
-  void launch_loops(std::string_view kind, kernel::Kernel kernel, plan::Launch launch,
-                    const Origin& origin);
-  void launch_routine(const RoutineCall& call, kernel::Kernel epilogue, plan::Launch launch,
-                      const Origin& origin);
-  void copy(const TensorType& type, const Location& from, const Location& to, const Origin& origin);
+  Module(const Graph& graph, Target target);
 
   const Target target;
-  plan::Program program;
   Functions functions;
-  Weights weights;
 
  private:
-  void add_launch(plan::Launch launch, Instance instance, const Origin& origin);
+  bool has_routine(const Node& node, const Constants& constants) const override;
+  bool packs_weights(const Node& node, const Constants& constants) const override;
+  bool reads_in_place(const Node& node, Value operand, const Constants& constants) const override;
+  bool have_epilogues() const override { return true; }
 
-  plan::BufferId weights_buffer_;
-  plan::BufferId seed_;
+  void launch_chain(const std::vector<const Node*>& chain, const lowering::Location& to,
+                    lowering::Launcher& launcher) override;
+  void schedule(std::string_view kind, kernel::Kernel kernel, plan::Launch& launch,
+                const Origin& origin) override;
+
+  void provide_scratch(const Dim& bytes, plan::Launch& launch);
 };
-
-/// Whether it is row-major with no gaps.
-bool is_dense(const Location& location, const Shape& shape);
-
-/// The part of a location that begins at `index`.
-Location part_of(const Location& whole, DType dtype, const kernel::Index& index);
 
 }  // namespace hardtack::cpu

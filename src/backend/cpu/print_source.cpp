@@ -14,10 +14,6 @@ namespace {
 using kernel::CWriter;
 using Names = std::set<std::string, std::less<>>;
 
-std::string section(std::string_view title) {
-  return fmt::format("/* {:=^92} */\n\n", fmt::format(" {} ", title));
-}
-
 std::string tag_of(const KernelSet& set) { return c_identifier(set.isa().name); }
 
 /// What depends on no instruction set.
@@ -36,9 +32,10 @@ std::string print_set(const KernelSet& set, const Values& outputs, RuntimeBundle
   std::string text = fmt::format("#define {}\n\n", set.isa().macro);
   text += runtime.paste("model/kernel.h");
   for (const std::string& header : functions.headers()) text += runtime.paste(header);
-  text +=
-      section("Kernels") + "HT_TARGET_BEGIN\n\n" + print_kernels(functions) + "HT_TARGET_END\n\n";
-  return text + section("The run") + print_program(set.module, set.workspace, outputs) + "\n";
+  text += section_comment("Kernels") + "HT_TARGET_BEGIN\n\n" + print_kernels(functions) +
+          "HT_TARGET_END\n\n";
+  return text + section_comment("The run") + print_program(set.module, set.workspace, outputs) +
+         "\n";
 }
 
 /// C has no namespaces, so ht_vec becomes ht_avx2_vec, and the kernel matmul_0 avx2_matmul_0.
@@ -96,10 +93,10 @@ std::string print_family(const std::deque<KernelSet>& sets, const Values& output
                      [&](std::string_view name) { return *common.emplace(name).first; });
   std::string text;
   for (const KernelSet& set : sets) {
-    text += section(fmt::format("Runtime for {}", set.isa().description));
+    text += section_comment(fmt::format("Runtime for {}", set.isa().description));
     text += with_own_names(print_set(set, outputs, runtime), set, common);
   }
-  return text + section("The choice of kernels") + print_dispatch(sets);
+  return text + section_comment("The choice of kernels") + print_dispatch(sets);
 }
 
 }  // namespace
@@ -132,7 +129,7 @@ std::string print_source(const std::deque<KernelSet>& sets, const Values& output
       "#include \"{0}.h\"\n\n",
       interface.name);
   if (sets.front().module.target.optimize_size) text += "#define HT_OPTIMIZE_SIZE\n\n";
-  text += section("Runtime") + common_runtime;
+  text += section_comment("Runtime") + common_runtime;
   if (sets.size() > 1) {
     text += print_family(sets, outputs, common_runtime, runtime);
   } else {
@@ -140,7 +137,7 @@ std::string print_source(const std::deque<KernelSet>& sets, const Values& output
     text += "HT_FUNCTION int ht_ask_cpu_level(void) { return ht_cpu_has_isa() != 0; }\n\n";
   }
 
-  text += section("Interface");
+  text += section_comment("Interface");
   text += fmt::format(
       "#define HT_INPUT_COUNT {}\n#define HT_OUTPUT_COUNT {}\n#define HT_DIM_COUNT {}\n\n",
       interface.model.inputs.size(), interface.model.outputs.size(), program.dims.size());

@@ -30,17 +30,12 @@ Index joined(Index outer, const Index& inner) {
 
 class CallPlanner {
  public:
-  CallPlanner(const Node& node, const Constants& constants, const Target& target,
-              RoutineMemory& memory)
-      : node_(node),
-        shape_(node.results[0].shape),
-        constants_(constants),
-        target_(target),
-        memory_(memory) {}
+  CallPlanner(const Node& node, const Target& target, lowering::Launcher& launcher)
+      : node_(node), shape_(node.results[0].shape), target_(target), launcher_(launcher) {}
 
   RoutineCall plan_matmul() && {
     const Value a = node_.operands[0];
-    const std::optional<Value> weights = packed_weights(node_, constants_);
+    const std::optional<Value> weights = packed_weights(node_, launcher_.constants());
     // With one matrix of weights the batch is just more rows, if they are evenly spaced.
     int row_axes = weights ? a.rank() - 1 : 1;
     if (row_axes > 1 && !find_matrix(a, {}, row_axes)) row_axes = 1;
@@ -61,7 +56,7 @@ class CallPlanner {
           return pack(tensor.reshaped({problem.depth.value(), problem.columns.value()}));
         };
       }
-      call_.operands.push_back({memory_.pack(*weights, packing), 0});
+      call_.operands.push_back({launcher_.pack(*weights, packing), 0});
     }
     call_.operations = 2 * element_count(shape_) * problem.depth;
     return std::move(call_);
@@ -72,7 +67,7 @@ class CallPlanner {
     const Value weights = node_.operands[1];
     start(x.rank() - 1);
     if (!try_conv()) {
-      memory_.make_dense(x);
+      launcher_.make_dense(x);
       const bool chosen = try_conv();
       HT_ASSERT(chosen);
     }
@@ -83,7 +78,7 @@ class CallPlanner {
         return pack(tensor.reshaped({extents[0], extents[1], 1, extents[2]}));
       };
     }
-    call_.operands.push_back({memory_.pack(weights, packing), 0});
+    call_.operands.push_back({launcher_.pack(weights, packing), 0});
     call_.operations = 2 * element_count(all_but_last(shape_, 1)) * element_count(weights.shape());
     return std::move(call_);
   }
@@ -128,7 +123,7 @@ class CallPlanner {
   }
 
   std::optional<Strided> find_strides(Value value, const Index& index, const Index& symbols) {
-    const Address address = memory_.address_of(value, index);
+    const Address address = launcher_.address_of(value, index);
     const auto affine = kernel::as_affine(address.offset, symbols);
     if (!affine) return std::nullopt;
     return Strided{{address.base, affine->offset}, affine->strides};
@@ -142,7 +137,7 @@ class CallPlanner {
   }
 
   MatrixStrides add_matrix(Value value, const Index& batch, int row_axes) {
-    if (!find_matrix(value, batch, row_axes)) memory_.make_dense(value);
+    if (!find_matrix(value, batch, row_axes)) launcher_.make_dense(value);
     Strided matrix = find_matrix(value, batch, row_axes).value();
     call_.operands.push_back(matrix.start);
     return {matrix.strides[0], value.dim(-1) == 1 ? 1 : matrix.strides[1]};
@@ -187,9 +182,8 @@ class CallPlanner {
 
   const Node& node_;
   const Shape& shape_;
-  const Constants& constants_;
   const Target& target_;
-  RoutineMemory& memory_;
+  lowering::Launcher& launcher_;
   RoutineCall call_;
 };
 
@@ -237,9 +231,8 @@ bool reads_in_place(const Node& node, Value operand, const Constants& constants)
   return affine && (source.as<op::Input>() || index.back() == 0 || affine->strides.back() == 1);
 }
 
-RoutineCall plan_call(const Node& node, const Constants& constants, const Target& target,
-                      RoutineMemory& memory) {
-  CallPlanner planner(node, constants, target, memory);
+RoutineCall plan_call(const Node& node, const Target& target, lowering::Launcher& launcher) {
+  CallPlanner planner(node, target, launcher);
   if (node.as<op::MatMul>()) return std::move(planner).plan_matmul();
   if (node.as<op::Conv>()) return std::move(planner).plan_conv();
   return std::move(planner).plan_attention();

@@ -1,12 +1,15 @@
 // Which nodes the routines of runtime/kernels/ compute, and how a node becomes a call of one.
 #pragma once
 
-#include "backend/cpu/constants.h"
 #include "backend/cpu/routines/routine.h"
+#include "backend/lowering/launcher.h"
 #include "kernel/index.h"
 #include "plan/program.h"
 
 namespace hardtack::cpu {
+
+using lowering::Address;
+using lowering::Constants;
 
 /// Whether the back end wants this composite whole.
 bool keeps_composite(const Node& node);
@@ -22,23 +25,6 @@ std::optional<Value> packed_weights(const Node& node, const Constants& constants
 /// Whether the node's routine can reach an operand through its views, by strides alone.
 bool reads_in_place(const Node& node, Value operand, const Constants& constants);
 
-/// An element in memory.
-struct Address {
-  plan::Pointer base;
-  Dim offset;  ///< In elements.
-};
-
-/// How routines get at their operands.
-class RoutineMemory {
- public:
-  virtual ~RoutineMemory() = default;
-
-  virtual Address address_of(Value value, const kernel::Index& index) = 0;
-  /// Copies a value so that from now on it is dense.
-  virtual void make_dense(Value value) = 0;
-  virtual plan::Pointer pack(Value weights, const std::optional<Packing>& packing) = 0;
-};
-
 /// A routine, called once for each matrix of a batch.
 struct RoutineCall {
   Routine routine;
@@ -51,7 +37,6 @@ struct RoutineCall {
   Dim operations;
 };
 
-RoutineCall plan_call(const Node& node, const Constants& constants, const Target& target,
-                      RoutineMemory& memory);
+RoutineCall plan_call(const Node& node, const Target& target, lowering::Launcher& launcher);
 
 }  // namespace hardtack::cpu

@@ -83,9 +83,9 @@ TEST(Kernel, TilesAreRowsOrRunsOfElements) {
   Builder b;
   const Value x = b.input({DType::f32, {7, 300, 16}});
   Kernel flat = scheduled(b.add(x, x));
-  EXPECT_EQ(tile(flat).count.value(), 33);
+  EXPECT_EQ(tile(flat, {.plain_turns = 1024}).count.value(), 33);
   Kernel rows = scheduled(b.transpose(x, {1, 0, 2}));
-  EXPECT_EQ(tile(rows).count.value(), 2100);
+  EXPECT_EQ(tile(rows, {}).count.value(), 2100);
 }
 
 TEST(Index, UnflatteningAndFlatteningCancel) {

@@ -1,11 +1,11 @@
-#include "backend/cpu/constants.h"
+#include "backend/lowering/constants.h"
 
 #include <algorithm>
 
 #include "ops/op_dims.h"
 #include "support/saturating.h"
 
-namespace hardtack::cpu {
+namespace hardtack::lowering {
 namespace {
 
 constexpr std::int64_t not_constant = -1;
@@ -47,4 +47,4 @@ bool Constants::grows_at_most(Value value, std::int64_t factor) const {
              std::max(saturating_multiply(source, factor), always_small_bytes);
 }
 
-}  // namespace hardtack::cpu
+}  // namespace hardtack::lowering

@@ -1,11 +1,17 @@
 #pragma once
 
-#include "backend/cpu/storage.h"
+#include "backend/lowering/draft.h"
 
-namespace hardtack::cpu {
+namespace hardtack::lowering {
+
+/// An element in memory.
+struct Address {
+  plan::Pointer base;
+  Dim offset;  ///< In elements.
+};
 
 /// Builds the kernels that write a graph's values, and adds their launches to the module.
-class Launcher : private RoutineMemory {
+class Launcher {
  public:
   Launcher(Module& module, const Constants& constants, Storage& storage)
       : module_(module), constants_(constants), storage_(storage) {}
@@ -18,11 +24,21 @@ class Launcher : private RoutineMemory {
   void write_scatter(const Node& scatter, const Location& to);
   void write_sort(const Node& sort, const Location& to);
 
- private:
-  Address address_of(Value value, const kernel::Index& index) override;
-  void make_dense(Value value) override;
-  plan::Pointer pack(Value weights, const std::optional<Packing>& packing) override;
+  // For a back end's routines.
 
+  const Constants& constants() const { return constants_; }
+  Draft start_draft(const TensorType& result) { return {constants_, storage_, result}; }
+  /// Of an operand, which may be a view of what is in memory.
+  Address address_of(Value value, const kernel::Index& index);
+  /// Copies a value so that from now on it is dense.
+  void make_dense(Value value);
+  /// Where a dense copy is, which is made if there is none.
+  plan::Pointer dense(Value value);
+  plan::Pointer pack(Value weights, const std::optional<Packing>& packing) {
+    return module_.add_weights(weights, packing);
+  }
+
+ private:
   template <typename Write>
   void launch_loops(std::string_view kind, const TensorType& type, const Location& to,
                     Origin origin, Write write);
@@ -32,4 +48,4 @@ class Launcher : private RoutineMemory {
   Storage& storage_;
 };
 
-}  // namespace hardtack::cpu
+}  // namespace hardtack::lowering

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "backend/cpu/fusion.h"
-#include "backend/cpu/module.h"
+#include "backend/lowering/fusion.h"
+#include "backend/lowering/module.h"
 
-namespace hardtack::cpu {
+namespace hardtack::lowering {
 
 /// Where the values of one graph are in memory, and where they are going to be.
 class Storage {
@@ -36,4 +36,4 @@ class Storage {
   std::map<const Node*, std::vector<Dim>> part_starts_;
 };
 
-}  // namespace hardtack::cpu
+}  // namespace hardtack::lowering

@@ -1,15 +1,9 @@
-#include "backend/cpu/weights.h"
+#include "backend/lowering/weights.h"
 
 #include "eval/evaluate.h"
-#include "plan/workspace.h"
 #include "support/saturating.h"
 
-namespace hardtack::cpu {
-namespace {
-
-std::int64_t padding_after(std::int64_t bytes) { return -bytes & (plan::alignment - 1); }
-
-}  // namespace
+namespace hardtack::lowering {
 
 std::int64_t Weights::add(Value value, const std::optional<Packing>& packing) {
   const auto [known, is_new] =
@@ -22,8 +16,15 @@ std::int64_t Weights::add(Value value, const std::optional<Packing>& packing) {
   return known->second;
 }
 
+std::vector<std::int64_t> Weights::sizes() const {
+  std::vector<std::int64_t> sizes;
+  sizes.reserve(entries_.size());
+  for (const Entry& entry : entries_) sizes.push_back(entry.bytes + padding_after(entry.bytes));
+  return sizes;
+}
+
 void Weights::write(const std::function<void(std::span<const std::byte>)>& write) const {
-  static constexpr std::byte zeros[plan::alignment] = {};
+  const std::vector<std::byte> zeros(alignment_);
   for (const Entry& entry : entries_) {
     Tensor tensor = evaluate_constant(entry.value);
     if (entry.packing) tensor = entry.packing->pack(tensor);
@@ -33,4 +34,4 @@ void Weights::write(const std::function<void(std::span<const std::byte>)>& write
   }
 }
 
-}  // namespace hardtack::cpu
+}  // namespace hardtack::lowering

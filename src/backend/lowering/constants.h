@@ -4,7 +4,7 @@
 
 #include "ir/graph.h"
 
-namespace hardtack::cpu {
+namespace hardtack::lowering {
 
 /// Which values of a graph are computed now and stored with the weights.
 class Constants {
@@ -27,4 +27,4 @@ class Constants {
   std::vector<std::int64_t> source_bytes_;
 };
 
-}  // namespace hardtack::cpu
+}  // namespace hardtack::lowering

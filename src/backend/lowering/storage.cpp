@@ -1,6 +1,6 @@
-#include "backend/cpu/storage.h"
+#include "backend/lowering/storage.h"
 
-namespace hardtack::cpu {
+namespace hardtack::lowering {
 
 std::optional<Location> Storage::find(Value value) {
   if (const auto found = written_.find(value); found != written_.end()) return found->second;
@@ -63,4 +63,4 @@ std::optional<Location> Storage::place(Value value) {
   return Location{location.start, row_major_strides(value.shape())};
 }
 
-}  // namespace hardtack::cpu
+}  // namespace hardtack::lowering

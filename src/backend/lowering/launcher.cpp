@@ -1,81 +1,14 @@
-#include "backend/cpu/launcher.h"
+#include "backend/lowering/launcher.h"
 
-#include <algorithm>
+#include "kernel/index_map.h"
 
-#include "eval/evaluate.h"
-#include "kernel/from_graph.h"
-
-namespace hardtack::cpu {
-namespace {
-
-/// One kernel in the making, with the launch that will give it its arrays.
-class Draft : private kernel::Memory {
- public:
-  Draft(const Constants& constants, Storage& storage, const TensorType& result)
-      : lowering(builder, *this),
-        launch{.result = result, .bytes_moved = result.bytes()},
-        constants_(constants),
-        storage_(storage) {}
-
-  int add_array(kernel::Array array, const plan::Pointer& pointer) {
-    launch.pointers.push_back(pointer);
-    return builder.add_array(array);
-  }
-
-  kernel::View add_result(const Location& location) {
-    return {add_array({launch.result.dtype, true}, location.start), location.strides};
-  }
-
-  /// Views are left out where there is more to say: most are only changes of layout.
-  Origin origin() const {
-    Origin computed;
-    Origin viewed;
-    for (const Node* node : lowering.nodes())
-      merge_origin(is_view(*node) ? viewed : computed, node->origin);
-    return computed.empty() ? viewed : computed;
-  }
-
-  std::string_view kind() const {
-    const std::vector<const Node*> nodes = lowering.nodes();
-    const auto any = [&](auto test) { return std::any_of(nodes.begin(), nodes.end(), test); };
-    if (any([](const Node* n) { return n->as<op::Conv>(); })) return "plain_conv";
-    if (any([](const Node* n) { return n->as<op::MatMul>(); })) return "plain_matmul";
-    if (any([](const Node* n) { return n->as<op::WindowReduce>(); })) return "pool";
-    if (any([](const Node* n) { return n->as<op::Reduce>(); })) return "reduce";
-    if (any([](const Node* n) { return n->as<op::Gather>(); })) return "gather";
-    return any([](const Node* n) { return !is_view(*n); }) ? "elementwise" : "copy";
-  }
-
-  kernel::KernelBuilder builder;
-  kernel::GraphLowering lowering;
-  plan::Launch launch;
-
- private:
-  std::optional<Tensor> scalar(Value value) override {
-    if (element_count(value.shape()) != 1 || !constants_.is_baked(value)) return std::nullopt;
-    return evaluate_constant(value);
-  }
-
-  std::optional<kernel::View> find(Value value, kernel::KernelBuilder&) override {
-    if (const auto known = views_.find(value); known != views_.end()) return known->second;
-    const std::optional<Location> location = storage_.find(value);
-    if (!location) return std::nullopt;
-    launch.bytes_moved += value.type().bytes();
-    return views_[value] = {add_array({value.dtype()}, location->start), location->strides};
-  }
-
-  const Constants& constants_;
-  Storage& storage_;
-  std::map<Value, kernel::View> views_;
-};
-
-}  // namespace
+namespace hardtack::lowering {
 
 template <typename Write>
 void Launcher::launch_loops(std::string_view kind, const TensorType& type, const Location& to,
                             Origin origin, Write write) {
   if (element_count(type.shape) == 0) return;
-  Draft draft(constants_, storage_, type);
+  Draft draft = start_draft(type);
   write(draft.lowering, draft.add_result(to));
   merge_origin(origin, draft.origin());
   if (kind.empty()) kind = draft.kind();
@@ -98,20 +31,7 @@ void Launcher::write(Value value, const Location& to, const Origin& origin) {
 }
 
 void Launcher::write_chain(const std::vector<const Node*>& chain, const Location& to) {
-  const Node& head = *chain.front();
-  const TensorType& type = chain.back()->results[0];
-  if (element_count(type.shape) == 0) return;
-  const RoutineCall call = plan_call(head, constants_, module_.target, *this);
-
-  Draft draft(constants_, storage_, type);
-  for (std::size_t i = 0; i < call.operands.size(); ++i) {
-    draft.add_array({head.operands[i].dtype()}, call.operands[i].base);
-  }
-  for (const Value operand : head.operands)
-    draft.launch.bytes_moved += constants_.under_views(operand).type().bytes();
-  draft.lowering.write_epilogue(chain, call.index, draft.add_result(to));
-  module_.launch_routine(call, std::move(draft.builder).finish(), std::move(draft.launch),
-                         draft.origin());
+  if (element_count(chain.back()->results[0].shape) != 0) module_.launch_chain(chain, to, *this);
 }
 
 void Launcher::write_borders(const Node& pad, const Location& to) {
@@ -170,8 +90,10 @@ void Launcher::make_dense(Value value) {
   storage_.set_written(value, copy);
 }
 
-plan::Pointer Launcher::pack(Value weights, const std::optional<Packing>& packing) {
-  return module_.add_weights(weights, packing);
+plan::Pointer Launcher::dense(Value value) {
+  const std::optional<Location> location = storage_.find(value);
+  if (!location || !is_dense(*location, value.shape())) make_dense(value);
+  return storage_.find(value).value().start;
 }
 
-}  // namespace hardtack::cpu
+}  // namespace hardtack::lowering

@@ -1,12 +1,11 @@
-#include "backend/cpu/fusion.h"
+#include "backend/lowering/fusion.h"
 
 #include <algorithm>
 
-#include "backend/cpu/routine_calls.h"
 #include "kernel/index_map.h"
 #include "kernel/transforms.h"
 
-namespace hardtack::cpu {
+namespace hardtack::lowering {
 namespace {
 
 using kernel::Index;
@@ -66,14 +65,15 @@ bool may_miss_its_input(const Node& node) {
 
 class Fuser {
  public:
-  Fuser(const Graph& graph, const Constants& constants)
-      : graph_(graph), constants_(constants), uses_(graph) {}
+  Fuser(const Graph& graph, const Constants& constants, const Routines& routines)
+      : graph_(graph), constants_(constants), routines_(routines), uses_(graph) {}
 
   Fusion run() && {
     for (const Value output : graph_.outputs()) store(output);
     backwards([this](const Node& node) { store_what_must_be(node); });
     for (const auto& node : graph_.nodes()) {
-      if (live_.contains(node.get()) && has_routine(*node, constants_)) grow_epilogue(*node);
+      if (live_.contains(node.get()) && routines_.has_routine(*node, constants_))
+        grow_epilogue(*node);
     }
     backwards([this](const Node& node) { inline_or_store(node); });
     backwards([this](const Node& node) { place_operands(node); });
@@ -131,14 +131,14 @@ class Fuser {
   }
 
   void store_what_must_be(const Node& node) {
-    const bool is_routine = has_routine(node, constants_);
+    const bool is_routine = routines_.has_routine(node, constants_);
     for (int position = 0; position < std::ssize(node.operands); ++position) {
       const Value operand = node.operands[position];
-      if (is_routine && position == 1 && packed_weights(node, constants_)) continue;
+      if (is_routine && position == 1 && routines_.packs_weights(node, constants_)) continue;
       need(operand);
       if (is_routine) {
         const bool in_place =
-            !has_tangled_views(operand) && reads_in_place(node, operand, constants_);
+            !has_tangled_views(operand) && routines_.reads_in_place(node, operand, constants_);
         store(in_place ? constants_.under_views(operand) : operand);
       } else if (node.as<op::Scatter>() || node.as<op::PrefixScan>()) {
         store_under_views(operand);
@@ -157,7 +157,8 @@ class Fuser {
     std::size_t length = 1;
     Index index = kernel::fresh_index(routine.results[0].shape);
     std::multiset<int> waiting;  // The ids of the users of the chain's values.
-    while (chain.size() < longest_epilogue && !uses_.is_output(chain.back()->result())) {
+    const std::size_t longest = routines_.have_epilogues() ? longest_epilogue : 1;
+    while (chain.size() < longest && !uses_.is_output(chain.back()->result())) {
       for (const Node* user : uses_.users(chain.back()->result())) waiting.insert(user->id);
       if (waiting.empty()) break;
       const Node& next = *graph_.nodes()[*waiting.begin()];
@@ -282,6 +283,7 @@ class Fuser {
 
   const Graph& graph_;
   const Constants& constants_;
+  const Routines& routines_;
   const Uses uses_;
   Fusion fusion_;
   std::set<const Node*> live_;
@@ -294,8 +296,8 @@ class Fuser {
 
 }  // namespace
 
-Fusion fuse(const Graph& graph, const Constants& constants) {
-  return Fuser(graph, constants).run();
+Fusion fuse(const Graph& graph, const Constants& constants, const Routines& routines) {
+  return Fuser(graph, constants, routines).run();
 }
 
-}  // namespace hardtack::cpu
+}  // namespace hardtack::lowering

@@ -1,12 +1,12 @@
-#include "backend/cpu/lower.h"
+#include "backend/lowering/lower.h"
 
 #include <algorithm>
 
-#include "backend/cpu/launcher.h"
+#include "backend/lowering/launcher.h"
 #include "ir/model.h"
 #include "plan/lifetimes.h"
 
-namespace hardtack::cpu {
+namespace hardtack::lowering {
 namespace {
 
 using Locations = std::vector<Location>;
@@ -45,7 +45,7 @@ class Lowering {
         graph_(graph),
         is_body_(is_body),
         constants_(graph),
-        fusion_(fuse(graph, constants_)),
+        fusion_(fuse(graph, constants_, module)),
         storage_(module, constants_, fusion_),
         launcher_(module, constants_, storage_) {
     for (std::size_t i = 0; i < inputs.size(); ++i)
@@ -237,8 +237,7 @@ Location port_location(Module& module, Space space, std::size_t position, const 
 
 }  // namespace
 
-Module lower(const Graph& graph, const Target& target) {
-  Module module(target);
+void lower(const Graph& graph, Module& module) {
   plan::Program& program = module.program;
   program.dims = input_symbols(graph);
 
@@ -264,7 +263,6 @@ Module lower(const Graph& graph, const Target& target) {
         {plan::Publish{static_cast<int>(i), buffer, graph.outputs()[i].shape()}});
   }
   plan::release_heap_buffers(program);
-  return module;
 }
 
-}  // namespace hardtack::cpu
+}  // namespace hardtack::lowering
