@@ -7,7 +7,7 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, overload
@@ -55,6 +55,8 @@ class _Job:
             models, examples, name = {name or "": models}, {name or "": examples}, None
         elif not models:
             raise UsageError("there is no model in the dict")
+        elif options.get("chain"):
+            raise UsageError("chain=True joins a list of models, and not a dict")
         elif examples is None:
             examples = {}
         elif not isinstance(examples, Mapping) or not examples.keys() <= models.keys():
@@ -88,6 +90,8 @@ class _Job:
             options["cc"] = None
         # With "=" in front, even after no name, a path may hold anything.
         arguments = [f"{name}={source.path}" for name, source in self._sources.items()]
+        for source in self._sources.values():
+            arguments += [f"={piece}" for piece in source.chained]
         if self._library_name:
             flags = [*flags, ("--name", self._library_name)]
         for flag, value in flags:
@@ -136,7 +140,7 @@ def _hide_folder(error: HardtackError, folder: str) -> None:
 
 @overload
 def compile(
-    model: ModelLike,
+    model: ModelLike | Sequence[ModelLike],
     *,
     example_inputs: Any = None,
     name: str | None = None,
@@ -153,7 +157,7 @@ def compile(
     **options: Unpack[ModelOptions],
 ) -> dict[str, Model]: ...
 def compile(
-    model: ModelLike | Mapping[str, ModelLike],
+    model: ModelLike | Sequence[ModelLike] | Mapping[str, ModelLike],
     *,
     example_inputs: Any = None,
     name: str | None = None,
@@ -163,7 +167,8 @@ def compile(
     """Compiles a model for this machine, or finds it in the cache, and loads it.
 
     `model` is a path, the bytes of an ONNX file, an onnx.ModelProto or a torch.nn.Module. A dict of
-    them gives a dict. `threads` counts the caller, and 0 is one for each processor.
+    them gives a dict, and a list, with chain=True, is joined into one model. `threads` counts the
+    caller, and 0 is one for each processor.
     """
     with _job(model, name, example_inputs, options) as job:
         models = job.compile(threads)
@@ -171,7 +176,7 @@ def compile(
 
 
 def build(
-    model: ModelLike | Mapping[str, ModelLike],
+    model: ModelLike | Sequence[ModelLike] | Mapping[str, ModelLike],
     targets: str | Iterable[str] = "host",
     emit: str | Iterable[str] = (),
     out: StrPath = "dist",

@@ -39,6 +39,8 @@ class ModelOptions(TypedDict, total=False):
     mean: _ForAllOrEach[_Channels] | None
     scale: _ForAllOrEach[_Channels] | None
     model_pixels: _ForAllOrEach[str] | None
+    chain: bool | None
+    """Joins a list of models end to end."""
     cc: StrPath | Sequence[str] | None
     tolerance: float | None
     """How far a PyTorch model may be from eager PyTorch, as a share of the largest value."""
@@ -150,8 +152,10 @@ def option_arguments(options: ModelOptions, folder: Path) -> list[str]:
         "model_pixels": ("--model-pixels", _all_or_each(str)),
         "cc": ("--cc", lambda command: [_compiler(command)]),
     }
-    arguments = []
+    arguments = ["--chain"] if options.get("chain") else []
     for keyword, value in options.items():
+        if keyword == "chain":
+            continue
         flag, spell = flags[keyword]
         try:
             texts = [] if value is None else spell(value)

@@ -28,6 +28,8 @@ class Source:
     """What the command is to be given for this file: the user's options, or what came of them."""
     check: Callable[[Model], object] | None = None
     """Raises if the model, compiled for this machine, is not what the user gave."""
+    chained: tuple[Path, ...] = ()
+    """The models that follow this one in a chain."""
 
 
 def _try_on(inputs: Any) -> Callable[[Model], object]:
@@ -46,6 +48,24 @@ def options_for(name: str, names: list[str], options: ModelOptions) -> ModelOpti
     return cast(ModelOptions, kept)
 
 
+def _pieces(model: Any, is_chain: bool) -> list[Any]:
+    if not isinstance(model, (list, tuple)):
+        return [model]
+    if not is_chain:
+        raise UsageError(
+            f"a {type(model).__name__} is not a model",
+            "join the models in it with chain=True, or give a dict of them by name",
+        )
+    if not model:
+        raise UsageError("there is no model in the list")
+    if any(map(is_pytorch, model)):
+        raise UsageError(
+            "chain=True does not join PyTorch modules",
+            "put them in a torch.nn.Sequential, or give their .pt2 or .onnx files",
+        )
+    return list(model)
+
+
 def prepare(
     name: str, model: Any, example_inputs: Any, options: ModelOptions, folder: Path
 ) -> Source:
@@ -59,4 +79,5 @@ def prepare(
     if options.pop("tolerance", None) is not None:
         raise UsageError("`tolerance` is for the check of a PyTorch model, and this is not one")
     check = None if example_inputs is None else _try_on(example_inputs)
-    return Source(model_file(model, folder), options, check)
+    paths = [model_file(piece, folder) for piece in _pieces(model, bool(options.get("chain")))]
+    return Source(paths[0], options, check, tuple(paths[1:]))

@@ -13,6 +13,7 @@ constexpr std::string_view examples = R"(
   hardtack build bert.onnx --dim batch=1 --dim seq=1:128:512 -o out
   hardtack build model.onnx -t pi4,pi3-32,alpine   dist/pi4/model, and so on
   hardtack build model.onnx -t pi4 --emit wheel    a wheel for pip, which needs only NumPy
+  hardtack build encoder.onnx decoder.onnx --chain   one model, in which each feeds the next
   hardtack build det=a.onnx rec=b.onnx --shape det:x=1x3x640x640
   hardtack build det=a.onnx rec=b.onnx --emit shared --name ocr   both in libocr.so)";
 
@@ -29,7 +30,7 @@ struct Arguments {
 };
 
 int execute(const Arguments& arguments) {
-  const bool several = arguments.models.size() > 1;
+  const bool several = arguments.models.size() > 1 && !arguments.model.chain;
   const std::vector<ModelSource> sources =
       arguments.model.sources(arguments.models, several ? "" : arguments.name);
   std::vector<BuildOptions> targets;

@@ -79,7 +79,7 @@ void declare(CLI::App& app, const Flag& flag) {
   };
   CLI::Option* option = app.add_option(std::string(flag.names), receive, std::string(flag.help));
   const bool is_positional = !flag.names.starts_with('-');
-  option->required(is_positional);
+  option->required(is_positional && !flag.value.starts_with('['));
   if (!is_positional) option->type_name(std::string(flag.value));
   if (std::holds_alternative<std::vector<std::string>*>(flag.destination)) {
     option->expected(1, -1)->allow_extra_args(flag.value.ends_with("..."))->take_all();

@@ -24,6 +24,7 @@ struct Arguments {
 
 int execute(const Arguments& arguments) {
   if (arguments.declared) {
+    if (!arguments.model.pieces.empty()) throw UserError("--declared describes one file");
     std::fputs(print_declaration(file_details(arguments.path)).c_str(), stdout);
     return 0;
   }
@@ -44,6 +45,7 @@ Verb inspect_verb() {
   const auto arguments = std::make_shared<Arguments>();
   const Flags flags = {
       {"MODEL", "", "An ONNX file, a Paddle model or a .pt2 file", &arguments->path},
+      arguments->model.pieces_flag(),
       {"--ir", "STAGE", "Print a stage: imported, a pass, optimized, kernels, program or c",
        &arguments->stage},
       {"--declared", "", "Print only what an ONNX file declares, as JSON", &arguments->declared},

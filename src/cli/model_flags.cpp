@@ -1,8 +1,11 @@
 #include "cli/model_flags.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "driver/build.h"
+#include "driver/chain.h"
 #include "driver/pytorch.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -31,12 +34,23 @@ void refuse_what_is_built(const std::filesystem::path& path) {
   }
 }
 
+void refuse_unchained_pieces(const ModelFlags& flags) {
+  if (flags.chain || flags.pieces.empty()) return;
+  throw UserError("unexpected: {}", fmt::join(flags.pieces, " "))
+      .with_hint("inputs follow -i, and --chain joins several models into one; see --help");
+}
+
 }  // namespace
 
 Flags ModelFlags::declare() {
   Flags flags = import.declare();
   flags.push_back({"--cc", "COMMAND", "Compile with GCC or Clang in place of zig cc", &cc});
+  flags.push_back({"--chain", "", "Join the models into one: each feeds the next", &chain});
   return flags;
+}
+
+Flag ModelFlags::pieces_flag() {
+  return {"PIECE", "[PIECE]...", "With --chain, the models that follow", &pieces};
 }
 
 std::vector<ModelSource> ModelFlags::sources(std::span<const std::string> arguments,
@@ -46,19 +60,24 @@ std::vector<ModelSource> ModelFlags::sources(std::span<const std::string> argume
   for (const ModelSource& source : sources) refuse_what_is_built(source.path);
   if (!name.empty()) sources.front().name = name;
   for (ModelSource& source : sources) convert_if_pytorch(source, cc);
+  if (chain) sources = {chain_of(std::move(sources))};
   import.apply(sources);
   std::ranges::for_each(sources, check_exported_ranges);
   return sources;
 }
 
-ModelSource ModelFlags::source(const std::string& argument) const {
-  return sources({&argument, 1}).front();
+ModelSource ModelFlags::source(const std::string& argument, const std::string& name) const {
+  refuse_unchained_pieces(*this);
+  std::vector<std::string> arguments = pieces;
+  arguments.insert(arguments.begin(), argument);
+  return sources(arguments, name).front();
 }
 
 Flags ProgramFlags::declare() {
   Flags flags = {
       {"MODEL", "", "An ONNX, Paddle or .pt2 model, or a BUILT: a folder or program from `build`",
        &path},
+      model.pieces_flag(),
       {"--name", "NAME", "Which model, if the BUILT folder holds several", &name},
       {"-t,--target", "TARGET", "The machine to compile for (default: host)", &target},
       on_flag(on),
@@ -68,14 +87,15 @@ Flags ProgramFlags::declare() {
 }
 
 PlacedModel ProgramFlags::open() const {
-  if (model.import != ImportFlags{} || !model.cc.empty()) {
+  refuse_unchained_pieces(model);
+  if (model.import != ImportFlags{} || model.chain || !model.cc.empty()) {
     throw UserError("{} is already built, so options such as --shape cannot change it", path)
         .with_hint("give the model's own file, or build it again with those options");
   }
   return open_placed(path, name, target, on);
 }
 
-ModelSource ProgramFlags::source() const { return model.sources({&path, 1}, name).front(); }
+ModelSource ProgramFlags::source() const { return model.source(path, name); }
 
 PlacedModel ProgramFlags::build(const ModelSource& source) const {
   const Placement placement = find_placements({&target, target.empty() ? 0U : 1U}, on).front();

@@ -16,14 +16,17 @@ namespace hardtack::cli {
 struct ModelFlags {
   ImportFlags import;
   std::string cc;
+  bool chain = false;
+  std::vector<std::string> pieces;  ///< What follows the MODEL of a verb that takes one.
 
   Flags declare();
+  Flag pieces_flag();
 
   /// Reads `[NAME=]MODEL` arguments, and gives each model the options that are meant for it.
   /// `name` is that of --name.
   std::vector<ModelSource> sources(std::span<const std::string> arguments,
                                    const std::string& name = {}) const;
-  ModelSource source(const std::string& argument) const;
+  ModelSource source(const std::string& argument, const std::string& name = {}) const;
 };
 
 /// MODEL|BUILT, and how to run it.

@@ -17,7 +17,8 @@ using Destination = std::variant<bool*, int*, std::uint64_t*, std::optional<doub
                                  std::vector<std::string>*>;
 
 struct Flag {
-  std::string_view names;  ///< "-o,--output"; without a dash, a required positional argument.
+  /// "-o,--output". Without a dash it is positional, and required unless `value` begins with "[".
+  std::string_view names;
   std::string_view value;  ///< For --help. If it ends with "...", one flag takes several values.
   std::string_view help;
   Destination destination;

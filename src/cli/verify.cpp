@@ -42,6 +42,7 @@ Verb verify_verb() {
   VerifyOptions& options = arguments->options;
   const Flags flags = {
       {"MODEL", "", "An ONNX file, a Paddle model or a .pt2 file", &arguments->path},
+      arguments->model.pieces_flag(),
       {"-i,--input", "INPUT...", "Inputs, as for `run` (default: seeded)", &options.inputs},
       {"--expect", "FILE|DIR", "Known outputs, or a folder of input_N.pb and output_N.pb",
        &options.expect},

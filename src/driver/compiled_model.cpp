@@ -34,7 +34,7 @@ std::string checked_name(const std::string& given, const std::string& fallback) 
 }
 
 std::string model_name(const ModelSource& source) {
-  return checked_name(source.name, default_model_name(source.path));
+  return checked_name(source.name, default_model_name(source.given_path()));
 }
 
 CompiledModel::CompiledModel(const ModelSource& source, const Target& target,

@@ -20,6 +20,11 @@ struct ModelSource {
   /// The user's own file, if `path` is a conversion of it. `lease` keeps that in the cache.
   std::filesystem::path converted_from;
   std::shared_ptr<const void> lease;
+  std::vector<ModelSource> converted_pieces;  ///< The later pieces of a chain that are such.
+
+  const std::filesystem::path& given_path() const {
+    return converted_from.empty() ? path : converted_from;
+  }
 };
 
 /// The given name, which must be a usable C identifier, or if it is empty one made from `fallback`.

@@ -29,6 +29,13 @@ std::string make_word(const fs::path& path) {
   return word;
 }
 
+/// For a file of a conversion in the cache, the file that was converted.
+fs::path users_file(fs::path file, const ModelSource& source) {
+  if (source.lease && file.parent_path() == source.path.parent_path()) return source.converted_from;
+  for (const ModelSource& piece : source.converted_pieces) file = users_file(file, piece);
+  return file;
+}
+
 }  // namespace
 
 void write_depfile(const fs::path& path, std::span<const Built> results,
@@ -37,10 +44,8 @@ void write_depfile(const fs::path& path, std::span<const Built> results,
   for (const Built& built : results) made.insert(make_word(built.folder / manifest_file));
   std::set<std::string> read;
   for (const ModelSource& source : sources) {
-    for (const fs::path& file : model_files(source.path, source.import)) {
-      const bool is_cached = source.lease && file.parent_path() == source.path.parent_path();
-      read.insert(make_word(is_cached ? source.converted_from : file));
-    }
+    for (const fs::path& file : model_files(source.path, source.import))
+      read.insert(make_word(users_file(file, source)));
   }
   write_file(path, fmt::format("{}: {}\n", fmt::join(made, " "), fmt::join(read, " \\\n  ")));
 }

@@ -80,6 +80,8 @@ ManifestOptions describe_options(const ImportOptions& import, const BuildOptions
   for (const auto& [domain, name, body] : import.operators) {
     options.operators.push_back(fmt::format("{}::{}={}", domain, name, body.filename().string()));
   }
+  for (const ChainedModel& piece : import.chain)
+    options.chain.push_back(piece.path.filename().string());
   for (const PixelInput& pixels : import.pixels) describe_pixels(pixels, options);
   return options;
 }

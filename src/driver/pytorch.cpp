@@ -97,7 +97,7 @@ void convert_if_pytorch(ModelSource& source, const std::string& cc) {
     std::istringstream notes(read_file(entry.path / notes_file));
     for (std::string line; std::getline(notes, line);) note("warning: " + printable(line));
     source = {.path = entry.path / model_file,
-              .name = model_name(source),
+              .name = source.name,
               .import = {.dims = exported_ranges(entry.path)},
               .converted_from = source.path,
               .lease = entry.lease};

@@ -1,5 +1,6 @@
 #include "import/import.h"
 
+#include "import/chain.h"
 #include "import/foreign_formats.h"
 #include "import/model_path.h"
 #include "import/nodes.h"
@@ -61,6 +62,7 @@ auto with_model(const fs::path& path, const ImportOptions& options, const Read& 
 }  // namespace
 
 Model import_model(const fs::path& path, const ImportOptions& options) {
+  if (!options.chain.empty()) return import_chain(path, options);
   return with_model(path, options, [&](const ModelReader& file, const Frames& frames) {
     Model model = frames.apply(file.import());
     model.states = find_states(model, options);
@@ -69,6 +71,7 @@ Model import_model(const fs::path& path, const ImportOptions& options) {
 }
 
 std::vector<fs::path> model_files(const fs::path& path, const ImportOptions& options) {
+  if (!options.chain.empty()) return chain_files(path, options);
   return with_model(path, options,
                     [](const ModelReader& file, const Frames&) { return file.files(); });
 }
@@ -83,11 +86,13 @@ ModelNames model_names(const fs::path& path) {
 }
 
 std::vector<NodeResult> node_results(const fs::path& path, const ImportOptions& options) {
+  if (!options.chain.empty()) return chain_results(path, options);
   return with_model(path, options,
                     [](const ModelReader& file, const Frames&) { return file.results(); });
 }
 
 std::vector<DeclaredInput> declared_inputs(const fs::path& path, const ImportOptions& options) {
+  if (!options.chain.empty()) return chain_inputs(path, options);
   return with_model(path, options, [](const ModelReader& file, const Frames& frames) {
     return frames.apply(file.inputs());
   });

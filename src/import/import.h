@@ -61,6 +61,13 @@ struct PixelInput {
   FrameFit fit = FrameFit::none;
 };
 
+/// A model whose inputs are the outputs of the one before it.
+struct ChainedModel {
+  std::filesystem::path path;
+  /// The sizes that it is good for, by label, if it is not for all.
+  std::vector<std::pair<std::string, SizeRange>> dims;
+};
+
 struct ImportOptions {
   /// --shape, by input name. It wins over `dims`.
   std::vector<std::pair<std::string, std::vector<SizeRange>>> shapes;
@@ -72,7 +79,12 @@ struct ImportOptions {
   std::vector<OperatorDefinition> operators;  ///< --op
   /// --state: an output, and the input that it feeds.
   std::vector<std::pair<std::string, std::string>> states;
-  std::vector<PixelInput> pixels;  ///< --pixels, with the options that go with it.
+  std::vector<PixelInput> pixels;   ///< --pixels, with the options that go with it.
+  std::vector<ChainedModel> chain;  ///< --chain: the models that follow this one.
+  /// For a later piece of a chain: the shape that reaches each input.
+  std::vector<std::pair<std::string, Shape>> fed_shapes;
+  /// Lets `shapes` change an input's first axis even if the model fixes it, as Glow does.
+  bool may_change_batch = false;
 };
 
 /// Reads a model of any known format into an unoptimised graph. Throws UserError for a bad file,

@@ -27,6 +27,7 @@ Dim dynamic_axis(std::string label, const SizeRange& range, std::int64_t usual) 
 }
 
 std::optional<Shape> input_shape(const DeclaredInput& input, const ImportOptions& options) {
+  if (const Shape* fed = find_option(options.fed_shapes, input.name)) return *fed;
   const std::vector<SizeRange>* given = find_option(options.shapes, input.name);
   if (!given && !input.extents) {
     if (is_packed(input.kind)) return std::nullopt;
@@ -48,7 +49,7 @@ std::optional<Shape> input_shape(const DeclaredInput& input, const ImportOptions
   for (int axis = 0; axis < rank; ++axis) {
     std::string label = input.extents ? input.labels[axis] : "";
     const SizeRange* range = given ? &(*given)[axis] : find_option(options.dims, label);
-    if (declared[axis] < 0) {
+    if (declared[axis] < 0 || (axis == 0 && given && options.may_change_batch)) {
       if (label.empty()) label = fmt::format("{}_{}", input.name, axis);
       shape.push_back(dynamic_axis(std::move(label), range ? *range : SizeRange{0, max_axis_size},
                                    usual_size(axis, rank)));

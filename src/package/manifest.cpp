@@ -94,6 +94,7 @@ static void to_json(Json& json, const ManifestOptions& options) {
   json = {{"emit", options.emit},    {"shape", options.shapes}, {"dim", options.dims},
           {"fix", options.fixed},    {"from", options.from},    {"to", options.to},
           {"state", options.states}, {"op", options.operators}, {"cc", options.cc}};
+  if (!options.chain.empty()) json["chain"] = options.chain;
   if (options.pixels.empty()) return;
   json["pixels"] = options.pixels;
   json["model-pixels"] = options.model_pixels;
@@ -112,6 +113,7 @@ static void from_json(const Json& json, ManifestOptions& options) {
   options.to = json.value("to", none);
   options.states = json.value("state", none);
   options.operators = json.value("op", none);
+  options.chain = json.value("chain", none);
   options.pixels = json.value("pixels", none);
   options.model_pixels = json.value("model-pixels", none);
   options.means = json.value("mean", none);

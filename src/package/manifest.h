@@ -54,6 +54,7 @@ struct ManifestOptions {
   std::vector<std::string> means;
   std::vector<std::string> scales;
   std::vector<std::string> resizes;
+  std::vector<std::string> chain;  ///< The files that follow the first.
   std::string cc;
 };
 

@@ -83,7 +83,8 @@ void refuse_changes(std::string_view kind, const std::filesystem::path& model,
   const std::pair<std::string_view, bool> changes[] = {
       {"--fix", !options.fixed.empty()},    {"--from", !options.from.empty()},
       {"--to", !options.to.empty()},        {"--op", !options.operators.empty()},
-      {"--state", !options.states.empty()}, {"--pixels", !options.pixels.empty()}};
+      {"--state", !options.states.empty()}, {"--pixels", !options.pixels.empty()},
+      {"--chain", !options.chain.empty()}};
   for (const auto& [option, is_given] : changes) {
     if (!is_given) continue;
     throw UserError("--emit {} cannot go with {}: a program that loads {} would get another model",

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "import/copy_graph.h"
 #include "import/input_shapes.h"
 #include "import/pixels/conversion.h"
 #include "import/pixels/spelling.h"
@@ -76,23 +77,6 @@ std::string describe_preprocessing(const FramePlan& plan) {
   const auto side = [&](char letter) { return plan.model_shape[pixels.model.layout.find(letter)]; };
   return fmt::format("{} to {}x{}, then {}", spell(pixels.fit), side('h').max, side('w').max,
                      value);
-}
-
-/// Adds the nodes of a graph on new values, and gives its outputs.
-Values copy_graph(Builder& b, const Graph& graph, const Values& arguments) {
-  std::vector<Values> copies(graph.nodes().size());
-  const auto copied = [&](Values values) {
-    for (Value& value : values) value = copies[value.node->id].at(value.index);
-    return values;
-  };
-  auto argument = arguments.begin();
-  for (const auto& node : graph.nodes()) {
-    b.set_origin(node->origin);
-    copies[node->id] = node->as<op::Input>()
-                           ? Values{*argument++}
-                           : b.add_node(node->op, copied(node->operands), node->results);
-  }
-  return copied(graph.outputs());
 }
 
 }  // namespace
