@@ -70,6 +70,9 @@ target_include_directories(hardtack_run PUBLIC runtime)
 target_compile_definitions(hardtack_support PUBLIC HARDTACK_VERSION="${PROJECT_VERSION}")
 # The evaluator runs whole models, so it is optimised in every kind of build.
 target_compile_options(hardtack_eval PRIVATE -O3)
+# So is the meter, which follows every instruction that a model runs on Solana.
+set_source_files_properties(src/toolchain/sbpf/meter/meter.cpp src/toolchain/sbpf/meter/memory.cpp
+                            PROPERTIES COMPILE_OPTIONS -O2)
 # So is the hash, through which every byte of every build passes.
 set_source_files_properties(src/support/sha256.cpp PROPERTIES COMPILE_OPTIONS -O2)
 

@@ -25,8 +25,9 @@ HT_INLINE int ht_flag_of(uint8_t* const* areas, const ht_step* row) {
   return *ht_locate(areas, ht_places[row->first]) != 0;
 }
 
-HT_SHARED ht_progress ht_advance(uint8_t* const* areas, ht_cursor* cursor, const ht_cost* costs,
-                                 uint64_t budget) {
+/* The meter calls this in the linked program, so the optimiser must leave it its parameters. */
+__attribute__((used)) HT_SHARED ht_progress ht_advance(uint8_t* const* areas, ht_cursor* cursor,
+                                                       const ht_cost* costs, uint64_t budget) {
   while (cursor->step != HT_STEPS) {
     const uint64_t step = cursor->step;
     const ht_step* row = &ht_steps[step];

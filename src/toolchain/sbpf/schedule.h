@@ -34,10 +34,10 @@ struct Schedule {
   std::vector<StepCost> costs;
   std::uint64_t budget = 0;
 
-  // Bounds that hold for every input. The first two count all that a transaction is charged for.
-  std::vector<std::int64_t> transactions;  ///< The compute units of each.
-  std::int64_t compute_units = 0;          ///< Of a whole run.
-  std::vector<std::int64_t> steps;         ///< Of each step, over all the times that it runs.
+  // Bounds that hold for every input.
+  /// For each call of ht_advance(). solana::transactions_of_run() adds the entry point's own work.
+  std::vector<std::int64_t> advances;
+  std::vector<std::int64_t> steps;  ///< For each step, over all the times that it runs.
 };
 
 /// A run whose bound fits one transaction gets exactly one. Throws UserError, naming the node, for
