@@ -18,7 +18,8 @@ struct Product {
   std::string kind;    ///< "dense", "conv": it names the kernel.
   std::string header;  ///< "solana/kernels/dense.h"
   /// C statements that compute tiles `begin` to `end` of `out` from `in0` and `in1`. They may use
-  /// `scratch`, which keeps nothing from one call to the next.
+  /// `scratch`, which keeps nothing from one call to the next. Tiles run once each and in order,
+  /// since one may add to the results of another.
   std::string call;
   std::int64_t tiles = 0;  ///< Each is a small part of a transaction's budget.
   std::int64_t scratch_bytes = 0;

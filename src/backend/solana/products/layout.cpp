@@ -1,0 +1,168 @@
+#include "backend/solana/products/layout.h"
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+namespace hardtack::solana {
+namespace {
+
+constexpr WordFormat formats[] = {{"pairs", 2, 8},
+                                  {"triples", 3, 8},
+                                  {"close_pairs", 2, 6},
+                                  {"halfwords", 1, 2},
+                                  {"bytes", 1, 1}};
+
+/// In compute units. A transaction may end with this much unused, which is under 3% of it. But a
+/// tile's bound includes filling the strip, so smaller tiles would loosen the bound.
+constexpr std::int64_t tile_budget = 40'000;
+/// The depth at which a row of the widest panel takes a quarter of that.
+constexpr std::int64_t deepest_slice = 512;
+
+// Each format and width brings a routine, of about 4 KB for the widest and 1 KB for the others.
+constexpr std::int64_t multiply_adds_worth_wide_panels = 16'384;
+constexpr std::int64_t weights_worth_smaller_words = 4'096;
+
+/// The most terms that a lane can take, or 0 if the weights do not fit the format's words.
+std::int64_t capacity(const WordFormat& format, Limits limits) {
+  if (format.bytes == 1 && limits.y > 127) return 0;
+  if (format.overlaps() && limits.y > 32'767) return 0;
+  const auto largest_sum = static_cast<std::int64_t>(~0ULL >> (65 - format.lane_bits()));
+  return largest_sum / std::max<std::int64_t>(limits.x * limits.y, 1);
+}
+
+// Estimates of compute units, from the routines' instructions. Only choices depend on them.
+
+std::int64_t row_cost(const PackedLayout& layout, std::int64_t columns) {
+  const std::int64_t to_empty_word = 5 * layout.format.lanes + (layout.format.has_excess() ? 3 : 0);
+  std::int64_t cost = 0;
+  for (const auto [words, panels] : layout.bands(columns)) {
+    const std::int64_t unrolled = words > 2 ? 16 : 8;
+    const std::int64_t turns = layout.depth() / unrolled + layout.depth() % unrolled;
+    cost += panels * (layout.depth() * (3 * words + 1) + 4 * turns + words * to_empty_word + 30);
+  }
+  return cost;
+}
+
+std::int64_t strip_cost(const PackedLayout& layout, std::int64_t rows) {
+  const Axis& line = layout.geometry.axes.back();
+  const std::int64_t places = layout.shares_places() ? (rows - 1) * line.stride + line.cells : rows;
+  const std::int64_t cell = 16 + 6 * (layout.slice_channels / 4 + layout.slice_channels % 4);
+  const std::int64_t totals = layout.format.has_excess() ? rows * (25 + 2 * layout.depth()) : 0;
+  return 180 + layout.taps() * (90 + places * cell) + totals;
+}
+
+std::int64_t piece_cost(const PackedLayout& layout, std::int64_t rows, std::int64_t columns) {
+  return strip_cost(layout, rows) + rows * row_cost(layout, columns);
+}
+
+/// Of a line of one group.
+std::int64_t line_cost(const PackedLayout& layout) {
+  return layout.slices() *
+         piece_cost(layout, layout.geometry.axes.back().outputs, layout.geometry.filters);
+}
+
+/// The number from 1 to `most` that costs least.
+template <typename Cost>
+std::int64_t cheapest(std::int64_t most, const Cost& cost_of) {
+  std::int64_t best = 1;
+  std::int64_t least = cost_of(1);
+  for (std::int64_t number = 2; number <= most; ++number) {
+    if (const std::int64_t cost = cost_of(number); cost < least) best = number, least = cost;
+  }
+  return best;
+}
+
+std::optional<PackedLayout> slice(const Geometry& geometry, const WordFormat& format, Limits limits,
+                                  std::int64_t widest_panel) {
+  const std::int64_t terms =
+      std::min(capacity(format, limits), std::max(deepest_slice, geometry.cells()));
+  if (terms < geometry.cells()) return std::nullopt;
+  PackedLayout layout{geometry, format, widest_panel};
+  const auto cost = [&](std::int64_t channels) {
+    layout.slice_channels = channels;
+    return line_cost(layout);
+  };
+  layout.slice_channels = cheapest(std::min(geometry.channels, terms / geometry.cells()), cost);
+  return layout;
+}
+
+/// The bound counts each tile as the dearest, so tiles are made to keep that product low.
+void divide_into_tiles(PackedLayout& layout) {
+  constexpr std::int64_t too_long = std::numeric_limits<std::int64_t>::max();
+  const std::int64_t columns = layout.geometry.filters;
+  if (piece_cost(layout, 1, columns) <= tile_budget) {
+    const std::int64_t pixels = layout.geometry.axes.back().outputs;
+    const auto bound = [&](std::int64_t rows) {
+      const std::int64_t cost = piece_cost(layout, rows, columns);
+      return cost > tile_budget ? too_long : divide_up(pixels, rows) * cost;
+    };
+    layout.piece_rows = cheapest(std::min(pixels, tile_budget / row_cost(layout, columns)), bound);
+    return;
+  }
+  const std::int64_t width = layout.widest_panel * layout.format.lanes;
+  // What is too narrow for a panel of the widest joins the last block.
+  const auto blocks = [&](std::int64_t panels) {
+    return std::max<std::int64_t>(divide_up(columns / width, panels), 1);
+  };
+  const auto bound = [&](std::int64_t panels) {
+    const std::int64_t last = columns - (blocks(panels) - 1) * panels * width;
+    const std::int64_t cost = piece_cost(layout, 1, std::max(panels * width, last));
+    return cost > tile_budget ? too_long : blocks(panels) * cost;
+  };
+  const std::int64_t panels = cheapest(tile_budget / row_cost(layout, width), bound);
+  layout.blocks = blocks(panels);
+  layout.block_columns = panels * width;
+}
+
+}  // namespace
+
+bool PackedLayout::shares_places() const {
+  const Axis& line = geometry.axes.back();
+  return line.dilation == 1 && line.stride <= line.cells;
+}
+
+std::int64_t PackedLayout::taps() const {
+  return geometry.cells() / (shares_places() ? geometry.axes.back().cells : 1);
+}
+
+std::vector<Band> PackedLayout::bands(std::int64_t columns) const {
+  std::vector<Band> result;
+  for (const std::int64_t words : {widest_panel, std::int64_t{2}, std::int64_t{1}}) {
+    const std::int64_t width = words * format.lanes;
+    const std::int64_t panels = words == 1 ? divide_up(columns, width) : columns / width;
+    if (panels > 0) result.push_back({words, panels});
+    columns -= panels * width;
+  }
+  return result;
+}
+
+std::int64_t PackedLayout::panel_bytes(std::int64_t columns) const {
+  std::int64_t bytes = 0;
+  for (const auto [words, panels] : bands(columns))
+    bytes += panels * (8 * words + depth() * format.step_bytes(words));
+  return bytes;
+}
+
+PackedLayout choose_layout(const Geometry& geometry, Limits limits, Economy economy) {
+  const bool is_wide =
+      economy == Economy::fastest || geometry.multiply_adds() >= multiply_adds_worth_wide_panels;
+  std::vector<PackedLayout> layouts;
+  for (const WordFormat& format : formats) {
+    if (auto layout = slice(geometry, format, limits, is_wide ? 6 : 2))
+      layouts.push_back(std::move(*layout));
+  }
+  PackedLayout best = std::ranges::min(layouts, {}, line_cost);
+  if (economy == Economy::smallest && geometry.weights() >= weights_worth_smaller_words) {
+    // Against pairs, halfwords would double the compute units to save a third of the bytes.
+    const std::int64_t least = line_cost(best);
+    std::erase_if(layouts, [&](const PackedLayout& layout) {
+      return layout.format.bytes == 2 && line_cost(layout) > least + least / 2;
+    });
+    best = std::ranges::min(layouts, {}, &PackedLayout::bytes);
+  }
+  divide_into_tiles(best);
+  return best;
+}
+
+}  // namespace hardtack::solana
