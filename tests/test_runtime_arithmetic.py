@@ -42,14 +42,17 @@ def caller(*program):
 
 
 # GCC's own dialect fuses multiplies and adds where the CPU can, which must do no harm.
-@pytest.fixture(
-    scope="module",
-    params=[("gcc", "-O2", "-std=gnu11", "-march=native"), ("clang", "-O0", *UBSAN)],
-    ids=["gcc-fused", "clang-ubsan"],
-)
+SCALAR_BUILDS = {
+    "gcc-fused": ("gcc", "-O2", "-std=gnu11", "-march=native"),
+    "clang-ubsan": ("clang", "-O0", *UBSAN),
+    "solana": ("gcc", "-O0", *UBSAN, "-DINTEGER_C"),
+}
+
+
+@pytest.fixture(scope="module", params=SCALAR_BUILDS)
 def scalar(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("scalar")
-    return caller(build(folder, "arithmetic.c", *request.param, "-DHT_ISA_GENERIC"))
+    return caller(build(folder, "arithmetic.c", *SCALAR_BUILDS[request.param], "-DHT_ISA_GENERIC"))
 
 
 VECTOR_BUILDS = [("gcc", "GENERIC", "-O0"), ("clang", "GENERIC", "-O2")]
@@ -158,6 +161,7 @@ def test_functions_of_one_float(scalar, name, type_name):
     assert_same_zeros(got, exact)
 
 
+@pytest.mark.parametrize("scalar", ["gcc-fused", "clang-ubsan"], indirect=True)
 def test_portable_sqrt_rounds_correctly(scalar):
     x = np.concatenate([sample_floats(np.float64, 4000), np.arange(1000.0) ** 2])
     assert_close(scalar("portable_sqrt", x.dtype, x), np.sqrt(x), [x], 0)

@@ -12,12 +12,16 @@ HT_INLINE uint64_t ht_negate_if(uint64_t x, uint64_t mask) { return (x ^ mask) -
 
 HT_INLINE uint64_t ht_magnitude(int64_t x) { return ht_negate_if((uint64_t)x, ht_sign_mask(x)); }
 
-/* The same value, of which the optimiser then knows nothing. It keeps LLVM from rewriting a
- * formula as one that is cheaper on a CPU and dearer here. */
-HT_INLINE uint64_t ht_opaque(uint64_t x) {
+/* Makes the optimiser forget what it knows of a variable. That keeps LLVM from rewriting a formula
+ * as one that is cheaper on a CPU and dearer here, or computing both sides of a branch. */
 #ifdef __bpf__
-  __asm__("" : "+r"(x));
+#define HT_HIDE(variable) __asm__ volatile("" : "+r"(variable))
+#else
+#define HT_HIDE(variable) (void)(variable)
 #endif
+
+HT_INLINE uint64_t ht_opaque(uint64_t x) {
+  HT_HIDE(x);
   return x;
 }
 
