@@ -41,6 +41,9 @@ class ModelOptions(TypedDict, total=False):
     model_pixels: _ForAllOrEach[str] | None
     chain: bool | None
     """Joins a list of models end to end."""
+    precision: str | int | None
+    """f32, or for Solana also int8, int12 or int16."""
+    weights: str | None
     cc: StrPath | Sequence[str] | None
     tolerance: float | None
     """How far a PyTorch model may be from eager PyTorch, as a share of the largest value."""
@@ -150,6 +153,8 @@ def option_arguments(options: ModelOptions, folder: Path) -> list[str]:
         "mean": ("--mean", _all_or_each(_numbers)),
         "scale": ("--scale", _all_or_each(_numbers)),
         "model_pixels": ("--model-pixels", _all_or_each(str)),
+        "precision": ("--precision", lambda name: [str(name)]),
+        "weights": ("--weights", lambda place: [str(place)]),
         "cc": ("--cc", lambda command: [_compiler(command)]),
     }
     arguments = ["--chain"] if options.get("chain") else []

@@ -56,7 +56,7 @@ uint64_t entrypoint(uint64_t* input, void* data) {
 #if HT_HAS_RUNS
     case HT_BEGIN: return ht_begin(account, data);
     case HT_WRITE: return ht_write(ht_run_of(account), data);
-    case HT_STEP: return ht_step(account, data, program);
+    case HT_STEP: return ht_take_step(account, data, program);
 #endif
 #if HT_WEIGHTS_ACCOUNTS
     case HT_BEGIN_WEIGHTS: return ht_begin_weights(account);

@@ -14,6 +14,7 @@ constexpr std::string_view examples = R"(
   hardtack build model.onnx -t pi4,pi3-32,alpine   dist/pi4/model, and so on
   hardtack build model.onnx -t pi4 --emit wheel    a wheel for pip, which needs only NumPy
   hardtack build encoder.onnx decoder.onnx --chain   one model, in which each feeds the next
+  hardtack build model.onnx -t solana              the on-chain program dist/solana/model.so
   hardtack build det=a.onnx rec=b.onnx --shape det:x=1x3x640x640
   hardtack build det=a.onnx rec=b.onnx --emit shared --name ocr   both in libocr.so)";
 

@@ -3,12 +3,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "driver/build.h"
 #include "driver/chain.h"
 #include "driver/pytorch.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "toolchain/sbpf/program.h"
 
 namespace hardtack::cli {
 namespace {
@@ -20,6 +22,19 @@ ModelSource parse_model(const std::string& argument) {
     return {.path = argument};
   }
   return {.path = argument.substr(equals + 1), .name = argument.substr(0, equals)};
+}
+
+/// Gives the most that one account may hold.
+std::int64_t parse_weights(std::string_view text) {
+  constexpr std::string_view prefix = "accounts:";
+  if (text == "accounts") return sbpf::largest_account;
+  if (text.starts_with(prefix)) {
+    std::int64_t bytes = 0;
+    const auto [end, error] = std::from_chars(text.begin() + prefix.size(), text.end(), bytes);
+    if (error == std::errc() && end == text.end() && bytes > 0) return bytes;
+  }
+  throw UserError("--weights cannot be '{}'", printable(text))
+      .with_hint("give `accounts`, or the most bytes for each, as in accounts:1000000");
 }
 
 /// The importer would only say that these are not models.
@@ -44,6 +59,10 @@ void refuse_unchained_pieces(const ModelFlags& flags) {
 
 Flags ModelFlags::declare() {
   Flags flags = import.declare();
+  flags.push_back(
+      {"--precision", "NAME", "For solana: int8, int12 (default), int16 or f32", &precision});
+  flags.push_back({"--weights", "accounts[:BYTES]",
+                   "For solana: keep the weights out of the program", &weights});
   flags.push_back({"--cc", "COMMAND", "Compile with GCC or Clang in place of zig cc", &cc});
   flags.push_back({"--chain", "", "Join the models into one: each feeds the next", &chain});
   return flags;
@@ -62,6 +81,10 @@ std::vector<ModelSource> ModelFlags::sources(std::span<const std::string> argume
   for (ModelSource& source : sources) convert_if_pytorch(source, cc);
   if (chain) sources = {chain_of(std::move(sources))};
   import.apply(sources);
+  for (ModelSource& source : sources) {
+    if (!precision.empty()) source.precision = parse_precision(precision);
+    if (!weights.empty()) source.weights_account_bytes = parse_weights(weights);
+  }
   std::ranges::for_each(sources, check_exported_ranges);
   return sources;
 }
@@ -88,7 +111,7 @@ Flags ProgramFlags::declare() {
 
 PlacedModel ProgramFlags::open() const {
   refuse_unchained_pieces(model);
-  if (model.import != ImportFlags{} || model.chain || !model.cc.empty()) {
+  if (model != ModelFlags{}) {
     throw UserError("{} is already built, so options such as --shape cannot change it", path)
         .with_hint("give the model's own file, or build it again with those options");
   }

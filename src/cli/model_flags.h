@@ -15,9 +15,13 @@ namespace hardtack::cli {
 
 struct ModelFlags {
   ImportFlags import;
+  std::string precision;
+  std::string weights;
   std::string cc;
   bool chain = false;
   std::vector<std::string> pieces;  ///< What follows the MODEL of a verb that takes one.
+
+  bool operator==(const ModelFlags&) const = default;
 
   Flags declare();
   Flag pieces_flag();

@@ -1,5 +1,10 @@
 #include "driver/compiled_model.h"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "driver/back_end.h"
 #include "import/model_path.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -10,10 +15,11 @@ namespace {
 // Leaves room in a file's name for what packages add.
 constexpr std::size_t max_name_length = 200;
 
-cpu::Compilation compile(const ModelSource& source, const Model& model, const Target& target,
-                         const StageObserver& observe) {
+std::unique_ptr<PlannedModel> plan(const ModelSource& source, const Model& model,
+                                   const Target& target, const StageObserver& observe) {
+  check_options(source, target);
   try {
-    return {model, target, observe};
+    return back_end_of(target).plan(model, source, target, observe);
   } catch (Error& error) {
     error.add_context(printable(source.path.string()));
     throw;
@@ -37,9 +43,27 @@ std::string model_name(const ModelSource& source) {
   return checked_name(source.name, default_model_name(source.given_path()));
 }
 
+void check_options(const ModelSource& source, const Target& target) {
+  const BackEnd& back_end = back_end_of(target);
+  if (source.precision && std::ranges::count(back_end.precisions, *source.precision) == 0) {
+    std::vector<std::string_view> names;
+    for (const Precision precision : back_end.precisions) names.push_back(to_string(precision));
+    throw UserError("there is no precision {} for {}", to_string(*source.precision), target.name)
+        .with_hint("for {}, --precision takes: {}", target.name, fmt::join(names, ", "));
+  }
+  if (source.weights_account_bytes && !back_end.has_accounts) {
+    throw UserError("{} has no accounts to put weights in", target.name)
+        .with_hint("leave out --weights, or add -t solana");
+  }
+}
+
+Precision precision_of(const ModelSource& source, const Target& target) {
+  return source.precision.value_or(back_end_of(target).precisions.front());
+}
+
 CompiledModel::CompiledModel(const ModelSource& source, const Target& target,
                              const StageObserver& observe)
     : model_(import_model(source.path, source.import)),
-      compilation_(compile(source, model_, target, observe)) {}
+      planned_(plan(source, model_, target, observe)) {}
 
 }  // namespace hardtack

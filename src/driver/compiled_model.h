@@ -5,9 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "backend/cpu/compile.h"
+#include "backend/planned_model.h"
 #include "import/import.h"
 #include "passes/precision.h"
+#include "target/target.h"
 
 namespace hardtack {
 
@@ -17,6 +18,8 @@ struct ModelSource {
   std::string name;  ///< As the user gave it; empty to take it from the path.
   ImportOptions import;
   std::optional<Precision> precision;  ///< Absent for the target's usual one.
+  /// Puts the weights in accounts of at most this size, even if a Solana program could hold them.
+  std::optional<std::int64_t> weights_account_bytes;
   /// The user's own file, if `path` is a conversion of it. `lease` keeps that in the cache.
   std::filesystem::path converted_from;
   std::shared_ptr<const void> lease;
@@ -33,6 +36,12 @@ std::string checked_name(const std::string& given, const std::string& fallback);
 /// NAME: the given one, or one made from the file's name.
 std::string model_name(const ModelSource& source);
 
+/// Throws UserError for an option that the target lacks.
+void check_options(const ModelSource& source, const Target& target);
+
+/// The given one, or the target's usual one.
+Precision precision_of(const ModelSource& source, const Target& target);
+
 /// A model that is imported, optimised and planned for a target, but not yet written as C.
 class CompiledModel {
  public:
@@ -40,11 +49,11 @@ class CompiledModel {
 
   /// As it was imported.
   const Model& model() const { return model_; }
-  const cpu::Compilation& compilation() const { return compilation_; }
+  const PlannedModel& planned() const { return *planned_; }
 
  private:
   Model model_;
-  cpu::Compilation compilation_;
+  std::unique_ptr<PlannedModel> planned_;
 };
 
 }  // namespace hardtack

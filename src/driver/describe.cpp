@@ -66,8 +66,12 @@ ManifestStep describe_step(const StepReport& step) {
 
 }  // namespace
 
-ManifestOptions describe_options(const ImportOptions& import, const BuildOptions& build) {
-  ManifestOptions options{.cc = build.cc};
+ManifestOptions describe_options(const ModelSource& source, const BuildOptions& build) {
+  const ImportOptions& import = source.import;
+  ManifestOptions options{.precision = std::string(to_string(precision_of(source, build.target))),
+                          .cc = build.cc};
+  if (const std::optional<std::int64_t> bytes = source.weights_account_bytes)
+    options.weights = fmt::format("accounts:{}", *bytes);
   for (const auto& [input, shape] : import.shapes)
     options.shapes.push_back(input + "=" + spell(shape));
   for (const auto& [label, range] : import.dims) options.dims.push_back(label + "=" + spell(range));
@@ -86,9 +90,7 @@ ManifestOptions describe_options(const ImportOptions& import, const BuildOptions
   return options;
 }
 
-ManifestModel describe_model(const CompiledModel& compiled) {
-  const Model& model = compiled.model();
-  const Report report = compiled.compilation().report();
+ManifestModel describe_model(const Model& model, const Report& report) {
   ManifestModel described{.model_sha256 = model.sha256,
                           .weights_bytes = report.weights_bytes,
                           .workspace_bytes = report.workspace_bytes};

@@ -11,10 +11,10 @@ namespace hardtack {
 
 /// All but `emit`. These key the cache, with the content of the files and the values that they
 /// name.
-ManifestOptions describe_options(const ImportOptions& import, const BuildOptions& build);
+ManifestOptions describe_options(const ModelSource& source, const BuildOptions& build);
 
 /// Fills in the hash, the ports, the sizes and the steps.
-ManifestModel describe_model(const CompiledModel& compiled);
+ManifestModel describe_model(const Model& model, const Report& report);
 
 std::vector<ManifestFile> describe_files(const std::filesystem::path& folder);
 

@@ -22,7 +22,7 @@ constexpr std::int64_t cortex_m_region = std::int64_t{512} << 20;
 /// Sizes and offsets are signed.
 constexpr std::int64_t reach_of_32_bits = std::numeric_limits<std::int32_t>::max();
 
-std::optional<std::string> limit_passed(const cpu::Footprint& footprint, const Target& target) {
+std::optional<std::string> limit_passed(const Footprint& footprint, const Target& target) {
   const std::int64_t ram = footprint.least.total();
   const std::int64_t total = saturating_add(footprint.weights, ram);
   if (target.architecture.platform == Platform::bare_metal &&
@@ -82,17 +82,17 @@ void check_bounds(const Model& model, const Target& target) {
 
 }  // namespace
 
-std::optional<std::string> find_misfit(const cpu::Footprint& footprint, const Target& target) {
+std::optional<std::string> find_misfit(const Footprint& footprint, const Target& target) {
   const std::optional<std::string> limit = limit_passed(footprint, target);
   if (!limit) return std::nullopt;
-  const cpu::RunMemory& least = footprint.least;
+  const RunMemory& least = footprint.least;
   return fmt::format("{} (weights {}, workspace {}, inputs {}, outputs {})", *limit,
                      format_bytes(footprint.weights), format_bytes(least.workspace),
                      format_bytes(least.inputs), format_bytes(least.outputs));
 }
 
 void check_limits(const CompiledModel& compiled, const Target& target) {
-  if (const auto misfit = find_misfit(compiled.compilation().footprint(), target)) {
+  if (const auto misfit = find_misfit(compiled.planned().footprint(), target)) {
     throw UserError("the model does not fit {}: {}", target.name, *misfit)
         .with_hint("use smaller shapes{}, or cut the model with --from and --to",
                    target.architecture.pointer_bytes == 4 ? " or a 64-bit target" : "");

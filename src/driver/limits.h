@@ -4,13 +4,12 @@
 #include <optional>
 #include <string>
 
-#include "backend/cpu/footprint.h"
 #include "driver/compiled_model.h"
 
 namespace hardtack {
 
 /// Why the model cannot fit the target's address space even at its least sizes, with those sizes.
-std::optional<std::string> find_misfit(const cpu::Footprint& footprint, const Target& target);
+std::optional<std::string> find_misfit(const Footprint& footprint, const Target& target);
 
 /// Throws UserError if the model does not fit, or lacks bounds that the target needs.
 void check_limits(const CompiledModel& compiled, const Target& target);

@@ -1,7 +1,6 @@
 #include "driver/model_build.h"
 
-#include "driver/describe.h"
-#include "driver/limits.h"
+#include "driver/back_end.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/sha256.h"
@@ -16,34 +15,6 @@ std::string stamps_of(const std::vector<fs::path>& files) {
   std::string stamps;
   for (const fs::path& file : files) stamps += file_stamp(file);
   return stamps;
-}
-
-// The model's memory is given back when this returns, before the C compiler needs its own.
-ManifestModel write_c(const ModelSource& source, const Target& target, const ModelFiles& files,
-                      const StepReporter& report) {
-  report("Optimising " + files.name);
-  const CompiledModel compiled(source, target);
-  check_limits(compiled, target);
-
-  report("Packing the weights of " + files.name);
-  AtomicFile weights(files.file(".c.weights"));
-  Sha256 hash;
-  compiled.compilation().write_weights([&](std::span<const std::byte> piece) {
-    weights.write(piece);
-    hash.update(piece);
-  });
-  weights.commit();
-
-  const std::string code = compiled.compilation().source(files.name, hash.hex());
-  write_file(files.file(".c"), code);
-  write_file(files.file(".h"), compiled.compilation().header(files.name));
-
-  ManifestModel described = describe_model(compiled);
-  described.name = files.name;
-  described.source_sha256 = sha256(code);
-  described.hardtack_version = HARDTACK_VERSION;
-  described.isa = target.isa.name;
-  return described;
 }
 
 }  // namespace
@@ -78,13 +49,10 @@ ModelFiles build_model(const HashedModel& model, const Target& target, const Too
                        const fs::path& folder, const StepReporter& report) {
   if (toolchain != nullptr) toolchain->check_suits_target();
   ModelFiles files{.name = model.name(), .folder = folder};
-  files.description = write_c(model.source(), target, files, report);
+  report("Optimising " + files.name);
+  files.description = back_end_of(target).build({model.source(), target, toolchain, files, report});
   model.check_unchanged();  // Or the result would be filed under another model's key.
-  if (toolchain != nullptr) {
-    report(fmt::format("Compiling {}.c", files.name));
-    toolchain->compile_model(files.file(".c"), files.file(".o"));
-    files.description.compiler = toolchain->version();
-  }
+  if (toolchain != nullptr) files.description.compiler = toolchain->version();
   return files;
 }
 

@@ -1,4 +1,4 @@
-// The first stage of a build: one model becomes C, and then an object, for one target.
+// The first stage of a build: one model becomes C, which is compiled, for one target.
 #pragma once
 
 #include <filesystem>
@@ -36,7 +36,7 @@ class HashedModel {
 
 using StepReporter = std::function<void(std::string_view activity)>;
 
-/// Writes NAME.c, NAME.h and the weights into `folder` and, given a toolchain, NAME.o.
+/// Writes what packages are made from into `folder`.
 ModelFiles build_model(const HashedModel& model, const Target& target, const Toolchain* toolchain,
                        const std::filesystem::path& folder, const StepReporter& report);
 

@@ -106,6 +106,7 @@ TargetBuild::TargetBuild(std::span<const ModelSource> sources, const BuildOption
       joint_name_(joint_name(sources, options.name, kinds_)),
       cache_(Cache::open()) {
   check_runtime_version(options.runtime_version, kinds_);
+  for (const ModelSource& source : sources) check_options(source, options.target);
   for (const PackageKind& kind : kinds_) {
     if (kind.check == nullptr) continue;
     for (const ModelSource& source : sources) kind.check(source.path, source.import);
@@ -150,7 +151,7 @@ CacheKey TargetBuild::key(const Group& group) const {
   for (const PackageKind& kind : group.kinds) key.add(kind.name).add(kind.stands_in_for);
   for (const HashedModel& model : group.models) {
     key.add(model.name()).add(model.digest());
-    key.add(fingerprint(describe_options(model.source().import, options_)));
+    key.add(fingerprint(describe_options(model.source(), options_)));
   }
   return key;
 }
@@ -162,7 +163,7 @@ const ModelFiles& TargetBuild::files_of(const HashedModel& model, const StepRepo
   ModelFiles files = build_model(model, options_.target, toolchain_ ? &*toolchain_ : nullptr,
                                  scratch_.back().path, report);
   files.source = model.source().path;
-  files.description.options = describe_options(model.source().import, options_);
+  files.description.options = describe_options(model.source(), options_);
   return compiled_[model.name()] = std::move(files);
 }
 

@@ -95,6 +95,8 @@ static void to_json(Json& json, const ManifestOptions& options) {
           {"fix", options.fixed},    {"from", options.from},    {"to", options.to},
           {"state", options.states}, {"op", options.operators}, {"cc", options.cc}};
   if (!options.chain.empty()) json["chain"] = options.chain;
+  json["precision"] = options.precision;
+  if (!options.weights.empty()) json["weights"] = options.weights;
   if (options.pixels.empty()) return;
   json["pixels"] = options.pixels;
   json["model-pixels"] = options.model_pixels;
@@ -119,6 +121,8 @@ static void from_json(const Json& json, ManifestOptions& options) {
   options.means = json.value("mean", none);
   options.scales = json.value("scale", none);
   options.resizes = json.value("resize", none);
+  options.precision = json.value("precision", "f32");
+  options.weights = json.value("weights", "");
   json.at("cc").get_to(options.cc);
 }
 
@@ -137,6 +141,26 @@ static void from_json(const Json& json, ManifestStep& step) {
   json.at("bytes").get_to(step.bytes);
 }
 
+static void to_json(Json& json, const ManifestProgram& program) {
+  json["transactions"] = program.transactions;
+  json["compute_units"] = program.compute_units;
+  json["program_bytes"] = program.program_bytes;
+  json["weights_accounts"] = program.weights_accounts;
+  json["rent_lamports"] = program.rent_lamports;
+  json["run_bytes"] = program.run_bytes;
+  json["run_rent_lamports"] = program.run_rent_lamports;
+}
+
+static void from_json(const Json& json, ManifestProgram& program) {
+  json.at("transactions").get_to(program.transactions);
+  json.at("compute_units").get_to(program.compute_units);
+  json.at("program_bytes").get_to(program.program_bytes);
+  json.at("weights_accounts").get_to(program.weights_accounts);
+  json.at("rent_lamports").get_to(program.rent_lamports);
+  json.at("run_bytes").get_to(program.run_bytes);
+  json.at("run_rent_lamports").get_to(program.run_rent_lamports);
+}
+
 static void to_json(Json& json, const ManifestModel& model) {
   json["name"] = model.name;
   json["model_sha256"] = model.model_sha256;
@@ -149,6 +173,7 @@ static void to_json(Json& json, const ManifestModel& model) {
   json["outputs"] = model.outputs;
   json["weights_bytes"] = model.weights_bytes;
   json["workspace_bytes"] = model.workspace_bytes;
+  if (model.solana) json["solana"] = *model.solana;
   json["files"] = model.files;
   json["steps"] = model.steps;
 }
@@ -167,6 +192,7 @@ static void from_json(const Json& json, ManifestModel& model) {
   model.outputs = read_ports(json.at("outputs"));
   json.at("weights_bytes").get_to(model.weights_bytes);
   json.at("workspace_bytes").get_to(model.workspace_bytes);
+  if (json.contains("solana")) model.solana = json.at("solana").get<ManifestProgram>();
   json.at("files").get_to(model.files);
   json.at("steps").get_to(model.steps);
 }

@@ -55,6 +55,8 @@ struct ManifestOptions {
   std::vector<std::string> scales;
   std::vector<std::string> resizes;
   std::vector<std::string> chain;  ///< The files that follow the first.
+  std::string precision;
+  std::string weights;
   std::string cc;
 };
 
@@ -66,6 +68,18 @@ struct ManifestStep {
   std::string result;
   std::int64_t operations = 0;
   std::int64_t bytes = 0;
+};
+
+/// What a Solana program costs. Rents are estimates, at the rate that clusters start with.
+struct ManifestProgram {
+  std::int64_t transactions = 0;   ///< Of one run.
+  std::int64_t compute_units = 0;  ///< Of all those: a bound for every input.
+  std::int64_t program_bytes = 0;
+  std::int64_t weights_accounts = 0;
+  std::int64_t rent_lamports = 0;  ///< Of the program and those accounts.
+  // Of the account that a run needs while it lasts; 0 if it needs none.
+  std::int64_t run_bytes = 0;
+  std::int64_t run_rent_lamports = 0;
 };
 
 struct ManifestModel {
@@ -80,6 +94,7 @@ struct ManifestModel {
   std::vector<ManifestPort> outputs;
   std::int64_t weights_bytes = 0;
   std::int64_t workspace_bytes = 0;  ///< At the typical sizes, for one thread.
+  std::optional<ManifestProgram> solana;
   std::vector<ManifestStep> steps;
   std::vector<ManifestFile> files;  ///< Of all the packages that hold it.
 };

@@ -19,10 +19,22 @@ bool has_system(const Target& target) {
   return has_linux(target) || target.architecture.platform == Platform::wasi;
 }
 
+bool is_solana(const Target& target) { return target.architecture.platform == Platform::solana; }
+
+bool is_processor(const Target& target) { return !is_solana(target); }
+
+// Rows of one name suit different targets.
 constexpr PackageKind kinds[] = {
     {.name = "exe", .one_for_each_model = true, .suits = has_system, .make = make_executable},
-    {.name = "source", .needs_compiler = false, .one_for_each_model = true, .make = make_source},
-    {.name = "static", .make = make_static_library},
+    {.name = "exe", .one_for_each_model = true, .suits = is_solana, .make = make_solana_program},
+    {.name = "source",
+     .needs_compiler = false,
+     .one_for_each_model = true,
+     .suits = is_processor,
+     .make = make_source},
+    // Only the linked program tells how the weights are best packed.
+    {.name = "source", .one_for_each_model = true, .suits = is_solana, .make = make_source},
+    {.name = "static", .suits = is_processor, .make = make_static_library},
     {.name = "shared", .suits = has_system, .make = make_shared_library},
     {.name = "wheel", .suits = has_linux, .make = make_wheel},
     {.name = "onnxruntime",
@@ -36,6 +48,10 @@ constexpr PackageKind kinds[] = {
      .check = check_for_paddle,
      .make_stand_in = make_paddle_wheel},
 };
+
+bool suits(const PackageKind& kind, const Target& target) {
+  return kind.suits == nullptr || kind.suits(target);
+}
 
 void check_kind(std::string_view name, const Target& target) {
   const std::vector<std::string_view> suitable = package_kinds(target);
@@ -98,19 +114,19 @@ std::span<const PackageKind> all_package_kinds() { return kinds; }
 std::vector<std::string_view> package_kinds(const Target& target) {
   std::vector<std::string_view> names;
   for (const PackageKind& kind : kinds) {
-    if (kind.suits == nullptr || kind.suits(target)) names.push_back(kind.name);
+    if (suits(kind, target)) names.push_back(kind.name);
   }
   return names;
 }
 
 std::vector<PackageKind> choose_package_kinds(std::vector<std::string> names,
                                               const Target& target) {
-  if (names.empty() && has_system(target)) names = {"exe"};
+  if (names.empty() && (has_system(target) || is_solana(target))) names = {"exe"};
   if (names.empty()) names = {"source", "static"};
   for (const std::string& name : names) check_kind(name, target);
   std::vector<PackageKind> chosen;
   for (const PackageKind& kind : kinds) {
-    if (std::ranges::count(names, kind.name) > 0) chosen.push_back(kind);
+    if (std::ranges::count(names, kind.name) > 0 && suits(kind, target)) chosen.push_back(kind);
   }
   return with_stand_ins(std::move(chosen));
 }

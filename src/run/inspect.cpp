@@ -54,10 +54,10 @@ void summarize(const Port& port, TensorType type, std::vector<PortSummary>& summ
   if (port.kind != PortKind::shapes) summaries.push_back({port.name, std::move(type), port.kind});
 }
 
-std::string c_source(const ModelSource& source, const cpu::Compilation& compilation) {
+std::string c_source(const ModelSource& source, const PlannedModel& planned) {
   Sha256 weights;
-  compilation.write_weights([&](std::span<const std::byte> piece) { weights.update(piece); });
-  return compilation.source(model_name(source), weights.hex());
+  planned.write_weights([&](std::span<const std::byte> piece) { weights.update(piece); });
+  return planned.source(model_name(source), weights.hex());
 }
 
 /// Ends a compilation early, so that a stage can be seen even if a later one fails.
@@ -76,8 +76,8 @@ Inspection inspect(const ModelSource& source, const Target& target) {
                     .properties = model.properties,
                     .metadata = model.metadata,
                     .operators = count_operators(model.graph),
-                    .report = compiled.compilation().report()};
-  const cpu::Footprint footprint = compiled.compilation().footprint();
+                    .report = compiled.planned().report()};
+  const Footprint footprint = compiled.planned().footprint();
   if (target.architecture.platform == Platform::bare_metal) result.microcontroller = footprint;
   result.misfit = find_misfit(footprint, target);
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
@@ -109,7 +109,7 @@ std::string print_stage(const ModelSource& source, const Target& target, const s
   };
   try {
     const CompiledModel compiled(source, target, observe);
-    if (stage == "c") return c_source(source, compiled.compilation());
+    if (stage == "c") return c_source(source, compiled.planned());
   } catch (const StageReached& reached) {
     return reached.text;
   }

@@ -36,8 +36,8 @@ struct Inspection {
   std::vector<OperatorCount> operators;
   std::int64_t operations = 0;  ///< At the typical sizes.
   Report report;
-  std::optional<cpu::Footprint> microcontroller;  ///< If the target is one.
-  std::optional<std::string> misfit;              ///< Why the target cannot hold it.
+  std::optional<Footprint> microcontroller;  ///< If the target is one.
+  std::optional<std::string> misfit;         ///< Why the target cannot hold it.
 };
 
 /// Compiles as far as the memory plan, which needs no C compiler.

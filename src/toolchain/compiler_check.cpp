@@ -1,6 +1,7 @@
 #include "toolchain/compiler_check.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -27,6 +28,18 @@ constexpr Signature signatures[] = {
     {"wasm32", "__wasm32__ 1", "WebAssembly", "clang --target=wasm32-wasi -msimd128"},
 };
 
+/// Before it, a frame has at most 512 bytes.
+constexpr int oldest_clang_for_solana = 17;
+
+/// 0 for another compiler.
+int clang_version(std::string_view macros) {
+  constexpr std::string_view definition = "#define __clang_major__ ";
+  int version = 0;
+  if (const std::size_t start = macros.find(definition); start != std::string_view::npos)
+    std::from_chars(macros.begin() + start + definition.size(), macros.end(), version);
+  return version;
+}
+
 }  // namespace
 
 void check_compiler_suits(const Target& target, std::string_view compiler,
@@ -37,8 +50,8 @@ void check_compiler_suits(const Target& target, std::string_view compiler,
   const Architecture& architecture = target.architecture;
   if (architecture.platform == Platform::solana) {
     // It is told the target, and so may be for any by default.
-    if (defines("__clang__ 1")) return;
-    throw UserError("{} is not Clang, which alone compiles for {}", printable(compiler),
+    if (clang_version(macros) >= oldest_clang_for_solana) return;
+    throw UserError("{} is not Clang 17 or later, which alone compiles for {}", printable(compiler),
                     target.name)
         .with_hint("leave out --cc, or give a compiler such as \"clang-19\"");
   }

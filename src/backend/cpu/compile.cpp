@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/cpu/footprint.h"
 #include "backend/cpu/print_program.h"
 #include "backend/cpu/print_source.h"
 #include "backend/cpu/unfold_convolutions.h"

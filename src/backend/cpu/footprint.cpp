@@ -24,10 +24,6 @@ RunMemory measure_run(const KernelSet& set,
 
 }  // namespace
 
-std::int64_t RunMemory::total() const {
-  return saturating_add(workspace, saturating_add(inputs, outputs));
-}
-
 Footprint measure_footprint(const KernelSet& set, const Model& model) {
   const auto least = [](const Dim& bytes) { return std::max<std::int64_t>(bytes.range().min, 0); };
   bool is_bounded = true;

@@ -1,31 +1,9 @@
-// The memory that a compiled model takes, known before any C is compiled.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
+#include "backend/footprint.h"
 #include "ir/model.h"
 
 namespace hardtack::cpu {
-
-/// In bytes, for one thread. An output whose size depends on data is part of the workspace.
-struct RunMemory {
-  std::int64_t workspace = 0;
-  std::int64_t inputs = 0;
-  std::int64_t outputs = 0;
-
-  std::int64_t total() const;
-};
-
-struct Footprint {
-  std::int64_t weights = 0;
-  RunMemory least;
-  RunMemory typical;
-  std::optional<RunMemory> most;  ///< If every size has a bound.
-  /// Estimates, fitted to Thumb-2 built for size. The code includes its tables and messages.
-  std::int64_t code = 0;
-  std::int64_t stack = 0;
-};
 
 struct KernelSet;
 

@@ -45,11 +45,22 @@ Json built_json(const Built& built) {
   const auto file_json = [&](const ManifestFile& file) -> Json {
     return {{"path", (built.folder / file.path).string()}, {"bytes", file.bytes}};
   };
-  return {{"name", built.model.name},
-          {"target", built.target},
-          {"folder", built.folder.string()},
-          {"from_cache", built.from_cache},
-          {"files", array_of(built.model.files, file_json)}};
+  Json json = {{"name", built.model.name},
+               {"target", built.target},
+               {"precision", built.model.options.precision},
+               {"folder", built.folder.string()},
+               {"from_cache", built.from_cache},
+               {"files", array_of(built.model.files, file_json)}};
+  if (const std::optional<ManifestProgram>& program = built.model.solana) {
+    json["transactions"] = program->transactions;
+    json["compute_units"] = program->compute_units;
+    json["program_bytes"] = program->program_bytes;
+    json["weights_accounts"] = program->weights_accounts;
+    json["rent_lamports"] = program->rent_lamports;
+    json["run_bytes"] = program->run_bytes;
+    json["run_rent_lamports"] = program->run_rent_lamports;
+  }
+  return json;
 }
 
 Json output_json(const NamedTensor& output) {
@@ -165,16 +176,16 @@ Json location_json(const Location& location) {
   return {{"name", location.name}, {"emulated", location.emulated}};
 }
 
-Json flash_json(const std::optional<cpu::Footprint>& footprint) {
+Json flash_json(const std::optional<Footprint>& footprint) {
   if (!footprint) return {};
   return {{"bytes", saturating_add(footprint->weights, footprint->code)},
           {"weights_bytes", footprint->weights},
           {"estimated_code_bytes", footprint->code}};
 }
 
-Json ram_json(const std::optional<cpu::Footprint>& footprint) {
+Json ram_json(const std::optional<Footprint>& footprint) {
   if (!footprint) return {};
-  const cpu::RunMemory run = footprint->most.value_or(footprint->typical);
+  const RunMemory run = footprint->most.value_or(footprint->typical);
   return {{"bytes", saturating_add(run.total(), footprint->stack)},
           {"bounded", footprint->most.has_value()},
           {"workspace_bytes", run.workspace},

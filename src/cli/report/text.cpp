@@ -219,8 +219,8 @@ std::string describe_fastest(const std::vector<Location>& locations) {
   return locations.front().name == this_machine ? "yes" : "yes: " + locations.front().name;
 }
 
-std::string describe(const cpu::Footprint& footprint) {
-  const cpu::RunMemory run = footprint.most.value_or(footprint.typical);
+std::string describe(const Footprint& footprint) {
+  const RunMemory run = footprint.most.value_or(footprint.typical);
   Table table("<<");
   table.add({"flash", fmt::format("{} ({} of weights, and an estimated {} of code)",
                                   format_bytes(saturating_add(footprint.weights, footprint.code)),
@@ -245,6 +245,34 @@ std::string describe_fit(const Inspection& inspection) {
   return text;
 }
 
+std::string describe_rent(std::int64_t lamports) {
+  return fmt::format("about {:.3g} SOL", static_cast<double>(lamports) / 1e9);
+}
+
+std::string describe_on_chain(const ManifestModel& model) {
+  if (!model.solana) return "";
+  const ManifestProgram& program = *model.solana;
+  std::string bytes = fmt::format("{} in the program", fmt::group_digits(program.program_bytes));
+  if (program.weights_accounts > 0) {
+    bytes += fmt::format(", and {} of weights in {}", fmt::group_digits(model.weights_bytes),
+                         counted(program.weights_accounts, "account"));
+  }
+  Table table("<<");
+  table.add({"transactions", fmt::format("{} for a run", program.transactions)});
+  table.add({"compute units", fmt::format("at most {}, whatever the input",
+                                          fmt::group_digits(program.compute_units))});
+  table.add({"bytes", bytes});
+  table.add({"rent", describe_rent(program.rent_lamports) +
+                         ", at the standard rate (`deploy` asks the cluster)"});
+  if (program.run_bytes > 0) {
+    table.add({"", fmt::format("and {} for a run's account of {}, until it is closed",
+                               describe_rent(program.run_rent_lamports),
+                               format_bytes(program.run_bytes))});
+  }
+  return fmt::format("\n{} on Solana, in {}\n{}", model.name, model.options.precision,
+                     table.text("  "));
+}
+
 std::string section(std::string_view title, const std::string& body) {
   return body.empty() ? "" : fmt::format("{}\n{}", title, body);
 }
@@ -266,7 +294,9 @@ std::string as_text(const std::vector<Built>& results) {
                  built.from_cache ? "(from the cache)" : ""});
     }
   }
-  return table.text();
+  std::string text = table.text();
+  for (const Built& built : results) text += describe_on_chain(built.model);
+  return text;
 }
 
 std::string as_text(const RunResult& result) {

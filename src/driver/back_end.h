@@ -1,0 +1,37 @@
+// All that the driver does differently for each back end. Each has a file of its own here.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "driver/model_build.h"
+
+namespace hardtack {
+
+/// What a back end is to write, and where.
+struct ModelJob {
+  const ModelSource& source;
+  const Target& target;
+  const Toolchain* toolchain;  ///< Null if no package needs a compiler.
+  const ModelFiles& files;
+  const StepReporter& report;
+};
+
+struct BackEnd {
+  std::span<const Precision> precisions;  ///< The first is the usual one.
+  bool has_accounts = false;              ///< Whether --weights means anything.
+  std::unique_ptr<PlannedModel> (*plan)(const Model& model, const ModelSource& source,
+                                        const Target& target, const StageObserver& observe);
+  /// Writes the files that packages are made from.
+  ManifestModel (*build)(const ModelJob& job);
+};
+
+const BackEnd& cpu_back_end();
+const BackEnd& solana_back_end();
+
+const BackEnd& back_end_of(const Target& target);
+
+/// Writes NAME.c, NAME.h and NAME.c.weights, and describes them.
+ManifestModel write_c(const Model& model, const PlannedModel& planned, const ModelJob& job);
+
+}  // namespace hardtack
