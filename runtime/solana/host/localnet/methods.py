@@ -43,6 +43,10 @@ class Node:
             self._chain.advance()
             self._turn.notify_all()
 
+    def halt(self) -> None:
+        """For good, so that no thread is inside LiteSVM while Python exits."""
+        self._turn.acquire()
+
     def call(self, method: str, parameters: list[Any]) -> Any:
         name = "rpc_" + re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), method)
         if "_" in method or not hasattr(self, name):
