@@ -52,6 +52,7 @@ hardtack_layer(toolchain)
 hardtack_layer(package)
 hardtack_layer(driver)
 hardtack_layer(run)
+hardtack_layer(deploy)
 hardtack_layer(cli)
 
 hardtack_embed_runtime(hardtack_support)

@@ -32,8 +32,8 @@ int report(const Error& error) {
 }
 
 int dispatch(int argc, const char* const* argv) {
-  const Verb verbs[] = {build_verb(),   run_verb(),  verify_verb(), bench_verb(),
-                        inspect_verb(), link_verb(), targets_verb()};
+  const Verb verbs[] = {build_verb(), run_verb(),    verify_verb(),   bench_verb(),  inspect_verb(),
+                        link_verb(),  deploy_verb(), localnet_verb(), targets_verb()};
   const Verb* verb = parse_command_line(verbs, argc, argv);
   const int status = verb != nullptr ? verb->run() : 0;
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

@@ -41,6 +41,8 @@ Verb verify_verb();
 Verb bench_verb();
 Verb inspect_verb();
 Verb link_verb();
+Verb deploy_verb();
+Verb localnet_verb();
 Verb targets_verb();
 
 }  // namespace hardtack::cli

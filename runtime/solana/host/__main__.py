@@ -2,6 +2,7 @@
 
 A verb is a module with `add_arguments(parser)` and `main(arguments)`. What that returns goes to
 stdout as JSON, and so does a failure, as {"error": ..., "hint": ...}. Progress goes to stderr.
+The verbs that take over the command's process print their own results, and fail as it does.
 """
 
 from __future__ import annotations
@@ -11,12 +12,16 @@ import importlib
 import json
 import signal
 import sys
+import traceback
 
-from .errors import HardtackError, MachineError, UsageError
+from .errors import HardtackError, MachineError, UsageError, printable
 
 VERBS = {
     "run": ".run",
+    "deploy": ".deploy",
+    "localnet": ".localnet",
 }
+TAKING_OVER = ("deploy", "localnet")
 
 
 def main(verb: str, *words: str) -> int:
@@ -25,15 +30,32 @@ def main(verb: str, *words: str) -> int:
     module = importlib.import_module(VERBS[verb], __package__)
     parser = argparse.ArgumentParser(prog=verb)
     module.add_arguments(parser)
+    report = _print_for_people if verb in TAKING_OVER else _print_for_the_command
     try:
-        print(json.dumps(module.main(parser.parse_args(words))))
+        result = module.main(parser.parse_args(words))
     except HardtackError as error:
-        print(json.dumps({"error": error.message, "hint": error.hint}))
+        report({"error": error.message, "hint": error.hint})
         return 2 if isinstance(error, UsageError) else 3 if isinstance(error, MachineError) else 70
     except KeyboardInterrupt:
-        print(json.dumps({"error": "interrupted", "hint": ""}))
+        report({"error": "interrupted", "hint": ""})
         return 3
+    except Exception:
+        traceback.print_exc()
+        report({"error": "unexpected exception", "hint": "this is a bug in hardtack"})
+        return 70
+    if verb not in TAKING_OVER:
+        _print_for_the_command(result)
     return 0
+
+
+def _print_for_the_command(result: object) -> None:
+    print(json.dumps(result))
+
+
+def _print_for_people(failure: dict[str, str]) -> None:
+    for label, text in failure.items():
+        if text:
+            print(f"{label}:", "\n  ".join(map(printable, text.split("\n"))), file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -183,7 +183,9 @@ class RpcCluster:
                 continue
             signatures.add(signature)
             wire, last_valid = _wire(transaction), latest["lastValidBlockHeight"]
-            launched.append(_Flight(flight.request, flight.signings + 1, signature, wire, last_valid))
+            launched.append(
+                _Flight(flight.request, flight.signings + 1, signature, wire, last_valid)
+            )
             self._send(wire)
         return launched
 
@@ -209,7 +211,9 @@ class RpcCluster:
         self._seen_slot = max(self._seen_slot, status["slot"])
         if status["err"] is not None:
             meta = self._meta_of(flight.signature) or {}
-            raise _failure(f"transaction {flight.signature}", status["err"], meta.get("logMessages"))
+            raise _failure(
+                f"transaction {flight.signature}", status["err"], meta.get("logMessages")
+            )
 
     def _simulate(self, request: Request) -> dict[str, Any]:
         """A failure that is found here costs no fee."""
@@ -281,4 +285,6 @@ def _failure(subject: str, error: Any, logs: list[str] | None) -> TransactionErr
     cause = error["InstructionError"][1] if is_of_instruction else error
     code = cause.get("Custom") if isinstance(cause, dict) else None
     words = cause if isinstance(cause, str) else json.dumps(cause)
-    return TransactionError("\n".join([f"{subject} failed: {words}", *(logs or [])[-3:]]), code, logs or [])
+    return TransactionError(
+        "\n".join([f"{subject} failed: {words}", *(logs or [])[-3:]]), code, logs or []
+    )

@@ -1,5 +1,9 @@
 #include "run/solana/host.h"
 
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "support/error.h"
@@ -56,9 +60,12 @@ runpy.run_module("hardtack_host.solana", run_name="__main__")
   throw InternalError("{}", message);
 }
 
-}  // namespace
+struct HostCommand {
+  std::vector<std::string> words;
+  CacheFolder site;  ///< Keeps the package from being evicted.
+};
 
-std::string call_host(const std::string& verb, const std::vector<std::string>& arguments) {
+HostCommand host_command(const std::string& verb, const std::vector<std::string>& arguments) {
   const std::optional<PythonPackage> solders = find_python_package("solders");
   if (!solders) {
     throw EnvironmentError(
@@ -78,9 +85,26 @@ std::string call_host(const std::string& verb, const std::vector<std::string>& a
                                       solders->folder.parent_path().string(),
                                       verb};
   command.insert(command.end(), arguments.begin(), arguments.end());
-  ProcessResult ended = run_process(command, {.shares_terminal = true});
+  return {std::move(command), site};
+}
+
+}  // namespace
+
+std::string call_host(const std::string& verb, const std::vector<std::string>& arguments) {
+  const HostCommand command = host_command(verb, arguments);
+  ProcessResult ended = run_process(command.words, {.shares_terminal = true});
   if (!ended.ok()) throw_failure(ended);
   return std::move(ended.out);
+}
+
+void become_host(const std::string& verb, const std::vector<std::string>& arguments) {
+  HostCommand command = host_command(verb, arguments);
+  std::vector<char*> argv;
+  argv.reserve(command.words.size() + 1);
+  for (std::string& word : command.words) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  ::execvp(argv[0], argv.data());
+  throw EnvironmentError("cannot run {}: {}", argv[0], std::strerror(errno));
 }
 
 }  // namespace hardtack::solana

@@ -10,4 +10,7 @@ namespace hardtack::solana {
 /// error, for its questions and progress. Its failures are thrown as errors of the same kind.
 std::string call_host(const std::string& verb, const std::vector<std::string>& arguments);
 
+/// Replaces this process with a verb that prints its own results and errors.
+[[noreturn]] void become_host(const std::string& verb, const std::vector<std::string>& arguments);
+
 }  // namespace hardtack::solana

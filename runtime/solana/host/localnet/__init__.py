@@ -60,7 +60,9 @@ def _genesis_hash(given: str | None) -> Hash:
     try:
         return Hash(bytes(Pubkey.from_string(given)) if given else os.urandom(32))
     except ValueError:
-        raise UsageError(f"--genesis-hash takes 32 bytes in base58, not {quoted(given or '')}") from None
+        raise UsageError(
+            f"--genesis-hash takes 32 bytes in base58, not {quoted([given])}"
+        ) from None
 
 
 def _announce(place: str, chain: Chain, as_json: bool) -> None:

@@ -1,0 +1,62 @@
+#include "deploy/solana.h"
+
+#include "run/solana/host.h"
+#include "support/error.h"
+
+namespace hardtack {
+namespace {
+
+/// Each value is joined to its flag, so that one that starts with a dash stays a value.
+struct Words {
+  std::vector<std::string> list;
+
+  void add(std::string_view flag, std::string_view value) {
+    if (!value.empty()) list.push_back(fmt::format("{}={}", flag, value));
+  }
+  void add_if(bool is_on, std::string_view flag) {
+    if (is_on) list.emplace_back(flag);
+  }
+};
+
+}  // namespace
+
+void deploy_to_solana(const Built& built, const std::string& destination,
+                      const DeployOptions& options) {
+  const SolanaDeployOptions& solana = options.solana;
+  if (solana.is_final && options.close) {
+    throw UserError("--final and --close cannot go together");
+  }
+  Words words;
+  words.add("--idl", (built.folder / (built.model.name + ".idl.json")).string());
+  words.add("--destination", destination);
+  words.add("--keypair", solana.keypair);
+  words.add("--program-id", solana.program_id);
+  words.add("--upgrade-authority", solana.upgrade_authority);
+  words.add("--priority-fee", solana.priority_fee);
+  words.add_if(solana.is_final, "--final");
+  words.add_if(options.close, "--close");
+  words.add_if(options.dry_run, "--dry-run");
+  words.add_if(options.yes, "--yes");
+  words.add_if(options.json, "--json");
+  solana::become_host("deploy", words.list);
+}
+
+void serve_localnet(const LocalnetOptions& options) {
+  if (options.port > UINT16_MAX) {
+    throw UserError("--port takes a number up to {}, not {}", UINT16_MAX, options.port);
+  }
+  Words words;
+  words.add("--port", std::to_string(options.port));
+  words.add("--slot-ms", std::to_string(options.slot_milliseconds));
+  words.add("--seed", std::to_string(options.seed));
+  words.add("--genesis-hash", options.genesis_hash);
+  words.add_if(options.json, "--json");
+  for (const auto& [flag, given] : options.fault_rates) {
+    const double rate = given.value_or(0);
+    if (rate > 1) throw UserError("{} takes a share from 0 to 1, not {}", flag, rate);
+    words.add(flag, fmt::to_string(rate));
+  }
+  solana::become_host("localnet", words.list);
+}
+
+}  // namespace hardtack
