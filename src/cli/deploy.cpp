@@ -33,6 +33,7 @@ Verb deploy_verb() {
       {"--dry-run", "", "Give the steps and the cost, and send nothing", &options.dry_run},
       {"--close", "", "Close the program and its accounts, and get their rent back",
        &options.close},
+      {"--tidy", "", "Close only what interrupted uploads and runs left behind", &options.tidy},
       {"-y,--yes", "", "Spend on mainnet without asking", &options.yes},
   };
   const Flags solana_flags = {

@@ -19,6 +19,7 @@ struct DeployOptions {
   std::string name;  ///< Of the model, if the folder holds several.
   bool dry_run = false;
   bool close = false;  ///< Undo the deployment instead.
+  bool tidy = false;   ///< Only remove what interrupted work left behind.
   bool yes = false;    ///< To every question.
   bool json = false;
   SolanaDeployOptions solana;

@@ -23,8 +23,8 @@ struct Words {
 void deploy_to_solana(const Built& built, const std::string& destination,
                       const DeployOptions& options) {
   const SolanaDeployOptions& solana = options.solana;
-  if (solana.is_final && options.close) {
-    throw UserError("--final and --close cannot go together");
+  if (int{solana.is_final} + int{options.close} + int{options.tidy} > 1) {
+    throw UserError("only one of --final, --close and --tidy can be given");
   }
   Words words;
   words.add("--idl", (built.folder / (built.model.name + ".idl.json")).string());
@@ -35,6 +35,7 @@ void deploy_to_solana(const Built& built, const std::string& destination,
   words.add("--priority-fee", solana.priority_fee);
   words.add_if(solana.is_final, "--final");
   words.add_if(options.close, "--close");
+  words.add_if(options.tidy, "--tidy");
   words.add_if(options.dry_run, "--dry-run");
   words.add_if(options.yes, "--yes");
   words.add_if(options.json, "--json");

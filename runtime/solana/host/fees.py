@@ -9,9 +9,6 @@ from solders import compute_budget, system_program
 from .cluster import LAMPORTS_PER_SIGNATURE, TRANSACTION_COMPUTE_UNITS, Request
 from .loader import LOADER
 
-# What with_price() may add: the Compute Budget program's address, and two instructions.
-PRICE_BYTES = 32 + 12 + 8
-
 _SET_LIMIT = b"\x02"
 # What a cluster allows an instruction when no limit is set.
 _BUILTIN_UNITS = 3000
@@ -37,7 +34,11 @@ def with_price(request: Request, price: int) -> Request:
 
 def fee_of(request: Request, price: int) -> int:
     signatures = len({signer.pubkey() for signer in request.signers})
-    return LAMPORTS_PER_SIGNATURE * signatures + -(-price * _limit(request) // 10**6)
+    return LAMPORTS_PER_SIGNATURE * signatures + priority_fee_of(_limit(request), price)
+
+
+def priority_fee_of(compute_units: int, price: int) -> int:
+    return -(-price * compute_units // 10**6)
 
 
 def _stated_limit(request: Request) -> int | None:

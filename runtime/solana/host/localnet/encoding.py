@@ -61,7 +61,8 @@ def account_json(account: Account | None, config: Json) -> Json | None:
     encoding = config.get("encoding", "binary")
     if encoding in ("binary", "base58") and len(data) > _MAX_BASE58_ACCOUNT_BYTES:
         raise ValueError(
-            "Encoded binary (base 58) data should be less than 128 bytes, please use Base64 encoding."
+            "Encoded binary (base 58) data should be less than 128 bytes, "
+            "please use Base64 encoding."
         )
     return {
         "lamports": account.lamports,

@@ -1,4 +1,4 @@
-"""The JSON-RPC methods of the local cluster. One that raises ValueError was given bad parameters."""
+"""The JSON-RPC methods of the local cluster. A ValueError means bad parameters."""
 
 from __future__ import annotations
 
