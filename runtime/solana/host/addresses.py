@@ -40,10 +40,11 @@ def program_of(cluster: Cluster, payer: Pubkey, name: str) -> Seeded:
 
 
 def is_spent(cluster: Cluster, program: Pubkey) -> bool:
+    # In this order, a deployment that lands between the reads does not look like a closed program.
+    account = cluster.account(program, range(0))
     data = cluster.account(loader.program_data_address(program), range(0))
     if data is not None:
         return data.owner != loader.LOADER  # The loader cannot create one that was sent lamports.
-    account = cluster.account(program, range(0))
     return account is not None and account.owner != system_program.ID
 
 

@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--keypair")
     parser.add_argument("--program-id")
     parser.add_argument("--priority-fee", default="0")
+    parser.add_argument("--yes", action="store_true")
 
 
 def main(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -28,6 +29,7 @@ def main(arguments: argparse.Namespace) -> dict[str, Any]:
         arguments.keypair,
         arguments.program_id,
         arguments.priority_fee,
+        asks=not arguments.yes,
     )
     run = client.run(arguments.inputs.read_bytes(), arguments.seed)
     arguments.outputs.write_bytes(run.outputs)
