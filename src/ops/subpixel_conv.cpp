@@ -4,6 +4,8 @@
 // output (i + tap) * s + phase. So the outputs come in blocks of s phases, and each phase of block
 // q is a convolution with stride 1 over the inputs q - tap. One convolution computes all phases as
 // filters of their own, and views put them in their places. No zero is put between the inputs.
+#include "ops/subpixel_conv.h"
+
 #include "ops/composites.h"
 #include "ops/window_checks.h"
 
@@ -100,24 +102,39 @@ Value interleave_phases(Builder& b, Value y, const std::vector<AxisPlan>& plans,
   return b.reshape(b.transpose(b.reshape(y, split), order), joined);
 }
 
-Value subpixel_conv(Builder& b, Value x, Value weights, const std::vector<Window>& windows,
-                    std::int64_t groups, const Shape& result_space) {
+}  // namespace
+
+Value subpixel_conv(Builder& b, const Shape& input, Value weights,
+                    const std::vector<Window>& windows, std::int64_t groups,
+                    const Shape& result_space, const Convolver& convolve) {
   const int axes = static_cast<int>(windows.size());
   std::vector<AxisPlan> plans;
   std::vector<Window> taps;
   Shape blocks;
   for (int i = 0; i < axes; ++i) {
-    plans.push_back(plan_axis(windows[i], x.dim(1 + i), result_space[i]));
+    plans.push_back(plan_axis(windows[i], input[1 + i], result_space[i]));
     taps.push_back(plans[i].taps);
     blocks.push_back(plans[i].blocks);
   }
-  Value y = b.conv(x, arrange_weights(b, weights, plans, groups), taps, groups, blocks);
+  Value y = convolve(arrange_weights(b, weights, plans, groups), {taps, groups}, blocks);
   y = interleave_phases(b, y, plans, groups, weights.dim(1));
   for (int i = 0; i < axes; ++i) y = b.slice(y, 1 + i, plans[i].skipped, result_space[i]);
   return y;
 }
 
-}  // namespace
+std::vector<Window> windows_of_conv_transpose(const Node& node) {
+  const auto list = [&](const char* name) {
+    return std::get<std::vector<std::int64_t>>(node.as<op::Composite>()->attributes.at(name));
+  };
+  const std::optional<std::vector<Dim>> paddings = known_integers(node.operands[2]);
+  HT_ASSERT(paddings);
+  std::vector<Window> windows;
+  for (int i = 0; i < std::ssize(*paddings); ++i) {
+    windows.push_back({node.operands[1].dim(2 + i).value(), list("strides")[i],
+                       list("dilations")[i], (*paddings)[i]});
+  }
+  return windows;
+}
 
 Value conv_transpose(Builder& b, Value x, Value weights, const std::vector<Window>& windows,
                      std::int64_t groups, const Shape& result_space) {
@@ -146,7 +163,10 @@ Value conv_transpose(Builder& b, Value x, Value weights, const std::vector<Windo
   const Value padding =
       b.symbolic(std::move(paddings), {static_cast<std::int64_t>(windows.size())});
   const auto body = [&](Builder& inner, const Values& in) {
-    return Values{subpixel_conv(inner, in[0], in[1], windows, groups, result_space)};
+    const auto convolve = [&](Value filters, const op::Conv& conv, const Shape& space) {
+      return inner.conv(in[0], filters, conv.windows, conv.groups, space);
+    };
+    return Values{subpixel_conv(inner, x.shape(), in[1], windows, groups, result_space, convolve)};
   };
   return b.composite(std::string(composite_name::conv_transpose),
                      {{"strides", strides}, {"dilations", dilations}, {"groups", groups}},
