@@ -3,7 +3,7 @@
 #ifndef HT_SOLANA_SCALAR_H
 #define HT_SOLANA_SCALAR_H
 
-#include "base.h"
+#include "solana/kernels/registers.h"
 
 /* All ones if x is negative, and otherwise 0. */
 HT_INLINE uint64_t ht_sign_mask(int64_t x) { return (uint64_t)(x >> 63); }
@@ -12,16 +12,10 @@ HT_INLINE uint64_t ht_negate_if(uint64_t x, uint64_t mask) { return (x ^ mask) -
 
 HT_INLINE uint64_t ht_magnitude(int64_t x) { return ht_negate_if((uint64_t)x, ht_sign_mask(x)); }
 
-/* Makes the optimiser forget what it knows of a variable. That keeps LLVM from rewriting a formula
- * as one that is cheaper on a CPU and dearer here, or computing both sides of a branch. */
-#ifdef __bpf__
-#define HT_HIDE(variable) __asm__ volatile("" : "+r"(variable))
-#else
-#define HT_HIDE(variable) (void)(variable)
-#endif
-
+/* The same value, of which the optimiser then knows nothing. That keeps LLVM from rewriting a
+ * formula as one that is cheaper on a CPU and dearer here, or computing both sides of a branch. */
 HT_INLINE uint64_t ht_opaque(uint64_t x) {
-  HT_HIDE(x);
+  HT_PIN(x);
   return x;
 }
 

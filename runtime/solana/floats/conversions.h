@@ -29,6 +29,19 @@ HT_INLINE uint16_t ht_bf16_from_f32(uint32_t x) {
   return (uint16_t)(ht_is_nan(HT_FORMAT_f32, x) ? x >> 16 | 0x40 : ht_shift_rounding(x, 16));
 }
 
+/* The size of the float nearest to n. This is the only conversion in an integer model, and is done
+ * for each of its outputs, so it leaves out what ht_nearest() does for the ends of the range. */
+HT_INLINE uint64_t ht_nearest_to_whole(ht_format f, uint64_t n) {
+  if (n == 0) return 0;
+  const int64_t zeros = ht_count_zeros(ht_opaque(n));
+  const uint64_t aligned = n << zeros, digits = ht_opaque(aligned >> (63 - f.fraction_bits));
+  const uint64_t size =
+      ht_opaque(((uint64_t)(62 + ht_bias(f) - zeros) << f.fraction_bits) + digits);
+  /* An odd result makes a tie more than half. */
+  const uint64_t dropped = aligned << (f.fraction_bits + 1) | (digits & 1);
+  return dropped > ht_bit(63) ? ht_opaque(size + 1) : size;
+}
+
 /* The whole part of |x|, or `limit` if that is less. NaN gives 0. */
 HT_INLINE uint64_t ht_whole_part(ht_format f, uint64_t x, uint64_t limit) {
   const uint64_t size = ht_size_of(f, x);
@@ -52,7 +65,7 @@ HT_INLINE uint64_t ht_whole_part(ht_format f, uint64_t x, uint64_t limit) {
 #define HT_DEFINE_ALL_CASTS(f, F)                                                                \
   HT_SHARED F ht_##f##_from_signed(int64_t x) {                                                  \
     const uint64_t sign = ht_sign_mask(x) & ht_sign_bit(HT_FORMAT_##f);                          \
-    return (F)(sign | ht_nearest_##f(ht_magnitude(x), 0));                                       \
+    return (F)(sign | ht_nearest_to_whole(HT_FORMAT_##f, ht_magnitude(x)));                      \
   }                                                                                              \
   HT_SHARED int64_t ht_signed_from_##f(F x, uint64_t highest) {                                  \
     const uint64_t negative = ht_sign_mask_of(HT_FORMAT_##f, x);                                 \

@@ -55,29 +55,39 @@ static const uint8_t ht_zeros_of_6[64] __attribute__((unused)) = {
     6, 5, 4, 4, 3, 3, 3, 3, 2, 2, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
     0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
 
+/* A step of the search for the leading one. */
+HT_INLINE void ht_skip_bits(uint64_t* x, int64_t* zeros, int count) {
+  if (*x < ht_bit(count)) return;
+  *x = ht_opaque(*x >> count);
+  *zeros -= count;
+}
+
 /* `base` plus the leading zeros of a number of 24 bits. */
 HT_INLINE int64_t ht_add_zeros_of_24(int64_t base, uint64_t x) {
   int64_t zeros = base + 18;
-  if (x >= 1 << 12) x = ht_opaque(x >> 12), zeros -= 12;
-  if (x >= 1 << 6) x = ht_opaque(x >> 6), zeros -= 6;
+  ht_skip_bits(&x, &zeros, 12);
+  ht_skip_bits(&x, &zeros, 6);
   return zeros + ht_zeros_of_6[x];
 }
 
-HT_SHARED int64_t ht_leading_zeros(uint64_t x) {
-  int64_t zeros = 40;
-  if (x >= 1 << 24) x = ht_opaque(x >> 24), zeros = 16;
-  if (x >= 1 << 24) x = ht_opaque(x >> 24), zeros = -8;
-  return ht_add_zeros_of_24(zeros, x);
+HT_INLINE int64_t ht_count_zeros(uint64_t x) {
+  int64_t zeros = 58;
+  ht_skip_bits(&x, &zeros, 24);
+  ht_skip_bits(&x, &zeros, 24);
+  ht_skip_bits(&x, &zeros, 12);
+  ht_skip_bits(&x, &zeros, 6);
+  return zeros + ht_zeros_of_6[x];
 }
+
+HT_SHARED int64_t ht_leading_zeros(uint64_t x) { return ht_count_zeros(x); }
 
 /* x / 2^count, to nearest with ties to even, for a constant count. */
 HT_INLINE uint64_t ht_shift_rounding(uint64_t x, int count) {
   return (x + (x >> count & 1) + (ht_bit(count - 1) - 1)) >> count;
 }
 
-/* The same for any count above 0, and an x from 1 to 2^62 - 1. */
+/* The same for any count from 1 to 63, and an x from 1 to 2^62 - 1. */
 HT_INLINE uint64_t ht_shift_rounding_by(uint64_t x, int64_t count) {
-  if (count > 62) return 0;
   const uint64_t nudged = ht_opaque(x + (x >> count & 1));
   return (((2 * nudged - 1) >> count) + 1) >> 1;
 }
@@ -97,7 +107,7 @@ HT_INLINE uint64_t ht_nearest(ht_format f, uint64_t digits, int64_t exponent) {
   if (field >= 2 * ht_bias(f)) return ht_infinity(f);
   const uint64_t aligned = ht_shift_sticky(digits << zeros, 2);
   const int excess = 61 - f.fraction_bits;
-  if (field < 0) return ht_shift_rounding_by(aligned, excess - field);
+  if (field < 0) return ht_shift_rounding_by(aligned, ht_min_i64(excess - field, 63));
   return ((uint64_t)field << f.fraction_bits) + ht_shift_rounding(aligned, excess);
 }
 

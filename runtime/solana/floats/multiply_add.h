@@ -14,109 +14,124 @@ enum {
   HT_F32_NAN = 0x7fc00000
 };
 
-/* The sign bit. Widening it for ht_opaque() would take an instruction more. */
-HT_INLINE uint32_t ht_f32_sign(uint32_t x) {
-  x &= ~(uint32_t)HT_F32_SIZE;
-  HT_HIDE(x);
+/* Puts a value in the register that a function returns. A result starts there as its sign, so no
+ * path ends by moving it. */
+HT_INLINE uint32_t ht_as_result(uint32_t x) {
+#ifdef __bpf__
+  register uint32_t result __asm__("r0") = x;
+  HT_PIN(result);
+  x = result;
+#endif
   return x;
 }
 
-/* For when an operand is infinite or NaN. */
-HT_INLINE uint64_t ht_unbounded_product(uint64_t size_a, uint64_t size_b) {
-  return size_a == 0 || size_b == 0 ? HT_F32_NAN : ht_max_u64(size_a, size_b);
+HT_INLINE uint32_t ht_f32_sign(uint32_t x) { return ht_as_result(x & ~(uint32_t)HT_F32_SIZE); }
+
+HT_INLINE uint32_t ht_with_sign(uint32_t sign, uint64_t size) {
+  return ht_as_result(sign | (uint32_t)size);
 }
 
-/* The size of a product, from its operands' exponent fields and fractions. */
-HT_INLINE uint64_t ht_product_size(uint64_t field_a, uint64_t a, uint64_t field_b, uint64_t b) {
-  if (field_a == 255 || field_b == 255)
-    return ht_unbounded_product(field_a << 23 | a, field_b << 23 | b);
-  int64_t zeros, field;
-  uint64_t product;
-  if (field_a != 0 && field_b != 0) {
-    product = ht_opaque((a | HT_F32_IMPLICIT) * (b | HT_F32_IMPLICIT));
-    zeros = (int64_t)(product >> 47 ^ 1);
-    field = (int64_t)ht_opaque(field_a + field_b - 127);
-  } else {
-    /* If both are subnormal this is wrong, but the result is 0 all the same. */
-    if (field_a == 0)
-      b = ht_opaque(b | HT_F32_IMPLICIT);
-    else
-      a = ht_opaque(a | HT_F32_IMPLICIT);
-    product = ht_opaque(a * b);
-    if (product == 0) return 0;
-    zeros = ht_add_zeros_of_24(1, ht_opaque(product >> 23));
-    field = (int64_t)ht_opaque(field_a + field_b - 126);
+/* The product of a size that is infinite or NaN and another. */
+HT_INLINE uint32_t ht_unbounded_product(uint32_t sign, uint64_t size_a, uint64_t size_b) {
+  return ht_with_sign(sign, size_a == 0 || size_b == 0 ? HT_F32_NAN : ht_max_u64(size_a, size_b));
+}
+
+/* `product` has 48 bits, of which `zeros` lead. Its leading one adds 1 to the exponent's field. */
+HT_INLINE uint32_t ht_rounded_product(uint32_t sign, uint64_t product, int64_t zeros,
+                                      int64_t field) {
+  if (zeros > field) {
+    const int64_t count = (int64_t)ht_opaque((uint64_t)(24 - field));
+    return count > 48 ? sign : ht_with_sign(sign, ht_shift_rounding_by(product, count));
   }
-  /* The product now has 48 bits, and its leading one adds 1 to the field. */
-  product <<= zeros;
-  field -= zeros;
-  if (field < 0) return ht_shift_rounding_by(product, 24 - field);
-  if (field > 253) return HT_F32_INFINITY;
-  return ((uint64_t)field << 23) + ht_shift_rounding(product, 24);
+  field = (int64_t)ht_opaque((uint64_t)(field - zeros));
+  if (field > 253) return ht_with_sign(sign, HT_F32_INFINITY);
+  return ht_with_sign(sign, ((uint64_t)field << 23) + ht_shift_rounding(product << zeros, 24));
+}
+
+/* If the other is subnormal too, it has no implicit bit, but the result is 0 all the same. */
+HT_INLINE uint32_t ht_product_of_subnormal(uint32_t sign, uint64_t fraction,
+                                           uint64_t other_fraction, uint64_t other_field) {
+  if (other_field == 255)
+    return ht_unbounded_product(sign, fraction, other_fraction | HT_F32_INFINITY);
+  if (fraction == 0) return sign;
+  const uint64_t product = ht_opaque(fraction * (other_fraction | HT_F32_IMPLICIT));
+  const int64_t zeros = ht_add_zeros_of_24(1, ht_opaque(product >> 23));
+  return ht_rounded_product(sign, product, zeros, (int64_t)ht_opaque(other_field - 126));
 }
 
 HT_SHARED uint32_t ht_mul_f32(uint32_t a, uint32_t b) {
   const uint32_t sign = ht_f32_sign(a ^ b);
   const uint64_t field_a = ht_opaque(a >> 23 & 255), field_b = ht_opaque(b >> 23 & 255);
-  return sign | (uint32_t)ht_product_size(field_a, ht_opaque(a & HT_F32_FRACTION), field_b,
-                                          ht_opaque(b & HT_F32_FRACTION));
+  const uint64_t fraction_a = ht_opaque(a & HT_F32_FRACTION),
+                 fraction_b = ht_opaque(b & HT_F32_FRACTION);
+  if (field_a == 0) return ht_product_of_subnormal(sign, fraction_a, fraction_b, field_b);
+  if (field_b == 0) return ht_product_of_subnormal(sign, fraction_b, fraction_a, field_a);
+  if (field_a == 255 || field_b == 255) {
+    return ht_unbounded_product(sign, field_a << 23 | fraction_a, field_b << 23 | fraction_b);
+  }
+  const uint64_t product =
+      ht_opaque((fraction_a | HT_F32_IMPLICIT) * (fraction_b | HT_F32_IMPLICIT));
+  return ht_rounded_product(sign, product, (int64_t)(product >> 47 ^ 1),
+                            (int64_t)ht_opaque(field_a + field_b - 127));
 }
 
-/* The difference of sizes that are within a factor of two, which is exact. `gap` is
- * the difference of their bits, and `field` the exponent's of the smaller. */
-HT_INLINE uint64_t ht_near_difference(uint64_t large, uint64_t gap, uint64_t field) {
-  if (field == 0) return gap;
+/* The difference of sizes that are within a factor of two, which is exact. `gap` is the difference
+ * of their bits. */
+HT_INLINE uint32_t ht_near_difference(uint32_t sign, uint64_t large, uint64_t small, uint64_t gap) {
+  const int64_t field = (int64_t)ht_opaque((small >> 23) - 1);
+  if (field < 0) return ht_with_sign(sign, gap);
   /* Beyond the next power of two, each step of the bits is worth two. */
   const uint64_t beyond = ht_opaque(large & HT_F32_FRACTION);
   if (beyond < gap) gap = ht_opaque(gap + beyond);
-  const uint64_t zeros = (uint64_t)ht_add_zeros_of_24(0, gap);
-  field = ht_opaque(field - 1);
-  if (zeros > field) return ht_opaque(gap << field);
-  return ((field - zeros) << 23) + (gap << zeros);
+  const int64_t zeros = ht_add_zeros_of_24(0, ht_opaque(gap));
+  if (zeros > field) return ht_with_sign(sign, gap << field);
+  return ht_with_sign(sign, ((uint64_t)(field - zeros) << 23) + (gap << zeros));
 }
 
 /* The smaller operand is added to the bits of the larger, with 31 more bits after them. That is
  * right until the sum crosses a power of two, beyond which a step is worth twice or half as much.
  */
-HT_INLINE uint64_t ht_far_sum(uint64_t large, uint64_t small, int subtracts) {
+HT_INLINE uint32_t ht_far_sum(uint32_t sign, uint64_t large, uint64_t small, int subtracts) {
   const uint64_t field = ht_opaque(large >> 23), small_field = ht_opaque(small >> 23);
   if (small_field != 0) {
     small = ht_opaque((small & HT_F32_FRACTION) | HT_F32_IMPLICIT);
   } else {
-    if (field == 0) return large + small;
+    if (!subtracts && field == 0) return ht_with_sign(sign, large + small);
     small = ht_opaque(2 * small);
   }
   const int64_t shift = (int64_t)ht_opaque(small_field - field + 31);
-  if (shift < 0) return large;
-  uint64_t sum = large << 31;
+  if (shift < 0) return ht_with_sign(sign, large);
   if (subtracts) {
     const uint64_t power = ht_opaque(field << 54);
-    sum = ht_opaque(sum - (small << shift));
+    uint64_t sum = ht_opaque((large << 31) - (small << shift));
     if (sum < power) sum = ht_opaque(2 * sum - power);
-  } else {
-    const uint64_t next_power = ht_opaque((field + 1) << 54);
-    sum = ht_opaque(sum + (small << shift));
-    if (sum > next_power) sum = ht_opaque((sum + next_power) >> 1);
-    return ht_min_u64(ht_shift_rounding(sum, 31), HT_F32_INFINITY);
+    return ht_with_sign(sign, ht_shift_rounding(sum, 31));
   }
-  return ht_shift_rounding(sum, 31);
+  const uint64_t next_power = ht_opaque(field + 1) << 54;
+  uint64_t sum = ht_opaque((large << 31) + (small << shift));
+  if (sum > next_power) {
+    if (field == 254) return ht_with_sign(sign, HT_F32_INFINITY);
+    sum = ht_opaque((sum + next_power) >> 1);
+  }
+  return ht_with_sign(sign, ht_shift_rounding(sum, 31));
+}
+
+/* `large` and `small` are the sizes of a and b. */
+HT_INLINE uint32_t ht_ordered_sum(uint32_t a, uint32_t b, uint64_t large, uint64_t small) {
+  const int opposed = (int64_t)ht_opaque((uint64_t)(a ^ b) << 32) < 0;
+  const uint32_t sign = ht_f32_sign(a);
+  if (large >= HT_F32_INFINITY)
+    return ht_with_sign(sign, opposed && small == large ? HT_F32_NAN : large);
+  if (!opposed) return ht_far_sum(sign, large, small, 0);
+  const uint64_t gap = ht_opaque(large - small);
+  if (gap >= HT_F32_IMPLICIT) return ht_far_sum(sign, large, small, 1);
+  return gap == 0 ? ht_as_result(0) : ht_near_difference(sign, large, small, gap);
 }
 
 HT_SHARED uint32_t ht_add_f32(uint32_t a, uint32_t b) {
-  const int64_t signs = (int64_t)ht_opaque((uint64_t)(a ^ b) << 32);
-  uint32_t sign = ht_f32_sign(a);
-  uint64_t large = ht_opaque(a & HT_F32_SIZE), small = ht_opaque(b & HT_F32_SIZE);
-  if (large < small) {
-    sign = ht_f32_sign(b);
-    small = large;
-    large = b & HT_F32_SIZE;
-  }
-  if (large >= HT_F32_INFINITY)
-    return signs < 0 && small == large ? HT_F32_NAN : sign | (uint32_t)large;
-  if (signs >= 0) return sign | (uint32_t)ht_far_sum(large, small, 0);
-  const uint64_t gap = ht_opaque(large - small);
-  if (gap >= HT_F32_IMPLICIT) return sign | (uint32_t)ht_far_sum(large, small, 1);
-  return gap == 0 ? 0 : sign | (uint32_t)ht_near_difference(large, gap, ht_opaque(small >> 23));
+  const uint64_t size_a = ht_opaque(a & HT_F32_SIZE), size_b = ht_opaque(b & HT_F32_SIZE);
+  if (size_a >= size_b) return ht_ordered_sum(a, b, size_a, size_b);
+  return ht_ordered_sum(b, a, size_b, size_a);
 }
 
 #endif
