@@ -23,13 +23,14 @@ def sol(lamports: int) -> str:
 
 
 def with_price(request: Request, price: int) -> Request:
-    """The price is paid on the limit, so that is made explicit. Instructions keep their indices."""
+    """The price is paid on the limit, so that is made explicit. Both go first, because each
+    instruction erases what the one before it returned."""
     if price == 0:
         return request
     added = [compute_budget.set_compute_unit_price(price)]
     if _stated_limit(request) is None:
         added.append(compute_budget.set_compute_unit_limit(_limit(request)))
-    return Request([*request.instructions, *added], request.signers)
+    return Request([*added, *request.instructions], request.signers)
 
 
 def fee_of(request: Request, price: int) -> int:
