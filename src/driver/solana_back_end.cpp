@@ -5,6 +5,7 @@
 #include "backend/solana/native.h"
 #include "driver/back_end.h"
 #include "driver/solana_program.h"
+#include "package/solana_caller.h"
 #include "package/solana_idl.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -63,13 +64,13 @@ void write_program(const Candidate& chosen, const ManifestModel& described,
                    const ModelFiles& files) {
   const SolanaProgram& program = chosen.program;
   write_file(files.file(".so"), program.file);
-  write_file(files.file(".idl.json"), print_idl({.name = files.name,
-                                                 .inputs = described.inputs,
-                                                 .outputs = described.outputs,
-                                                 .steps = chosen.model->compilation().steps(),
-                                                 .entry = program.entry,
-                                                 .transactions = program.transactions,
-                                                 .step_budget = program.schedule.budget}));
+  const SolanaInterface interface {
+    .name = files.name, .inputs = described.inputs, .outputs = described.outputs,
+    .steps = chosen.model->compilation().steps(), .entry = program.entry,
+    .transactions = program.transactions, .step_budget = program.schedule.budget
+  };
+  write_file(files.file(".idl.json"), print_idl(interface));
+  write_file(files.file(".caller.h"), print_caller_header(interface));
   std::span<const std::byte> rest = program.weights;
   for (int k = 0; k < program.entry.weights_accounts(); ++k) {
     const std::int64_t bytes = program.entry.layout.weights_parts[k];

@@ -133,8 +133,9 @@ Json errors(std::span<const solana::Step> steps) {
   add(HT_INPUTS_MISSING, "InputsMissing", "some of the inputs are not written");
   add(HT_WRONG_WEIGHTS, "WrongWeights", "the weights are not those of this build");
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    if (steps[i].kind == solana::Step::Kind::check)
-      add(HT_FAILED_CHECK + i, fmt::format("FailedCheck{}", i), steps[i].message);
+    if (steps[i].kind != solana::Step::Kind::check) continue;
+    const std::string place = steps[i].origin.empty() ? "" : to_string(steps[i].origin) + ": ";
+    add(HT_FAILED_CHECK + i, fmt::format("FailedCheck{}", i), place + steps[i].message);
   }
   return list;
 }
@@ -143,12 +144,10 @@ Json area(std::span<const ManifestPort> ports, const solana::PortArea& places) {
   HT_ASSERT(ports.size() == places.offsets.size());
   Json list = Json::array();
   for (std::size_t i = 0; i < ports.size(); ++i) {
-    Extents shape;
-    for (const ManifestAxis& axis : ports[i].axes) shape.push_back(axis.extent.value_or(-1));
     list += Json{{"name", ports[i].name},
                  {"type", to_string(ports[i].dtype)},
                  {"element_type", static_cast<int>(ports[i].dtype)},
-                 {"shape", shape},
+                 {"shape", fixed_shape(ports[i])},
                  {"offset", places.offsets[i]}};
   }
   return {{"bytes", places.bytes}, {"ports", list}};
@@ -195,6 +194,15 @@ Json extension(const SolanaInterface& program) {
 }
 
 }  // namespace
+
+Extents fixed_shape(const ManifestPort& port) {
+  Extents shape;
+  for (const ManifestAxis& axis : port.axes) {
+    HT_ASSERT(axis.extent.has_value());
+    shape.push_back(*axis.extent);
+  }
+  return shape;
+}
 
 std::string print_idl(const SolanaInterface& program) {
   // The program works at any address, and gets one when it is deployed.

@@ -23,6 +23,8 @@ struct SolanaInterface {
   std::uint64_t step_budget = 0;  ///< For ht_advance().
 };
 
+Extents fixed_shape(const ManifestPort& port);
+
 /// It names the files NAME.so and, if the weights are in accounts, NAME.weights.K from 0 on.
 std::string print_idl(const SolanaInterface& program);
 

@@ -11,7 +11,7 @@ void make_solana_program(const PackageInput& input, const std::filesystem::path&
   const ModelFiles& model = input.models[0];
   const std::optional<ManifestProgram>& program = model.description.solana;
   HT_ASSERT(program.has_value());
-  std::vector<std::string> suffixes = {".so", ".idl.json", ".c", ".h", ".c.weights"};
+  std::vector<std::string> suffixes = {".so", ".idl.json", ".caller.h", ".c", ".h", ".c.weights"};
   for (int k = 0; k < program->weights_accounts; ++k)
     suffixes.push_back(fmt::format(".weights.{}", k));
   for (const std::string& suffix : suffixes)

@@ -134,6 +134,6 @@ class Client:
         except HardtackError as error:
             warnings.warn(
                 f"the account {run} may still hold its rent ({error.message}); "
-                "`hardtack close` gives that back",
+                "`hardtack deploy --tidy` gives that back",
                 stacklevel=3,
             )

@@ -48,7 +48,7 @@ constexpr std::int64_t units_per_heap_page = 8;
 constexpr std::int64_t return_units(std::int64_t bytes) { return 100 + bytes / 250; }
 constexpr std::int64_t copy_units = 10;  ///< Up to 2,500 bytes.
 
-// Bounds on the entry point's own instructions, which tests/test_solana_program.py checks.
+// Bounds on the entry point's own instructions, which tests/solana_program/test_client.py checks.
 constexpr std::int64_t call_units = 100;
 constexpr std::int64_t begin_units = 200;
 constexpr std::int64_t write_units = 200;
