@@ -93,6 +93,7 @@ def test_the_folder_and_its_manifest(hardtack):
         "dim": ["batch=1:2:8"],
         **{option: [] for option in ("fix", "from", "to", "state", "op")},
         "cc": "",
+        "precision": "f32",
     }
     batch = {"label": "batch", "min": 1, "typical": 2, "max": 8}
     assert model["inputs"] == [{"name": "x", "type": "float32", "shape": [batch, 4]}]

@@ -1,4 +1,4 @@
-"""Compiles the digit generator, runs the program that comes out, verifies it and shows its work."""
+"""Compiles the digit generator for this machine and for Solana, runs both and shows their work."""
 
 import argparse
 import os
@@ -58,27 +58,64 @@ def has_colour() -> bool:
     return sys.stdout.isatty() and sys.stdout.encoding == "utf-8" and not plain
 
 
+def to_pixels(images: Path) -> Pixels:
+    pixels: Pixels = (np.load(images) * 255).round().astype(np.uint8)
+    return pixels
+
+
+def save_png(pictures: Pixels, png: Path) -> None:
+    Image.fromarray(grid(pictures).repeat(PNG_ZOOM, axis=0).repeat(PNG_ZOOM, axis=1)).save(png)
+
+
+def show(pictures: Pixels) -> None:
+    draw = in_colour if has_colour() else in_ascii
+    print(f"\n{draw(grid(pictures))}\n")
+
+
+def on_this_machine(folder: Path, latents: Path) -> Pixels:
+    """Gives the first digit."""
+    program, images, png = folder / "host" / "dcgan", folder / "images.npy", folder / "digits.png"
+    step("Run it on random numbers.", program, "-i", latents, "-o", images)
+    step("Check it against the reference evaluator.", HARDTACK, "verify", MODEL, "-i", latents)
+
+    pictures = to_pixels(images).reshape(ROWS, COLUMNS, 16, 16)
+    save_png(pictures, png)
+    show(pictures[:PREVIEW_ROWS, :PREVIEW_COLUMNS])
+    print(f"All {ROWS * COLUMNS} digits are in {png}.")
+    print(f"{program} drew them. It is {program.stat().st_size // 1000} KB, weights included.")
+    return pictures[:1, :1]
+
+
+def on_solana(folder: Path, latent: Path, native: Pixels) -> None:
+    image, png = folder / "image-on-chain.npy", folder / "native-and-on-chain.png"
+    build: list[str | Path] = [HARDTACK, "build", MODEL, "-t", "solana", "--dim", "batch=1"]
+    step("Compile the same model for Solana.", *build, "-o", folder)
+    run: list[str | Path] = [HARDTACK, "run", folder / "solana", "-i", latent]
+    step("Draw the first digit again, in Solana's virtual machine.", *run, "-o", image)
+
+    on_chain = to_pixels(image)
+    pair = np.concatenate([native, on_chain], axis=1)
+    save_png(pair, png)
+    print(f"\n{'native':^20}{'on chain':^20}".rstrip(), end="")
+    show(pair)
+    difference = np.abs(native.astype(int) - on_chain).max()
+    print(f"Both are in {png}. No pixel differs by more than {difference} in 255.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev demo", description=__doc__)
     parser.add_argument("--seed", type=int, default=0, help="another seed draws other digits")
     parser.add_argument("-o", dest="folder", type=Path, default=Path("dist"), help="default: dist")
     options = parser.parse_args()
     folder = options.folder
-    program = folder / "host" / "dcgan"
-    latents, images, png = folder / "latents.npy", folder / "images.npy", folder / "digits.png"
+    latents, first = folder / "latents.npy", folder / "latent.npy"
 
     step("Compile the model into a program.", HARDTACK, "build", MODEL, "-o", folder)
     random = np.random.default_rng(options.seed)
     np.save(latents, random.standard_normal((ROWS * COLUMNS, LATENTS), np.float32))
-    step("Run it on random numbers.", program, "-i", latents, "-o", images)
-    step("Check it against the reference evaluator.", HARDTACK, "verify", MODEL, "-i", latents)
-
-    pictures = (np.load(images) * 255).round().astype(np.uint8).reshape(ROWS, COLUMNS, 16, 16)
-    Image.fromarray(grid(pictures).repeat(PNG_ZOOM, axis=0).repeat(PNG_ZOOM, axis=1)).save(png)
-    draw = in_colour if has_colour() else in_ascii
-    print(f"\n{draw(grid(pictures[:PREVIEW_ROWS, :PREVIEW_COLUMNS]))}\n")
-    print(f"All {ROWS * COLUMNS} digits are in {png}.")
-    print(f"{program} drew them. It is {program.stat().st_size // 1000} KB, weights included.")
+    np.save(first, np.load(latents)[:1])
+    native = on_this_machine(folder, latents)
+    on_solana(folder, first, native)
 
 
 if __name__ == "__main__":

@@ -84,10 +84,10 @@ class _Job:
                 merged[keyword] = value
         return cast(ModelOptions, merged)
 
-    def build(self, flags: list[tuple[str, str]], is_own_cc: bool = True) -> list[Built]:
+    def build(self, flags: list[tuple[str, str]], is_as_given: bool = True) -> list[Built]:
         options = self._options()
-        if not is_own_cc:
-            options["cc"] = None
+        if not is_as_given:
+            options["cc"] = options["precision"] = options["weights"] = None
         # With "=" in front, even after no name, a path may hold anything.
         arguments = [f"{name}={source.path}" for name, source in self._sources.items()]
         for source in self._sources.values():
@@ -108,11 +108,11 @@ class _Job:
             for model in report["models"]
         ]
 
-    def compile(self, threads: int = 1, is_own_cc: bool = True) -> dict[str, Model]:
+    def compile(self, threads: int = 1, is_as_given: bool = True) -> dict[str, Model]:
         """A library that is loaded outlives its file."""
         flags = [("--emit", "shared"), ("--output", str(self._folder))]
         models = {}
-        for (key, source), built in zip(self._sources.items(), self.build(flags, is_own_cc)):
+        for (key, source), built in zip(self._sources.items(), self.build(flags, is_as_given)):
             models[key] = built.load(threads=threads)
             if source.check:
                 source.check(models[key])
@@ -200,7 +200,7 @@ def build(
         flags += [("--runtime-version", runtime_version)]
     with _job(model, name, example_inputs, options) as job:
         if job.has_checks:
-            job.compile(is_own_cc=targets == ["host"])  # which may be a cross compiler
+            job.compile(is_as_given=targets == ["host"])  # Options may suit only the target.
         return job.build(flags)
 
 
