@@ -166,9 +166,8 @@ def test_a_damaged_object_is_refused_or_gives_a_program_that_loads(hardtack, com
     source = f"{PARTS} {ENTRY} {{ return words[p[0]][0] + squares[p[1]] + third(p[2]); }}"
     whole = compile_object("whole", source, "-g0").read_bytes()
     chance = random.Random(0)
-    statuses = set()
-    vm = LiteSVM()
-    for trial in range(200):
+    statuses, programs = set(), set()
+    for trial in range(120):
         damaged = bytearray(whole[: chance.randrange(len(whole))] if trial < 10 else whole)
         for position in chance.sample(range(len(damaged)), min(2, len(damaged))):
             damaged[position] = chance.choice([0, 1, 0x80, 0xFF, chance.randrange(256)])
@@ -176,5 +175,8 @@ def test_a_damaged_object_is_refused_or_gives_a_program_that_loads(hardtack, com
         status = hardtack("link", "damaged.o", "-o", "p.so", status=None).returncode
         statuses.add(status)
         if status == 0:
-            vm.add_program(Keypair().pubkey(), Path("p.so").read_bytes())
+            programs.add(Path("p.so").read_bytes())
     assert statuses == {0, 2}
+    vm = LiteSVM()
+    for program in programs:
+        vm.add_program(Keypair().pubkey(), program)

@@ -6,6 +6,7 @@
 #include <limits>
 #include <set>
 
+#include "backend/solana/entry_point.h"
 #include "ops/shapes.h"
 #include "support/error.h"
 #include "support/saturating.h"
@@ -23,6 +24,7 @@ constexpr std::int64_t cortex_m_region = std::int64_t{512} << 20;
 constexpr std::int64_t reach_of_32_bits = std::numeric_limits<std::int32_t>::max();
 
 std::optional<std::string> limit_passed(const Footprint& footprint, const Target& target) {
+  if (target.architecture.platform == Platform::solana) return solana::limit_passed(footprint);
   const std::int64_t ram = footprint.least.total();
   const std::int64_t total = saturating_add(footprint.weights, ram);
   if (target.architecture.platform == Platform::bare_metal &&
@@ -91,12 +93,16 @@ std::optional<std::string> find_misfit(const Footprint& footprint, const Target&
                      format_bytes(least.inputs), format_bytes(least.outputs));
 }
 
-void check_limits(const CompiledModel& compiled, const Target& target) {
-  if (const auto misfit = find_misfit(compiled.planned().footprint(), target)) {
+void check_fit(const Footprint& footprint, const Target& target) {
+  if (const auto misfit = find_misfit(footprint, target)) {
     throw UserError("the model does not fit {}: {}", target.name, *misfit)
         .with_hint("use smaller shapes{}, or cut the model with --from and --to",
                    target.architecture.pointer_bytes == 4 ? " or a 64-bit target" : "");
   }
+}
+
+void check_limits(const CompiledModel& compiled, const Target& target) {
+  check_fit(compiled.planned().footprint(), target);
   if (target.architecture.platform == Platform::bare_metal) check_bounds(compiled.model(), target);
 }
 

@@ -11,6 +11,9 @@ namespace hardtack {
 /// Why the model cannot fit the target's address space even at its least sizes, with those sizes.
 std::optional<std::string> find_misfit(const Footprint& footprint, const Target& target);
 
+/// Throws UserError if there is a misfit.
+void check_fit(const Footprint& footprint, const Target& target);
+
 /// Throws UserError if the model does not fit, or lacks bounds that the target needs.
 void check_limits(const CompiledModel& compiled, const Target& target);
 

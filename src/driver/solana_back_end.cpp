@@ -4,6 +4,7 @@
 
 #include "backend/solana/native.h"
 #include "driver/back_end.h"
+#include "driver/limits.h"
 #include "driver/solana_program.h"
 #include "package/solana_caller.h"
 #include "package/solana_idl.h"
@@ -35,6 +36,7 @@ struct Candidate {
 Candidate cheapest_program(const Model& model, const ModelJob& job) {
   const std::string& name = job.files.name;
   const auto link = [&](const solana::NativeModel& planned) {
+    check_fit(planned.footprint(), job.target);
     job.report("Compiling and metering " + name);
     return build_solana_program({.compilation = planned.compilation(),
                                  .name = name,

@@ -30,7 +30,7 @@ struct SolanaProgram {
   std::vector<solana::Transaction> transactions;
 };
 
-/// Throws UserError if the model is too large for Solana, or its work has no bound.
+/// Throws UserError if the code is too large for Solana, or its work has no bound.
 SolanaProgram build_solana_program(const SolanaProgramInput& input);
 
 ManifestProgram describe_program(const SolanaProgram& program);

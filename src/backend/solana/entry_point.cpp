@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "backend/runtime_bundle.h"
 #include "backend/solana/transactions.h"
@@ -56,21 +55,6 @@ std::uint64_t build_number(const EntryPointNeeds& needs) {
   return std::stoull(hash.hex().substr(0, 16), nullptr, 16) | 1;
 }
 
-void check_sizes(const EntryPoint& entry) {
-  if (entry.run_bytes() > largest_account) {
-    throw UserError("a run needs {} for its inputs, outputs and workspace, and an account holds {}",
-                    format_bytes(entry.run_bytes()), format_bytes(largest_account))
-        .with_hint("give smaller inputs with --shape, or cut the model with --from and --to");
-  }
-  const std::vector<std::int64_t>& parts = entry.layout.weights_parts;
-  const std::int64_t loaded = std::reduce(parts.begin(), parts.end(), entry.run_bytes());
-  if (loaded > most_loaded_bytes) {
-    throw UserError("the weights and a run come to {}, and a transaction can load {} of them",
-                    format_bytes(loaded), format_bytes(most_loaded_bytes))
-        .with_hint("try --precision int8, or cut the model with --from and --to");
-  }
-}
-
 std::string print_key(const std::string& hex) {
   std::array<std::uint64_t, 4> words;
   std::ranges::copy(from_hex(hex), std::as_writable_bytes(std::span(words)).begin());
@@ -93,9 +77,25 @@ std::int64_t EntryPoint::run_bytes() const {
   return inputs_offset() + round_up(layout.inputs.bytes, 8) + layout.workspace_bytes;
 }
 
+std::optional<std::string> limit_passed(const Footprint& footprint) {
+  const RunMemory& run = footprint.least;
+  const EntryPoint entry{.layout = {.inputs = {.bytes = run.inputs},
+                                    .outputs = {.bytes = run.outputs},
+                                    .workspace_bytes = run.workspace}};
+  if (entry.run_bytes() > largest_account) {
+    return fmt::format("a run needs {}, and an account holds {}", format_bytes(entry.run_bytes()),
+                       format_bytes(largest_account));
+  }
+  if (const std::int64_t loaded = entry.run_bytes() + footprint.weights;
+      loaded > most_loaded_bytes) {
+    return fmt::format("the weights and a run come to {}, and a transaction can load {} of them",
+                       format_bytes(loaded), format_bytes(most_loaded_bytes));
+  }
+  return std::nullopt;
+}
+
 EntryPoint design_entry_point(const EntryPointNeeds& needs) {
   EntryPoint entry{.layout = needs.layout, .build = build_number(needs)};
-  check_sizes(entry);
   if (needs.weights_in_accounts) {
     std::span<const std::byte> rest = needs.weights;
     for (const std::int64_t bytes : needs.layout.weights_parts) {

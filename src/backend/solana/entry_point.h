@@ -3,11 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "backend/footprint.h"
 #include "backend/solana/compile.h"
 
 namespace hardtack::solana {
@@ -41,7 +43,10 @@ struct EntryPointNeeds {
   bool takes_one_step = false;
 };
 
-/// Throws UserError if a run, or all that a transaction loads, is too large for Solana.
+/// Why a run, or all that a transaction loads, is too large for Solana.
+std::optional<std::string> limit_passed(const Footprint& footprint);
+
+/// For a model that passes no limit.
 [[nodiscard]] EntryPoint design_entry_point(const EntryPointNeeds& needs);
 
 /// The whole program's C, which includes only what the model's does.
