@@ -12,7 +12,7 @@ import pytest
 
 import tiny_models
 
-VERBS = ["build", "run", "verify", "bench", "inspect", "deploy", "localnet", "targets"]
+VERBS = ["build", "run", "verify", "bench", "inspect", "deploy", "localnet", "link", "targets"]
 X = np.random.default_rng(0).normal(size=(5, 4)).astype(np.float32)
 
 

@@ -27,13 +27,17 @@ bool comes_before(const ManifestPackage& a, const ManifestPackage& b) {
   return std::tuple(row(a), a.kind, a.name) < std::tuple(row(b), b.kind, b.name);
 }
 
+/// All that decides a model's compiled code.
+auto code_of(const ManifestModel& model) {
+  return std::tie(model.source_sha256, model.options.cc, model.options.weights);
+}
+
 std::set<std::string> changed_models(const Manifest& old, const Manifest& added) {
   std::set<std::string> names;
   for (const ManifestModel& model : added.models) {
     const auto earlier = std::ranges::find(old.models, model.name, &ManifestModel::name);
     if (earlier == old.models.end()) continue;
-    if (earlier->source_sha256 != model.source_sha256 || earlier->options.cc != model.options.cc)
-      names.insert(model.name);
+    if (code_of(*earlier) != code_of(model)) names.insert(model.name);
   }
   return names;
 }
