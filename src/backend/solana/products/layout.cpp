@@ -13,10 +13,9 @@ constexpr WordFormat formats[] = {{"pairs", 2, 8},
                                   {"halfwords", 1, 2},
                                   {"bytes", 1, 1}};
 
-/// In compute units. A transaction may end with this much unused, which is under 3% of it. But a
-/// tile's bound includes filling the strip, so smaller tiles would loosen the bound.
-constexpr std::int64_t tile_budget = 40'000;
-/// The depth at which a row of the widest panel takes a quarter of that.
+/// In compute units. A transaction may end with this much unused, which is under 2% of it.
+constexpr std::int64_t tile_budget = 24'000;
+/// At this depth, a tile has room for two panels of the widest.
 constexpr std::int64_t deepest_slice = 512;
 
 // Each format and width brings a routine, of about 4 KB for the widest and 1 KB for the others.
@@ -39,7 +38,7 @@ std::int64_t row_cost(const PackedLayout& layout, std::int64_t columns) {
   for (const auto [words, panels] : layout.bands(columns)) {
     const std::int64_t unrolled = words > 2 ? 16 : 8;
     const std::int64_t turns = layout.depth() / unrolled + layout.depth() % unrolled;
-    cost += panels * (layout.depth() * (3 * words + 1) + 4 * turns + words * to_empty_word + 30);
+    cost += panels * (layout.depth() * (3 * words + 1) + 4 * turns + words * to_empty_word + 25);
   }
   return cost;
 }
@@ -87,7 +86,7 @@ std::optional<PackedLayout> slice(const Geometry& geometry, const WordFormat& fo
   return layout;
 }
 
-/// The bound counts each tile as the dearest, so tiles are made to keep that product low.
+/// Transactions are filled as if each tile were the dearest, so the tiles are made even.
 void divide_into_tiles(PackedLayout& layout) {
   constexpr std::int64_t too_long = std::numeric_limits<std::int64_t>::max();
   const std::int64_t columns = layout.geometry.filters;
