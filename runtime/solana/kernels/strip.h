@@ -1,6 +1,6 @@
-/* The tiles of a product with constant weights, and how their activations are laid out.
+/* The tiles of a product, and how their activations are laid out.
  *
- * Every such product is a convolution. A tile computes some neighbouring pixels of one line of the
+ * Every product is a convolution. A tile computes some neighbouring pixels of one line of the
  * result, its rows, for a block of the filters, its columns, over a slice of the channels. It first
  * copies the cells under those pixels to a strip, in which the window of each is contiguous:
  *
@@ -135,6 +135,12 @@ HT_SHARED void ht_fill_strip(const ht_packed_job* job, const uint8_t* input, uin
   } while (++tap != p->taps);
 }
 
+HT_INLINE uint64_t ht_first_channel(const ht_packed_problem* p, uint64_t slice) {
+  const uint64_t first = slice * p->slice_channels,
+                 last = (uint64_t)p->channels - p->slice_channels;
+  return first < last ? first : last;
+}
+
 /* Makes `tile` the tile at hand, in a call that starts at `begin`. Says whether it filled the
  * strip, which the blocks of the same rows share. */
 HT_SHARED ht_index ht_open_tile(ht_packed_job* job, ht_index tile, ht_index begin) {
@@ -157,10 +163,8 @@ HT_SHARED ht_index ht_open_tile(ht_packed_job* job, ht_index tile, ht_index begi
   job->adds = slice;
   job->strip = (uint8_t*)((uint64_t*)job->scratch + p->piece_rows);
   job->strip_bytes = (job->rows - 1) * p->row_stride + p->window_bytes;
-  const ht_index channel = ht_min((ht_index)(slice * p->slice_channels),
-                                  (ht_index)p->channels - (ht_index)p->slice_channels);
-  ht_fill_strip(job, (const uint8_t*)(job->input + channel) + group * p->input_group_stride, line,
-                first);
+  const int16_t* input = job->input + ht_first_channel(p, slice);
+  ht_fill_strip(job, (const uint8_t*)input + group * p->input_group_stride, line, first);
   return 1;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "backend/solana/products/calls.h"
+#include "backend/solana/products/call.h"
 #include "ops/composites.h"
 
 namespace hardtack::solana {
@@ -48,8 +48,8 @@ bool has_product(const Node& node, bool has_constant_weights) {
   if (result != DType::i32 && result != DType::i64) return false;
 
   const Node& product = product_of(*bounded);
+  if (!has_constant_weights) return product.as<op::MatMul>() != nullptr;
   const Geometry geometry = geometry_of(product);
-  if (!has_constant_weights) return product.as<op::MatMul>() && geometry.channels <= deepest_matmul;
   return geometry.axes.size() <= 3 && geometry.cells() <= most_window_cells &&
          std::ranges::all_of(geometry.axes, has_usual_steps);
 }
@@ -58,9 +58,8 @@ Product plan_product(const Node& node, bool has_constant_weights, Economy econom
   HT_ASSERT(has_product(node, has_constant_weights));
   const op::Composite& bounded = *as_bounded_product(node);
   const Geometry geometry = geometry_of(product_of(bounded));
-  const DType result = node.result().dtype();
-  if (!has_constant_weights) return call_matmul(geometry, result);
-  return call_packed(choose_layout(geometry, limits_of(bounded), economy), result);
+  return call_routines(choose_layout(geometry, limits_of(bounded), has_constant_weights, economy),
+                       node.result().dtype());
 }
 
 }  // namespace hardtack::solana

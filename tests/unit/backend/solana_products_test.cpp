@@ -132,7 +132,7 @@ class SolanaProducts : public testing::Test {
     input_ += text_of(operands[0]) + text_of(operands[1]);
     functions_ += fmt::format(
         "#include \"{}\"\nstatic void case_{}(const void* in0, const void* in1, void* out, "
-        "void* scratch, long begin, long end) {{\n(void)scratch;\n{}}}\n",
+        "void* scratch, long begin, long end) {{\n{}}}\n",
         product.header, cases_.size(), product.call);
     statements_ += fmt::format("test(case_{}, {}, {}, {}, {}, {});\n", cases_.size(),
                                operands[0].bytes().size(), operands[1].bytes().size(),
@@ -205,7 +205,10 @@ TEST_F(SolanaProducts, MatricesOfOddSizes) {
   add(matmul({}, 700, 3, 5), {});
   add(matmul({}, 2, 601, 131), {});
   add(matmul({}, 1, 64, 700), {127, 127, Economy::fastest});
-  add(matmul({}, 2, 700, 23), {.has_constant_weights = false});
+  for (const std::int64_t limit : {2047, 32767}) {
+    add(matmul({2}, 2, 701, 23), {limit, limit, Economy::smallest, false});
+    add(matmul({}, 41, 17, 63), {limit, limit, Economy::fastest, false});
+  }
   check();
 }
 
@@ -246,7 +249,8 @@ TEST_F(SolanaProducts, NoLaneOverflowsWithEveryOperandAtItsLimit) {
       }
     }
   }
-  add(matmul({}, 1, 2048, 5), {32768, 32768, {}, false, Fill::lowest, Fill::lowest});
+  for (const std::int64_t limit : {2047, 2048, 32768})
+    add(matmul({}, 9, 1024, 5), {limit, limit, {}, false, Fill::lowest, Fill::lowest});
   check();
   for (const char* format : {"triples", "pairs", "close_pairs", "halfwords", "bytes"})
     EXPECT_TRUE(uses(fmt::format("ht_{}_6", format))) << format;

@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <limits>
-#include <optional>
 
 namespace hardtack::solana {
 namespace {
 
-constexpr WordFormat formats[] = {{"pairs", 2, 8},
-                                  {"triples", 3, 8},
-                                  {"close_pairs", 2, 6},
-                                  {"halfwords", 1, 2},
-                                  {"bytes", 1, 1}};
+constexpr WordFormat triples{"triples", 3, 8};
+constexpr WordFormat pairs{"pairs", 2, 8};
+constexpr WordFormat close_pairs{"close_pairs", 2, 6};
+constexpr WordFormat halfwords{"halfwords", 1, 2};
+constexpr WordFormat single_bytes{"bytes", 1, 1};
 
 /// In compute units. A transaction may end with this much unused, which is under 2% of it.
 constexpr std::int64_t tile_budget = 24'000;
@@ -52,7 +51,8 @@ std::int64_t strip_cost(const PackedLayout& layout, std::int64_t rows) {
 }
 
 std::int64_t piece_cost(const PackedLayout& layout, std::int64_t rows, std::int64_t columns) {
-  return strip_cost(layout, rows) + rows * row_cost(layout, columns);
+  const std::int64_t to_pack = layout.is_packed_in_run ? columns * (20 + 7 * layout.depth()) : 0;
+  return strip_cost(layout, rows) + to_pack + rows * row_cost(layout, columns);
 }
 
 /// Of a line of one group.
@@ -61,57 +61,39 @@ std::int64_t line_cost(const PackedLayout& layout) {
          piece_cost(layout, layout.geometry.axes.back().outputs, layout.geometry.filters);
 }
 
-/// The number from 1 to `most` that costs least.
-template <typename Cost>
-std::int64_t cheapest(std::int64_t most, const Cost& cost_of) {
-  std::int64_t best = 1;
-  std::int64_t least = cost_of(1);
-  for (std::int64_t number = 2; number <= most; ++number) {
-    if (const std::int64_t cost = cost_of(number); cost < least) best = number, least = cost;
-  }
-  return best;
-}
-
-std::optional<PackedLayout> slice(const Geometry& geometry, const WordFormat& format, Limits limits,
-                                  std::int64_t widest_panel) {
+/// Gives `layout` the cheapest slices that its lanes can take, if they can take a window.
+bool divide_into_slices(PackedLayout& layout, Limits limits) {
+  const Geometry& g = layout.geometry;
   const std::int64_t terms =
-      std::min(capacity(format, limits), std::max(deepest_slice, geometry.cells()));
-  if (terms < geometry.cells()) return std::nullopt;
-  PackedLayout layout{geometry, format, widest_panel};
-  const auto cost = [&](std::int64_t channels) {
-    layout.slice_channels = channels;
-    return line_cost(layout);
-  };
-  layout.slice_channels = cheapest(std::min(geometry.channels, terms / geometry.cells()), cost);
-  return layout;
+      std::min(capacity(layout.format, limits), std::max(deepest_slice, g.cells()));
+  PackedLayout trial = layout;
+  std::int64_t least = std::numeric_limits<std::int64_t>::max();
+  for (trial.slice_channels = std::min(g.channels, terms / g.cells()); trial.slice_channels > 0;
+       --trial.slice_channels) {
+    if (const std::int64_t cost = line_cost(trial); cost < least) layout = trial, least = cost;
+  }
+  return terms >= g.cells();
 }
 
-/// Transactions are filled as if each tile were the dearest, so the tiles are made even.
+/// Transactions are filled as if each tile were the dearest, so this keeps that sum low. The
+/// smallest tile, one row of one panel, is taken even if it is over the budget.
 void divide_into_tiles(PackedLayout& layout) {
-  constexpr std::int64_t too_long = std::numeric_limits<std::int64_t>::max();
-  const std::int64_t columns = layout.geometry.filters;
-  if (piece_cost(layout, 1, columns) <= tile_budget) {
-    const std::int64_t pixels = layout.geometry.axes.back().outputs;
-    const auto bound = [&](std::int64_t rows) {
-      const std::int64_t cost = piece_cost(layout, rows, columns);
-      return cost > tile_budget ? too_long : divide_up(pixels, rows) * cost;
-    };
-    layout.piece_rows = cheapest(std::min(pixels, tile_budget / row_cost(layout, columns)), bound);
-    return;
-  }
+  const std::int64_t pixels = layout.geometry.axes.back().outputs;
   const std::int64_t width = layout.widest_panel * layout.format.lanes;
   // What is too narrow for a panel of the widest joins the last block.
-  const auto blocks = [&](std::int64_t panels) {
-    return std::max<std::int64_t>(divide_up(columns / width, panels), 1);
-  };
-  const auto bound = [&](std::int64_t panels) {
-    const std::int64_t last = columns - (blocks(panels) - 1) * panels * width;
-    const std::int64_t cost = piece_cost(layout, 1, std::max(panels * width, last));
-    return cost > tile_budget ? too_long : blocks(panels) * cost;
-  };
-  const std::int64_t panels = cheapest(tile_budget / row_cost(layout, width), bound);
-  layout.blocks = blocks(panels);
-  layout.block_columns = panels * width;
+  const std::int64_t all_panels = std::max<std::int64_t>(layout.geometry.filters / width, 1);
+  PackedLayout trial = layout;
+  std::int64_t least = std::numeric_limits<std::int64_t>::max();
+  for (std::int64_t panels = 1; panels <= all_panels; ++panels) {
+    trial.blocks = divide_up(all_panels, panels);
+    trial.block_columns = trial.blocks == 1 ? 0 : panels * width;
+    for (trial.piece_rows = 1; trial.piece_rows <= pixels; ++trial.piece_rows) {
+      const std::int64_t cost = piece_cost(trial, trial.piece_rows, trial.widest_block());
+      if (cost > tile_budget && panels * trial.piece_rows > 1) break;
+      const std::int64_t sum = trial.pieces() * trial.blocks * cost;
+      if (sum < least) layout = trial, least = sum;
+    }
+  }
 }
 
 }  // namespace
@@ -123,6 +105,10 @@ bool PackedLayout::shares_places() const {
 
 std::int64_t PackedLayout::taps() const {
   return geometry.cells() / (shares_places() ? geometry.axes.back().cells : 1);
+}
+
+std::int64_t PackedLayout::widest_block() const {
+  return std::max(block_columns, geometry.filters - (blocks - 1) * block_columns);
 }
 
 std::vector<Band> PackedLayout::bands(std::int64_t columns) const {
@@ -143,16 +129,23 @@ std::int64_t PackedLayout::panel_bytes(std::int64_t columns) const {
   return bytes;
 }
 
-PackedLayout choose_layout(const Geometry& geometry, Limits limits, Economy economy) {
+PackedLayout choose_layout(const Geometry& geometry, Limits limits, bool has_constant_weights,
+                           Economy economy) {
   const bool is_wide =
       economy == Economy::fastest || geometry.multiply_adds() >= multiply_adds_worth_wide_panels;
+  std::vector<WordFormat> formats = {pairs, halfwords};
+  if (has_constant_weights) formats.insert(formats.end(), {triples, close_pairs, single_bytes});
   std::vector<PackedLayout> layouts;
   for (const WordFormat& format : formats) {
-    if (auto layout = slice(geometry, format, limits, is_wide ? 6 : 2))
-      layouts.push_back(std::move(*layout));
+    PackedLayout layout{.geometry = geometry,
+                        .format = format,
+                        .is_packed_in_run = !has_constant_weights,
+                        .widest_panel = is_wide ? 6 : 2};
+    if (divide_into_slices(layout, limits)) layouts.push_back(std::move(layout));
   }
   PackedLayout best = std::ranges::min(layouts, {}, line_cost);
-  if (economy == Economy::smallest && geometry.weights() >= weights_worth_smaller_words) {
+  if (has_constant_weights && economy == Economy::smallest &&
+      geometry.weights() >= weights_worth_smaller_words) {
     // Against pairs, halfwords would double the compute units to save a third of the bytes.
     const std::int64_t least = line_cost(best);
     std::erase_if(layouts, [&](const PackedLayout& layout) {

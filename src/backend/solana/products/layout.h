@@ -1,4 +1,4 @@
-// How a product with constant weights is divided, in the terms of runtime/solana/kernels/strip.h
+// How a product is divided, in the terms of runtime/solana/kernels/strip.h
 // and packed.h.
 #pragma once
 
@@ -38,6 +38,7 @@ struct Band {
 struct PackedLayout {
   Geometry geometry;
   WordFormat format;
+  bool is_packed_in_run = false;  ///< By each tile, since the second operand is not constant.
   std::int64_t widest_panel = 0;  ///< In words.
   std::int64_t slice_channels = 0;
   std::int64_t piece_rows = 1;
@@ -50,6 +51,8 @@ struct PackedLayout {
   std::int64_t depth() const { return geometry.cells() * slice_channels; }
   std::int64_t slices() const { return divide_up(geometry.channels, slice_channels); }
   std::int64_t pieces() const { return divide_up(geometry.axes.back().outputs, piece_rows); }
+  /// The most columns that a block has.
+  std::int64_t widest_block() const;
   /// The panels that hold this many columns, from the widest to the narrowest.
   std::vector<Band> bands(std::int64_t columns) const;
   /// Of the panels of one slice that hold this many columns.
@@ -61,6 +64,7 @@ struct PackedLayout {
 inline constexpr std::int64_t most_window_cells = 2048;
 
 /// A layout in which no lane can overflow.
-PackedLayout choose_layout(const Geometry& geometry, Limits limits, Economy economy);
+PackedLayout choose_layout(const Geometry& geometry, Limits limits, bool has_constant_weights,
+                           Economy economy);
 
 }  // namespace hardtack::solana

@@ -1,6 +1,5 @@
-#include "backend/solana/products/calls.h"
+#include "backend/solana/products/call.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "backend/solana/products/pack.h"
@@ -46,6 +45,9 @@ std::string print_problem(const PackedLayout& layout, std::int64_t result_bytes)
     const Axis& axis = g.axes[across - 1 - i];
     axes += print_axis(fmt::format("across[{}]", i), axis, axis.cells);
   }
+  const auto packed_bytes = [&](std::int64_t columns) {
+    return layout.is_packed_in_run ? 0 : layout.panel_bytes(columns);
+  };
   const Fields fields = {{"axes_across", across},
                          {"taps", layout.taps()},
                          {"place_step", layout.shares_places() ? 1 : line.stride},
@@ -68,57 +70,49 @@ std::string print_problem(const PackedLayout& layout, std::int64_t result_bytes)
                          {"output_pixel_stride", result_bytes * g.output_strides.pixel},
                          {"output_group_stride", result_bytes * g.output_strides.group},
                          {"output_block_stride", result_bytes * layout.block_columns},
-                         {"weights_slice_stride", layout.panel_bytes(g.filters)},
-                         {"weights_block_stride", layout.panel_bytes(layout.block_columns)}};
+                         {"weights_slice_stride", packed_bytes(g.filters)},
+                         {"weights_block_stride", packed_bytes(layout.block_columns)}};
   return fmt::format("static const ht_packed_problem problem = {{\n{}{}}};\n", axes,
                      print_fields(fields));
 }
 
-}  // namespace
-
-Product call_packed(const PackedLayout& layout, DType result) {
-  const Geometry& g = layout.geometry;
-  std::string tile = layout.format.has_excess()
+std::string print_loop(const PackedLayout& layout, DType result) {
+  const std::string_view format = layout.format.name;
+  std::string body = layout.format.has_excess()
                          ? "  if (ht_open_tile(&job, tile, begin)) ht_total_windows(&job);\n"
                          : "  ht_open_tile(&job, tile, begin);\n";
-  for (const Band& band : layout.bands(g.filters))
-    tile += fmt::format("  ht_{}_{}_{}(&job);\n", layout.format.name, band.words, result);
-
-  const std::int64_t strip_bytes =
-      (layout.piece_rows - 1) * row_stride(layout) + 2 * layout.depth();
-  return {.kind = g.cells() == 1 ? "dense" : "conv",
-          .header = "solana/kernels/packed.h",
-          .call = fmt::format("{}ht_packed_job job;\n"
-                              "job.problem = &problem, job.input = in0, job.weights = in1;\n"
-                              "job.output = out, job.scratch = scratch;\n"
-                              "for (ht_index tile = begin; tile < end; ++tile) {{\n{}}}\n",
-                              print_problem(layout, size_of(result)), tile),
-          .tiles = g.lines() * layout.pieces() * g.groups * layout.slices() * layout.blocks,
-          .scratch_bytes = 8 * layout.piece_rows + strip_bytes + layout.taps() * cell_bytes(layout),
-          .packing = packing_for(layout)};
+  if (layout.is_packed_in_run)
+    body += fmt::format("  ht_pack_{}(&job, tile, {});\n", format, layout.widest_panel);
+  for (const Band& band : layout.bands(layout.geometry.filters))
+    body += fmt::format("  ht_{}_{}_{}(&job);\n", format, band.words, result);
+  return fmt::format(
+      "ht_packed_job job;\n"
+      "job.problem = &problem, job.input = in0, job.weights = (const uint8_t*)in1;\n"
+      "job.output = out, job.scratch = scratch;\n"
+      "for (ht_index tile = begin; tile < end; ++tile) {{\n{}}}\n",
+      body);
 }
 
-Product call_matmul(const Geometry& geometry, DType result) {
-  constexpr std::int64_t multiply_adds_in_tile = 4096;
-  constexpr std::int64_t width = 4;  // HT_MATMUL_COLUMNS
-  const std::int64_t rows = geometry.axes.back().outputs;
-  const std::int64_t panels = divide_up(geometry.filters, width);
-  const std::int64_t most_panels =
-      std::max<std::int64_t>(multiply_adds_in_tile / (width * geometry.channels), 1);
-  const std::int64_t blocks = divide_up(panels, most_panels);
-  const Fields fields = {{"rows", rows},
-                         {"columns", geometry.filters},
-                         {"depth", geometry.channels},
-                         {"blocks", blocks},
-                         {"block_columns", divide_up(panels, blocks) * width},
-                         {"is_wide", result == DType::i64}};
-  return {.kind = "matmul",
-          .header = "solana/kernels/matmul.h",
-          .call = fmt::format("static const ht_matmul_problem problem = {{\n{}}};\n"
-                              "const ht_matmul_operands operands = {{&problem, in0, in1, out}};\n"
-                              "ht_matmul(&operands, begin, end);\n",
-                              print_fields(fields)),
-          .tiles = geometry.groups * rows * blocks};
+}  // namespace
+
+Product call_routines(const PackedLayout& layout, DType result) {
+  const Geometry& g = layout.geometry;
+  const std::int64_t strip_bytes =
+      (layout.piece_rows - 1) * row_stride(layout) + 2 * layout.depth();
+  Product product{
+      .kind = g.cells() == 1 ? "dense" : "conv",
+      .header = "solana/kernels/packed.h",
+      .call = print_problem(layout, size_of(result)) + print_loop(layout, result),
+      .tiles = g.lines() * layout.pieces() * g.groups * layout.slices() * layout.blocks,
+      .scratch_bytes = 8 * layout.piece_rows + strip_bytes + layout.taps() * cell_bytes(layout)};
+  if (layout.is_packed_in_run) {
+    product.kind = "matmul";
+    product.header = "solana/kernels/packing.h";
+    product.scratch_bytes += layout.panel_bytes(layout.widest_block());
+  } else {
+    product.packing = packing_for(layout);
+  }
+  return product;
 }
 
 }  // namespace hardtack::solana
