@@ -12,6 +12,7 @@ constexpr std::string_view examples = R"(
   hardtack bench model.onnx
   hardtack bench bert.onnx --dim batch=1 --dim seq=128 --layers
   hardtack bench dist/host --threads 4 --json
+  hardtack bench gan.onnx -t solana --layers
   hardtack bench model.onnx --on ssh://pi@raspberrypi.local)";
 
 struct Arguments {
@@ -33,6 +34,7 @@ PlacedModel open_or_build(const Arguments& arguments) {
 
 int execute(const Arguments& arguments) {
   if (arguments.seconds == 0) throw UserError("--time takes a number above 0");
+  check_cluster_options(arguments.run.cluster, arguments.program.on);
   const PlacedModel program = open_or_build(arguments);
   TimingOptions timing{.layers = arguments.layers};
   if (arguments.seconds) timing.seconds = *arguments.seconds;

@@ -141,11 +141,18 @@ Flags declare(RunOptions& options) {
       {"--threads", "N", "How many threads to run on (default: 1)", &options.threads},
       {"--seed", "N", "The seed of random operators and made-up inputs (default: 0)",
        &options.seed},
+      {"--keypair", "FILE", "Who pays on a Solana cluster (default: the Solana CLI's keypair)",
+       &options.cluster.keypair},
+      {"--program-id", "FILE|ADDRESS",
+       "The program there (default: the one that the payer deployed)", &options.cluster.program_id},
+      {"--priority-fee", "auto|N", "Micro-lamports for each compute unit (default: 0)",
+       &options.cluster.priority_fee},
   };
 }
 
 Flag on_flag(std::string& url) {
-  return {"--on", "URL", "Run on the device ssh://[USER@]HOST[:PORT]; without -t, build for it too",
+  return {"--on", "URL",
+          "Run on ssh://[USER@]HOST[:PORT], solana://CLUSTER or host; without -t, build for it too",
           &url};
 }
 

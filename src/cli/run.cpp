@@ -16,6 +16,8 @@ constexpr std::string_view examples = R"(
   hardtack run dist/host -i photo.jpg -o mask.png --threads 4
   hardtack run model.onnx -i rows.csv --evaluator
   hardtack run model.onnx -i photo.jpg --on ssh://pi@raspberrypi.local
+  hardtack run gan.onnx -t solana -i z.npy -o digit.png --json
+  hardtack run dist/solana --on solana://devnet -i z.npy -o digit.png
   hardtack run vad.onnx --state next=state --shape input=1x512 -i speech.wav -o out.npz
 
 docs/data-files.md says how each kind of file becomes a tensor.)";
@@ -40,7 +42,8 @@ RunResult run_program(const PlacedModel& program, Runner& runner, const NamedTen
                       const RunOptions& options) {
   return {.outputs = runner.run(inputs, options),
           .target = program.built.target,
-          .location = program.place.location};
+          .location = program.place.location,
+          .cost = runner.chain_cost()};
 }
 
 RunResult run_built(const Arguments& arguments) {
@@ -69,6 +72,7 @@ RunResult run_model(const Arguments& arguments) {
 }
 
 int execute(const Arguments& arguments) {
+  check_cluster_options(arguments.run.cluster, arguments.program.on);
   if (!arguments.output.empty()) check_output_format(arguments.output);
   RunResult result = arguments.program.names_built() ? run_built(arguments) : run_model(arguments);
   result.outputs = unpacked(result.outputs);

@@ -11,6 +11,7 @@ constexpr std::string_view examples = R"(
   hardtack verify model.onnx -i inputs.npz         your own inputs
   hardtack verify model.onnx -t pi4,pi-zero,wasm   under qemu and wasmtime
   hardtack verify model.onnx --on ssh://pi         on the device itself
+  hardtack verify model.onnx -t solana             in Solana's virtual machine
   hardtack verify model.onnx -i inputs.npz --expect from_pytorch.npz
   hardtack verify model.onnx --expect test_data_set_0 --rtol 1e-3 --atol 1e-5
 

@@ -27,6 +27,10 @@ std::unique_ptr<PlannedModel> plan(const Model& model, const ModelSource& source
   return std::make_unique<solana::NativeModel>(model, options_for(source, target), observe);
 }
 
+Graph reduce(const Model& model, Precision precision) {
+  return solana::graph_on_chain(model, precision);
+}
+
 struct Candidate {
   std::unique_ptr<solana::NativeModel> model;
   SolanaProgram program;
@@ -81,6 +85,16 @@ void write_program(const Candidate& chosen, const ManifestModel& described,
   }
 }
 
+/// The manifest lists only the steps that are launches.
+void add_bounds(const Candidate& chosen, std::vector<ManifestStep>& launches) {
+  const std::vector<solana::Step>& steps = chosen.model->compilation().steps();
+  std::size_t launch = 0;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].kind == solana::Step::Kind::launch)
+      launches.at(launch++).compute_units = chosen.program.schedule.steps[i];
+  }
+}
+
 ManifestModel build(const ModelJob& job) {
   HT_ASSERT(job.toolchain != nullptr);
   const Model model = import_model(job.source.path, job.source.import);
@@ -93,6 +107,7 @@ ManifestModel build(const ModelJob& job) {
   }
   ManifestModel described = write_c(model, *chosen.model, job);
   described.solana = describe_program(chosen.program);
+  add_bounds(chosen, described.steps);
   write_program(chosen, described, job.files);
   return described;
 }
@@ -102,8 +117,11 @@ ManifestModel build(const ModelJob& job) {
 const BackEnd& solana_back_end() {
   static constexpr Precision precisions[] = {Precision::int12, Precision::int8, Precision::int16,
                                              Precision::f32};
-  static constexpr BackEnd back_end = {
-      .precisions = precisions, .has_accounts = true, .plan = plan, .build = build};
+  static constexpr BackEnd back_end = {.precisions = precisions,
+                                       .has_accounts = true,
+                                       .plan = plan,
+                                       .reduce = reduce,
+                                       .build = build};
   return back_end;
 }
 

@@ -130,6 +130,7 @@ static void to_json(Json& json, const ManifestStep& step) {
   json = {{"kernel", step.kernel},         {"kind", step.kind},
           {"nodes", step.nodes},           {"result", step.result},
           {"operations", step.operations}, {"bytes", step.bytes}};
+  if (step.compute_units > 0) json["compute_units"] = step.compute_units;
 }
 
 static void from_json(const Json& json, ManifestStep& step) {
@@ -139,6 +140,7 @@ static void from_json(const Json& json, ManifestStep& step) {
   json.at("result").get_to(step.result);
   json.at("operations").get_to(step.operations);
   json.at("bytes").get_to(step.bytes);
+  step.compute_units = json.value("compute_units", std::int64_t{0});
 }
 
 static void to_json(Json& json, const ManifestProgram& program) {

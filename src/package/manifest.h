@@ -68,6 +68,7 @@ struct ManifestStep {
   std::string result;
   std::int64_t operations = 0;
   std::int64_t bytes = 0;
+  std::int64_t compute_units = 0;  ///< On Solana: a bound, over all the times that it runs.
 };
 
 /// What a Solana program costs. Rents are estimates, at the rate that clusters start with.

@@ -38,7 +38,8 @@ std::int64_t Benchmark::operations() const {
 
 Benchmark bench(const Built& built, const Place& place, std::span<const std::string> inputs,
                 const RunOptions& run, const TimingOptions& timing) {
-  Benchmark result{.built = built, .location = place.location, .threads = run.threads};
+  Benchmark result{
+      .built = built, .location = place.location, .threads = run.threads, .layers = timing.layers};
   result.inputs = inputs.empty() ? typical_inputs(built.model, run.seed)
                                  : read_inputs(inputs, inputs_of(built.model));
   result.at_typical_sizes = result.inputs.size() == built.model.inputs.size();
@@ -50,6 +51,7 @@ Benchmark bench(const Built& built, const Place& place, std::span<const std::str
   const std::unique_ptr<Runner> runner = place.open(built);
   try {
     result.timing = runner->time(result.inputs, run, timing);
+    result.cost = runner->chain_cost();
   } catch (const UserError& error) {
     if (!inputs.empty()) throw;
     throw UserError("the model refuses seeded inputs at the typical sizes: {}", error.what())

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -16,6 +17,8 @@ struct Benchmark {
   bool at_typical_sizes = true;
   int threads = 1;
   Timing timing;
+  std::optional<ChainCost> cost;  ///< On Solana, in place of the timing.
+  bool layers = false;
 
   std::int64_t operations() const;
 };

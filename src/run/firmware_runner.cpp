@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "run/firmware.h"
-#include "run/stream.h"
+#include "run/stream_data.h"
 #include "support/files.h"
 #include "support/process.h"
 #include "support/progress.h"
@@ -83,57 +83,6 @@ class Reply {
   std::size_t position_ = 0;
 };
 
-/// The data for each input of a model, for one step or for those of a stream.
-class Steps {
- public:
-  Steps(const ManifestModel& model, const NamedTensors& data) : model_(model) {
-    const bool is_stream = std::ranges::any_of(
-        model.inputs, [](const ManifestPort& port) { return port.fed_by.has_value(); });
-    for (const ManifestPort& port : model.inputs) {
-      const auto given = std::ranges::find(data, port.name, &NamedTensor::name);
-      const NamedTensor* input = !is_stream            ? &data.at(inputs_.size())
-                                 : given != data.end() ? &*given
-                                                       : nullptr;
-      inputs_.push_back(input);
-      if (is_stream && holds_steps(inputs_.size() - 1)) stacked_ = count_steps(*input, stacked_);
-    }
-  }
-
-  bool are_stacked() const { return stacked_.has_value(); }
-  std::int64_t count() const { return stacked_.value_or(1); }
-
-  void add_to(Request& request, std::int64_t step) const {
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      if (inputs_[i] == nullptr || (step > 0 && model_.inputs[i].fed_by)) {
-        request.add(not_given);
-      } else {
-        const Tensor& data = inputs_[i]->tensor;
-        request.add(are_stacked() && holds_steps(i) ? step_of(data, step) : data);
-      }
-    }
-  }
-
-  std::string shapes() const {
-    std::vector<std::string> items;
-    for (const NamedTensor* input : inputs_) {
-      if (input == nullptr) continue;
-      items.push_back(fmt::format("'{}' of shape {}", printable(input->name),
-                                  to_string(input->tensor.extents())));
-    }
-    return fmt::format("{}", fmt::join(items, ", "));
-  }
-
- private:
-  bool holds_steps(std::size_t i) const {
-    return inputs_[i] != nullptr && !model_.inputs[i].fed_by &&
-           inputs_[i]->tensor.rank() > std::ssize(model_.inputs[i].axes);
-  }
-
-  const ManifestModel& model_;
-  std::vector<const NamedTensor*> inputs_;  ///< Null for state that starts from a reset.
-  std::optional<std::int64_t> stacked_;
-};
-
 class FirmwareRunner : public Runner {
  public:
   FirmwareRunner(const Built& built, const Target& target, fs::path qemu)
@@ -146,38 +95,29 @@ class FirmwareRunner : public Runner {
 
   NamedTensors run(const NamedTensors& inputs, const RunOptions& options) override {
     const Progress progress(fmt::format("Running {} ({})", model_.name, board_.name));
-    const Steps steps(model_, inputs);
-    Reply reply = execute(steps, options, not_timed, false);
+    const StreamData data(model_, inputs);
+    Reply reply = execute(data, options, not_timed, false);
     std::vector<std::vector<Tensor>> history(model_.outputs.size());
-    for (std::int64_t step = 0; step < steps.count(); ++step) {
+    for (std::int64_t step = 0; step < data.steps(); ++step) {
       for (std::size_t i = 0; i < history.size(); ++i)
         history[i].push_back(reply.tensor(model_.outputs[i].dtype));
     }
-    NamedTensors outputs;
-    for (const ManifestPort& port : model_.outputs) {
-      const std::vector<Tensor>& values = history[outputs.size()];
-      const bool is_state =
-          std::ranges::count(model_.inputs, std::optional(port.name), &ManifestPort::fed_by) > 0;
-      const bool is_gathered = steps.are_stacked() && !is_state;
-      outputs.push_back(
-          {port.name, is_gathered ? stack_steps(values, port.name) : values.back(), port.kind});
-    }
-    return outputs;
+    return data.gather(history);
   }
 
   Timing time(const NamedTensors& inputs, const RunOptions& options,
               const TimingOptions& timing) override {
     const Progress progress(fmt::format("Timing {} ({})", model_.name, board_.name));
-    const Steps steps(model_, inputs);
+    const StreamData data(model_, inputs);
     const auto nanoseconds = static_cast<std::int64_t>(std::clamp(timing.seconds, 0.0, 1e6) * 1e9);
     std::vector<double> samples;
-    for (Reply reply = execute(steps, options, nanoseconds, false); !reply.rest().empty();)
+    for (Reply reply = execute(data, options, nanoseconds, false); !reply.rest().empty();)
       samples.push_back(reply.seconds());
     std::ranges::sort(samples);
     return {.runs = std::ssize(samples),
             .median = samples.at(samples.size() / 2),
             .fastest = samples.front(),
-            .steps = timing.layers ? fastest_layers(execute(steps, options, nanoseconds / 2, true))
+            .steps = timing.layers ? fastest_layers(execute(data, options, nanoseconds / 2, true))
                                    : std::vector<double>()};
   }
 
@@ -191,7 +131,7 @@ class FirmwareRunner : public Runner {
     return fastest;
   }
 
-  Reply execute(const Steps& steps, const RunOptions& options, std::int64_t nanoseconds,
+  Reply execute(const StreamData& data, const RunOptions& options, std::int64_t nanoseconds,
                 bool layers) const {
     if (options.threads > 1) {
       throw UserError("a {} has one core, so it cannot run {} threads", board_.cpu, options.threads)
@@ -199,10 +139,15 @@ class FirmwareRunner : public Runner {
     }
     Request request;
     request.add(static_cast<std::int64_t>(options.seed));
-    request.add(steps.count());
+    request.add(data.steps());
     request.add(nanoseconds);
     request.add(layers ? 1 : 0);
-    for (std::int64_t step = 0; step < steps.count(); ++step) steps.add_to(request, step);
+    for (std::int64_t step = 0; step < data.steps(); ++step) {
+      for (std::size_t i = 0; i < model_.inputs.size(); ++i) {
+        const std::optional<Tensor> input = data.input(i, step);
+        input ? request.add(*input) : request.add(not_given);
+      }
+    }
 
     const TempFolder folder;
     write_file(folder.path() / "request", request.bytes());
@@ -212,21 +157,21 @@ class FirmwareRunner : public Runner {
                      "enable=on,target=native", "-kernel", firmware_.image().string()},
                     {.folder = folder.path()});
     if (result.ok()) return Reply(folder.path() / "reply");
-    if (fs::exists(folder.path() / "failure")) rethrow(Reply(folder.path() / "failure"), steps);
+    if (fs::exists(folder.path() / "failure")) rethrow(Reply(folder.path() / "failure"), data);
     throw EnvironmentError("qemu-system-arm {}: {}", result.ending(), printable(result.err))
         .with_hint("it must be version 6 or later, and $TMPDIR must have room");
   }
 
-  [[noreturn]] void rethrow(Reply report, const Steps& steps) const {
+  [[noreturn]] void rethrow(Reply report, const StreamData& data) const {
     const auto failure = static_cast<Failure>(report.number());
     const std::int64_t number = report.number();
     const std::int64_t step = report.number();
-    const std::string place = steps.are_stacked() ? fmt::format("step {}: ", step) : "";
+    const std::string place = data.is_stacked() ? fmt::format("step {}: ", step) : "";
     const std::string reason = printable(report.rest());
     if (failure == Failure::out_of_memory) refuse_for_memory(number);
     if (failure == Failure::faulted) report_fault(number);
     if (number == bad_shape) {
-      throw UserError("{}the model cannot run with {}: {}", place, steps.shapes(), reason)
+      throw UserError("{}the model cannot run with {}: {}", place, data.shapes(), reason)
           .with_hint("axes that the model combines must agree, and keep to their bounds");
     }
     if (number == bad_data) {

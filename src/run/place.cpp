@@ -6,6 +6,7 @@
 
 #include "run/firmware_runner.h"
 #include "run/program_runner.h"
+#include "run/solana/places.h"
 #include "run/wasmtime.h"
 #include "support/error.h"
 
@@ -51,7 +52,7 @@ std::vector<Place> local_places(const Target& target) {
     case Platform::linux_kernel: return linux_places(target);
     case Platform::wasi: return {wasmtime_place()};
     case Platform::bare_metal: return {firmware_place(target)};
-    case Platform::solana: return {};
+    case Platform::solana: return {solana::vm_place()};
   }
   HT_UNREACHABLE();
 }

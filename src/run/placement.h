@@ -17,9 +17,13 @@ struct Placement {
   std::vector<Place> places;  ///< Fastest first. There is one at least.
 };
 
-/// `on` is the URL of a device, or empty. With no targets, it gives that device's, or else the
-/// host's. Throws UserError for a bad name, and EnvironmentError if nothing can run a target.
+/// `on` is the URL of a device or a Solana cluster, or "host", or empty. With no targets, it gives
+/// that of `on`, or else the host's. Throws UserError for a bad name, and EnvironmentError if
+/// nothing can run a target.
 std::vector<Placement> find_placements(std::span<const std::string> targets, const std::string& on);
+
+/// Throws UserError if any are given, and `on` is no cluster.
+void check_cluster_options(const ClusterOptions& options, const std::string& on);
 
 /// A built model, and the place that runs it fastest.
 struct PlacedModel {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,9 +25,31 @@ class IllegalInstruction : public EnvironmentError {
   explicit IllegalInstruction(EnvironmentError error) : EnvironmentError(std::move(error)) {}
 };
 
+/// For a Solana cluster. What is empty is as for `deploy`.
+struct ClusterOptions {
+  std::string keypair;
+  std::string program_id;
+  std::string priority_fee;
+
+  bool operator==(const ClusterOptions&) const = default;
+};
+
 struct RunOptions {
   int threads = 1;
   std::uint64_t seed = 0;  ///< Of random operators.
+  ClusterOptions cluster;
+};
+
+/// What a run on Solana was charged.
+struct ChainCost {
+  struct Receipt {
+    std::string signature;  ///< Empty unless a cluster has the transaction.
+    std::int64_t compute_units = 0;
+  };
+
+  std::int64_t transactions = 0;
+  std::int64_t compute_units = 0;
+  std::vector<Receipt> receipts;
 };
 
 struct TimingOptions {
@@ -51,6 +74,9 @@ class Runner {
   virtual NamedTensors run(const NamedTensors& inputs, const RunOptions& options) = 0;
   virtual Timing time(const NamedTensors& inputs, const RunOptions& options,
                       const TimingOptions& timing) = 0;
+
+  /// Of the last run, if that was on Solana.
+  virtual std::optional<ChainCost> chain_cost() const { return std::nullopt; }
 };
 
 }  // namespace hardtack

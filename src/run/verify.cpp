@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "driver/back_end.h"
 #include "driver/limits.h"
 #include "run/data/input_files.h"
 #include "run/data/packing.h"
@@ -11,6 +12,7 @@
 #include "run/reference.h"
 #include "run/seeded_inputs.h"
 #include "run/signature.h"
+#include "run/solana/places.h"
 #include "run/statistics.h"
 #include "run/test_data.h"
 #include "support/progress.h"
@@ -194,18 +196,8 @@ void compare_packed(NamedTensors::const_iterator output, NamedTensors::const_ite
   }
 }
 
-Check run_trial(Runner& runner, const Trial& trial, const VerifyOptions& options) {
-  Check check{.title = trial.title, .inputs = unpacked(trial.inputs)};
-  NamedTensors outputs;
-  try {
-    outputs = runner.run(trial.inputs, options.run);
-  } catch (const UserError& error) {
-    // To refuse what the evaluator took is a difference, and no fault of the user's.
-    if (!trial.evaluated) throw;
-    check.failure = fmt::format("only the compiled model refused: {}", error.what());
-  } catch (const IllegalInstruction& error) {
-    check.failure = error.what();
-  }
+void compare_outputs(const NamedTensors& outputs, const Trial& trial, const Tolerance& tolerance,
+                     Check& check) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const NamedTensor& output = outputs[i];
     if (output.kind == PortKind::shapes) continue;
@@ -217,12 +209,60 @@ Check run_trial(Runner& runner, const Trial& trial, const VerifyOptions& options
     if (reference == trial.reference.end()) {
       check.unchecked.push_back(output.name);
     } else if (is_packed(output.kind)) {
-      compare_packed(outputs.begin() + static_cast<std::ptrdiff_t>(i), reference, options.tolerance,
-                     check);
+      compare_packed(outputs.begin() + static_cast<std::ptrdiff_t>(i), reference, tolerance, check);
     } else {
-      check.outputs.push_back(
-          compare(output.name, output.tensor, reference->tensor, options.tolerance));
+      check.outputs.push_back(compare(output.name, output.tensor, reference->tensor, tolerance));
     }
+  }
+}
+
+/// A model as a target computes it, in fewer bits than it has.
+struct ReducedModel {
+  Model model;
+  Precision precision;
+};
+
+std::optional<ReducedModel> reduce(const ModelSource& source, const Target& target) {
+  const Precision precision = precision_of(source, target);
+  if (precision == Precision::f32) return std::nullopt;
+  Model model = import_model(source.path, source.import);
+  model.graph = back_end_of(target).reduce(model, precision);
+  return ReducedModel{std::move(model), precision};
+}
+
+void compare_reduced(const NamedTensors& outputs, const Trial& trial, const ReducedModel& reduced,
+                     const VerifyOptions& options, Check& check) {
+  Tolerance tolerance = options.tolerance;
+  const bool is_exact =
+      !tolerance.rtol && !tolerance.atol && has_exact_results(reduced.model.graph);
+  if (is_exact) tolerance.atol = 0;
+  const Trial same_precision{.reference =
+                                 evaluate_model(reduced.model, trial.inputs, options.run.seed)};
+  compare_outputs(outputs, same_precision, tolerance, check);
+
+  Check original;
+  compare_outputs(outputs, trial, {}, original);
+  check.reduction = {reduced.precision, is_exact, std::move(original.outputs)};
+}
+
+Check run_trial(Runner& runner, const Trial& trial, const std::optional<ReducedModel>& reduced,
+                const VerifyOptions& options) {
+  Check check{.title = trial.title, .inputs = unpacked(trial.inputs)};
+  NamedTensors outputs;
+  try {
+    outputs = runner.run(trial.inputs, options.run);
+    check.cost = runner.chain_cost();
+  } catch (const UserError& error) {
+    // To refuse what the evaluator took is a difference, and no fault of the user's.
+    if (!trial.evaluated) throw;
+    check.failure = fmt::format("only the compiled model refused: {}", error.what());
+  } catch (const IllegalInstruction& error) {
+    check.failure = error.what();
+  }
+  if (reduced && trial.evaluated && check.failure.empty()) {
+    compare_reduced(outputs, trial, *reduced, options, check);
+  } else {
+    compare_outputs(outputs, trial, options.tolerance, check);
   }
   return check;
 }
@@ -247,7 +287,8 @@ std::optional<Diagnosis> diagnose(const Plan& plan, const Trial& trial, const Ch
                         .reference = evaluate_model(import_model(source.path, source.import),
                                                     trial.inputs, options.run.seed)};
     const Built built = build_in_cache(source, build);
-    const Check seen = run_trial(*place.open(built), exposed, options);
+    const Check seen =
+        run_trial(*place.open(built), exposed, reduce(source, build.target), options);
     if (!seen.failure.empty()) throw UserError("{}", seen.failure);
     return seen.outputs;
   };
@@ -272,11 +313,14 @@ std::vector<Check> check_target(const Placement& placement, std::span<const Plan
   for (const Place& place : placement.places) {
     for (std::size_t i = 0; i < plans.size(); ++i) {
       const std::unique_ptr<Runner> runner = place.open(builds[i]);
+      const std::optional<ReducedModel> reduced = reduce(plans[i].source, placement.target);
       for (const Trial& trial : plans[i].trials) {
-        Check& check = checks.emplace_back(run_trial(*runner, trial, options));
+        Check& check = checks.emplace_back(run_trial(*runner, trial, reduced, options));
         check.target = placement.target.name;
         check.location = place.location;
         if (check.passed() || !check.failure.empty() || std::exchange(diagnosed, true)) continue;
+        // The search builds other programs, and a cluster has only this one.
+        if (solana::is_cluster_url(options.on)) continue;
         check.diagnosis = diagnose(plans[i], trial, check,
                                    {.target = placement.target, .cc = options.cc}, place, options);
       }
@@ -307,6 +351,7 @@ bool all_passed(const std::vector<Check>& checks) {
 }
 
 std::vector<Check> verify(const ModelSource& source, const VerifyOptions& options) {
+  check_cluster_options(options.run.cluster, options.on);
   // A mistyped target or a missing emulator is reported before the evaluator takes its time.
   const std::vector<Placement> placements = find_placements(options.targets, options.on);
   std::ranges::for_each(placements, note_unproved_kernels);

@@ -32,6 +32,14 @@ struct Diagnosis {
       false;  ///< Through which an error of one step reaches earlier nodes of the next.
 };
 
+/// Of a model in reduced precision, which is checked against the evaluator in that precision.
+struct Reduction {
+  Precision precision = Precision::int8;
+  bool is_exact = false;  ///< Every bit had to agree.
+  /// How far the outputs are from those of the model as it is. This decides nothing.
+  std::vector<Comparison> from_original;
+};
+
 /// One set of inputs, run in one place.
 struct Check {
   std::string target;
@@ -42,6 +50,8 @@ struct Check {
   std::vector<std::string> unchecked;  ///< Outputs for which nothing was expected.
   std::string failure;                 ///< Why the compiled model gave no outputs, if so.
   std::optional<Diagnosis> diagnosis;  ///< Of each target's first check whose outputs differ.
+  std::optional<Reduction> reduction;
+  std::optional<ChainCost> cost;
 
   bool passed() const;
 };

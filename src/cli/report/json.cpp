@@ -104,19 +104,46 @@ Json first_difference_json(const std::optional<Diagnosis>& diagnosis) {
           {"unfinished", text_or_null(first.unfinished)}};
 }
 
+Json with_cost(Json json, const std::optional<ChainCost>& cost) {
+  if (!cost) return json;
+  json["transactions"] = cost->transactions;
+  json["compute_units"] = cost->compute_units;
+  json["receipts"] = array_of(cost->receipts, [](const ChainCost::Receipt& receipt) -> Json {
+    return {{"signature", text_or_null(receipt.signature)},
+            {"compute_units", receipt.compute_units}};
+  });
+  return json;
+}
+
+Json distance_json(const Comparison& output) {
+  return {{"name", output.output},
+          {"max_error", output.max_error},
+          {"relative_error", output.relative_error},
+          {"worst_channel", channel_json(output.worst_channel)}};
+}
+
+Json reduction_json(const std::optional<Reduction>& reduction) {
+  if (!reduction) return {};
+  return {{"precision", to_string(reduction->precision)},
+          {"exact", reduction->is_exact},
+          {"distance_from_f32", array_of(reduction->from_original, distance_json)}};
+}
+
 Json check_json(const Check& check) {
-  return {{"target", check.target},
-          {"ran_on", check.location.name},
-          {"emulated", check.location.emulated},
-          {"title", check.title},
-          {"passed", check.passed()},
-          {"inputs", array_of(check.inputs, tensor_json)},
-          {"outputs", array_of(check.outputs, comparison_json)},
-          {"unchecked", check.unchecked},
-          {"failure", text_or_null(check.failure)},
-          {"differs_from_evaluator",
-           check.diagnosis ? Json(check.diagnosis->differs_from_evaluator) : Json()},
-          {"first_difference", first_difference_json(check.diagnosis)}};
+  const Json json = {{"target", check.target},
+                     {"ran_on", check.location.name},
+                     {"emulated", check.location.emulated},
+                     {"title", check.title},
+                     {"passed", check.passed()},
+                     {"inputs", array_of(check.inputs, tensor_json)},
+                     {"outputs", array_of(check.outputs, comparison_json)},
+                     {"unchecked", check.unchecked},
+                     {"failure", text_or_null(check.failure)},
+                     {"differs_from_evaluator",
+                      check.diagnosis ? Json(check.diagnosis->differs_from_evaluator) : Json()},
+                     {"first_difference", first_difference_json(check.diagnosis)},
+                     {"reduced", reduction_json(check.reduction)}};
+  return with_cost(json, check.cost);
 }
 
 Json rate_json(const Benchmark& benchmark, std::int64_t operations, double seconds) {
@@ -143,6 +170,12 @@ Json timed_steps_json(const Benchmark& benchmark) {
     steps.push_back(std::move(json));
   }
   return steps;
+}
+
+Json bounded_step_json(const ManifestStep& step) {
+  Json json = step_json(step);
+  json["most_compute_units"] = step.compute_units;
+  return json;
 }
 
 Json planned_step_json(const StepReport& step) {
@@ -214,11 +247,12 @@ std::string as_json(const std::vector<Built>& results) {
 }
 
 std::string as_json(const RunResult& result) {
-  return dump({{"outputs", array_of(result.outputs, output_json)},
-               {"file", text_or_null(result.file)},
-               {"target", text_or_null(result.target)},
-               {"ran_on", result.location.name},
-               {"emulated", result.location.emulated}});
+  const Json json = {{"outputs", array_of(result.outputs, output_json)},
+                     {"file", text_or_null(result.file)},
+                     {"target", text_or_null(result.target)},
+                     {"ran_on", result.location.name},
+                     {"emulated", result.location.emulated}};
+  return dump(with_cost(json, result.cost));
 }
 
 std::string as_json(const VerifyResult& result) {
@@ -231,18 +265,26 @@ std::string as_json(const VerifyResult& result) {
 }
 
 std::string as_json(const Benchmark& benchmark) {
-  const Timing& timing = benchmark.timing;
-  return dump({{"name", benchmark.built.model.name},
+  const ManifestModel& model = benchmark.built.model;
+  Json json = {{"name", model.name},
                {"target", benchmark.built.target},
                {"ran_on", benchmark.location.name},
                {"emulated", benchmark.location.emulated},
                {"threads", benchmark.threads},
-               {"inputs", array_of(benchmark.inputs, tensor_json)},
-               {"runs", timing.runs},
-               {"median_ms", timing.median * 1e3},
-               {"min_ms", timing.fastest * 1e3},
-               {"gflops", rate_json(benchmark, benchmark.operations(), timing.median)},
-               {"steps", timed_steps_json(benchmark)}});
+               {"inputs", array_of(benchmark.inputs, tensor_json)}};
+  if (benchmark.cost && model.solana) {
+    json = with_cost(json, benchmark.cost);
+    json["most_compute_units"] = model.solana->compute_units;
+    json["steps"] = benchmark.layers ? array_of(model.steps, bounded_step_json) : Json::array();
+    return dump(json);
+  }
+  const Timing& timing = benchmark.timing;
+  json["runs"] = timing.runs;
+  json["median_ms"] = timing.median * 1e3;
+  json["min_ms"] = timing.fastest * 1e3;
+  json["gflops"] = rate_json(benchmark, benchmark.operations(), timing.median);
+  json["steps"] = timed_steps_json(benchmark);
+  return dump(json);
 }
 
 std::string as_json(const Inspection& inspection) {

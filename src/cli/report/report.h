@@ -16,6 +16,7 @@ struct RunResult {
   std::string file;    ///< Where they were written, if anywhere.
   std::string target;  ///< Empty if nothing was compiled.
   Location location;
+  std::optional<ChainCost> cost;
 };
 
 struct VerifyResult {

@@ -27,4 +27,7 @@ class Table {
 
 std::string counted(std::int64_t count, std::string_view noun);  ///< "1 step", "2 steps"
 
+/// A fused step may come from dozens of nodes, which do not fit a cell.
+std::string describe_nodes(const std::vector<std::string>& nodes);
+
 }  // namespace hardtack::cli

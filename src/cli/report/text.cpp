@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "cli/report/chain_costs.h"
 #include "cli/report/report.h"
 #include "cli/report/table.h"
 #include "ops/shapes.h"
@@ -49,7 +50,8 @@ std::string summarise(const Tensor& tensor) {
   return text;
 }
 
-std::string describe_error(const Comparison& output) {
+std::string describe_error(const Comparison& output, bool is_exact) {
+  if (is_exact && output.agrees()) return "exact";
   if (!is_float(output.type.dtype)) return output.agrees() ? "exact" : "";
   return fmt::format("error {:.1e}", output.relative_error);
 }
@@ -93,6 +95,21 @@ std::string describe(const Diagnosis& diagnosis) {
   return text;
 }
 
+bool is_exact(const Check& check) { return check.reduction && check.reduction->is_exact; }
+
+std::string describe(const Reduction& reduction) {
+  Table table("<<<");
+  for (const Comparison& output : reduction.from_original) {
+    table.add({output.output,
+               is_float(output.type.dtype)
+                   ? describe_error(output, false)
+                   : fmt::format("{} of its elements differ", output.mismatches),
+               describe_channel(output.worst_channel)});
+  }
+  return fmt::format("  how far {} is from f32, which does not count:\n{}",
+                     to_string(reduction.precision), table.text("    "));
+}
+
 std::string describe(const Check& check) {
   Table table("<<<<<");
   std::string notes;
@@ -101,7 +118,7 @@ std::string describe(const Check& check) {
   };
   for (const Comparison& output : check.outputs) {
     table.add({output.agrees() ? "ok" : "FAIL", output.output, describe(output.type),
-               describe_error(output), describe_channel(output.worst_channel)});
+               describe_error(output, is_exact(check)), describe_channel(output.worst_channel)});
     if (!output.agrees()) note("difference", output.output, output.difference);
     for (const std::string& warning : output.warnings) note("warning", output.output, warning);
   }
@@ -112,6 +129,8 @@ std::string describe(const Check& check) {
     notes += fmt::format("  FAIL  {}\n", printable(check.failure));
   }
   if (check.diagnosis) notes += describe(*check.diagnosis);
+  if (check.reduction) notes += describe(*check.reduction);
+  if (check.cost) notes += fmt::format("  {}\n", describe_cost(*check.cost));
   return fmt::format("{}, {}: {}\n{}{}", describe_place(check.target, check.location),
                      printable(check.title), describe_shapes(check.inputs), table.text("  "),
                      notes);
@@ -127,13 +146,6 @@ std::string describe(const Tolerance& tolerance) {
 std::string describe_rate(std::int64_t operations, double seconds) {
   if (operations == 0 || seconds <= 0) return "";
   return fmt::format("{:.1f}", static_cast<double>(operations) / seconds / 1e9);
-}
-
-/// A fused step may come from dozens of nodes.
-std::string describe_nodes(const std::vector<std::string>& nodes) {
-  constexpr std::size_t shown = 2;
-  if (nodes.size() <= shown) return fmt::format("{}", fmt::join(nodes, ", "));
-  return fmt::format("{} and {} more", nodes.front(), nodes.size() - 1);
 }
 
 std::string describe_steps(const Benchmark& benchmark) {
@@ -304,21 +316,34 @@ std::string as_text(const RunResult& result) {
   for (const NamedTensor& output : result.outputs) {
     table.add({output.name, describe(output.tensor.type()), summarise(output.tensor)});
   }
-  return table.text();
+  if (!result.cost) return table.text();
+  return fmt::format("{}{} on {}\n{}", table.text(), describe_cost(*result.cost),
+                     printable(result.location.name), describe_signatures(*result.cost));
 }
 
 std::string as_text(const VerifyResult& result) {
   std::string text;
   for (const Check& check : result.checks) text += describe(check);
   const bool passed = all_passed(result.checks);
-  return text + fmt::format("{} {} (tolerance: {})\n",
+  const bool is_reduced = std::ranges::any_of(
+      result.checks, [](const Check& check) { return check.reduction.has_value(); });
+  const bool all_exact = std::ranges::all_of(result.checks, is_exact);
+  return text + fmt::format("{} {}{} (tolerance: {})\n",
                             passed ? "passed: it matches" : "FAILED: it differs from",
                             result.options.expect.empty() ? "the reference evaluator"
                                                           : "the expected outputs",
-                            describe(result.options.tolerance));
+                            is_reduced ? " in the same precision" : "",
+                            all_exact ? "none" : describe(result.options.tolerance));
 }
 
 std::string as_text(const Benchmark& benchmark) {
+  if (benchmark.cost) {
+    const ManifestModel& model = benchmark.built.model;
+    return fmt::format(
+        "{}{} on {}: {}\n  {}\n", benchmark.layers ? describe_step_bounds(model) : "",
+        printable(model.name), describe_place(benchmark.built.target, benchmark.location),
+        describe_shapes(benchmark.inputs), describe_against_bound(*benchmark.cost, model));
+  }
   const Timing& timing = benchmark.timing;
   const std::string rate =
       describe_rate(benchmark.at_typical_sizes ? benchmark.operations() : 0, timing.median);

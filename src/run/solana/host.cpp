@@ -66,6 +66,25 @@ struct HostCommand {
 };
 
 HostCommand host_command(const std::string& verb, const std::vector<std::string>& arguments) {
+  const PythonPackage solders = find_solders();
+  const CacheFolder site =
+      Cache::open().entry(CacheKey().add("solana host"),
+                          [](const fs::path& folder) { write_package(folder / "hardtack_host"); });
+  // -B, because an entry of the cache must not change.
+  std::vector<std::string> command = {solders.python.string(),
+                                      "-B",
+                                      "-c",
+                                      start_package,
+                                      site.path.string(),
+                                      solders.folder.parent_path().string(),
+                                      verb};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return {std::move(command), site};
+}
+
+}  // namespace
+
+PythonPackage find_solders() {
   const std::optional<PythonPackage> solders = find_python_package("solders");
   if (!solders) {
     throw EnvironmentError(
@@ -73,22 +92,8 @@ HostCommand host_command(const std::string& verb, const std::vector<std::string>
         .with_hint(
             "run `pip install '.[solana]'` in hardtack's checkout, or `pip install solders`");
   }
-  const CacheFolder site =
-      Cache::open().entry(CacheKey().add("solana host"),
-                          [](const fs::path& folder) { write_package(folder / "hardtack_host"); });
-  // -B, because an entry of the cache must not change.
-  std::vector<std::string> command = {solders->python.string(),
-                                      "-B",
-                                      "-c",
-                                      start_package,
-                                      site.path.string(),
-                                      solders->folder.parent_path().string(),
-                                      verb};
-  command.insert(command.end(), arguments.begin(), arguments.end());
-  return {std::move(command), site};
+  return *solders;
 }
-
-}  // namespace
 
 std::string call_host(const std::string& verb, const std::vector<std::string>& arguments) {
   const HostCommand command = host_command(verb, arguments);

@@ -4,7 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "support/python.h"
+
 namespace hardtack::solana {
+
+/// Throws EnvironmentError, with the cure, if it is not installed.
+PythonPackage find_solders();
 
 /// Runs a verb of the package, and gives the JSON that it prints. It shares our standard input and
 /// error, for its questions and progress. Its failures are thrown as errors of the same kind.
