@@ -5,11 +5,11 @@ import os
 import subprocess
 from pathlib import Path
 
+import hardtack as package
 import numpy as np
 import pytest
 from solders.litesvm import LiteSVM
 
-import hardtack as package
 import tiny_models
 
 FOLDER = Path("dist/solana")
