@@ -103,7 +103,7 @@ Value to_floats(Builder& b, const Block& x) {
   const Value zero = integer(b, 0);
   const Value word = word_of(b, whole.mantissas);
   const Value scaling = shifted(b, whole.exponent, fraction_width);
-  const Value is_zero = b.equal(word, zero);
+  const Value is_zero = b.equal(whole.mantissas, zero);
 
   const std::optional<double> exponent = known_splat(whole.exponent);
   if (exponent && *exponent > -exponent_bias && *exponent + whole.bits() <= exponent_bias) {
