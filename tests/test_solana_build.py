@@ -44,7 +44,7 @@ def dense(depth, width):
 
 def test_the_folder_and_its_figures(hardtack, build):
     built = build(*LAYER)
-    suffixes = ["so", "idl.json", "c", "h", "c.weights"]
+    suffixes = ["so", "idl.json", "caller.h", "c", "h", "c.weights"]
     assert set(os.listdir(FOLDER)) == {"manifest.json", *(f"layer.{end}" for end in suffixes)}
     size = (FOLDER / "layer.so").stat().st_size
     rent = LiteSVM().minimum_balance_for_rent_exemption

@@ -109,7 +109,7 @@ void add_accounts(const EntryPoint& entry, Json& idl) {
     const std::vector<Json> weights = {authority, field("pieces", "u64"),
                                        field("digest", array_of("u8", sizeof(ht_key)))};
     add("UnsealedWeights", HT_UNSEALED_WEIGHTS, weights);
-    add("Weights", HT_WEIGHTS, weights);
+    add("Weights", HT_SEALED_WEIGHTS, weights);
   }
 }
 

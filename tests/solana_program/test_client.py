@@ -151,8 +151,8 @@ def test_a_result_outlives_a_failure_to_close(built):
     with pytest.warns(UserWarning, match="may still hold its rent"):
         run = Client(program).run(models.SUMS_X.tobytes())
     assert run.outputs == models.sums_of(models.SUMS_X).tobytes()
-    assert len(program.own_accounts()) == 1
-    program.close_accounts()
+    (left,) = program.own_accounts()
+    program.execute(program.closing(left))
     assert program.own_accounts() == []
 
 
@@ -183,14 +183,13 @@ def test_an_upload_of_weights_resumes_and_serves_other_users(built):
     cluster.sizes.clear()
     for part in parts_of(program):
         assert len(part.writes()) == 3
-        part.upload()
+        cluster.execute_all(part.writes(), lambda: None)
+        part.seal()
     assert max(cluster.sizes) == 1232
     assert other.run(models.ROWS.tobytes()).outputs == models.lookup_of(models.ROWS).tobytes()
 
-    cluster.sizes.clear()
     for part in parts_of(program):
-        part.upload()
-    assert cluster.sizes == []
+        assert part.beginning() == part.writes() == part.seals() == []
 
 
 def test_the_vm_has_a_cluster_s_limits(built):

@@ -49,6 +49,7 @@ def main(verb: str, *words: str) -> int:
 
 
 def _print_for_the_command(result: object) -> None:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # After Ctrl-C the command is gone.
     print(json.dumps(result))
 
 

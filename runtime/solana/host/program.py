@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from solders import compute_budget, system_program
@@ -76,11 +76,6 @@ class Program:
 
     def closing(self, account: Pubkey) -> Request:
         return self.request([self.instruction("close", account, self.payer.pubkey())])
-
-    def close_accounts(self, keep: Collection[Pubkey] = ()) -> None:
-        """Only the program can give their rent back, so this must come before it is closed."""
-        closings = [self.closing(each) for each in self.own_accounts() if each not in keep]
-        self.cluster.execute_all(closings, lambda: None)
 
     @cached_property
     def _own_bytes(self) -> int:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable
 
 from solders import system_program
 from solders.instruction import Instruction
@@ -109,13 +108,6 @@ class Part:
     def seal(self) -> None:
         for request in self.seals():
             self._program.execute(request)
-
-    def upload(self, on_write: Callable[[], None] = lambda: None) -> None:
-        """Does whatever is left to do."""
-        writes = self.writes()
-        self.begin()
-        self._program.cluster.execute_all(writes, on_write)
-        self.seal()
 
     def _piece_starts(self) -> range:
         return range(0, max(1, self._part.bytes), self._program.idl.piece_bytes)

@@ -60,7 +60,7 @@ typedef struct {
 } ht_seal_data;
 
 /* The kinds of account. A reader that checks the kind cannot take a run for finished too soon. */
-enum { HT_FRESH, HT_RUN, HT_FINISHED_RUN, HT_UNSEALED_WEIGHTS, HT_WEIGHTS };
+enum { HT_FRESH, HT_RUN, HT_FINISHED_RUN, HT_UNSEALED_WEIGHTS, HT_SEALED_WEIGHTS };
 
 /* What every account starts with. */
 typedef struct {

@@ -71,7 +71,8 @@ HT_INLINE ht_error ht_write(ht_run_header* run, const ht_write_data* data) {
 }
 
 /* Returns one byte: whether the run is finished. */
-HT_INLINE ht_error ht_take_step(ht_account* account, const ht_step_data* data, const ht_key* program) {
+HT_INLINE ht_error ht_take_step(ht_account* account, const ht_step_data* data,
+                                const ht_key* program) {
   ht_run_header* run = ht_run_of(account);
   HT_TRY(ht_check_run(run, HT_RUN));
   if (run->written != HT_INPUTS_BYTES) return HT_INPUTS_MISSING;

@@ -40,7 +40,7 @@ HT_INLINE uint64_t ht_part_size(const ht_account* account) {
 HT_SHARED ht_error ht_find_weights(uint8_t** parts, ht_account* account, const ht_key* program) {
   for (int k = 0; k < HT_WEIGHTS_ACCOUNTS; ++k) {
     HT_TRY(ht_check_ours(account, program));
-    if (ht_header_of(account)->kind != HT_WEIGHTS) return HT_WRONG_KIND;
+    if (ht_header_of(account)->kind != HT_SEALED_WEIGHTS) return HT_WRONG_KIND;
     if (ht_part_size(account) != (uint64_t)ht_weights_bytes[k] ||
         ht_keys_differ(&ht_weights_of(account)->digest, &ht_weights_digests[k])) {
       return HT_WRONG_WEIGHTS;
@@ -88,7 +88,7 @@ HT_INLINE ht_error ht_seal_weights(ht_account* account, const ht_seal_data* data
   if (rest > HT_PIECE_BYTES) return HT_SUCCESS;
 
   if (ht_keys_differ(&digest, &ht_weights_digests[data->part])) return HT_WRONG_WEIGHTS;
-  weights->header.kind = HT_WEIGHTS;
+  weights->header.kind = HT_SEALED_WEIGHTS;
   return HT_SUCCESS;
 }
 
