@@ -10,14 +10,15 @@ HT_INLINE uint64_t ht_sign_mask(int64_t x) { return (uint64_t)(x >> 63); }
 
 HT_INLINE uint64_t ht_negate_if(uint64_t x, uint64_t mask) { return (x ^ mask) - mask; }
 
-HT_INLINE uint64_t ht_magnitude(int64_t x) { return ht_negate_if((uint64_t)x, ht_sign_mask(x)); }
-
 /* The same value, of which the optimiser then knows nothing. That keeps LLVM from rewriting a
  * formula as one that is cheaper on a CPU and dearer here, or computing both sides of a branch. */
 HT_INLINE uint64_t ht_opaque(uint64_t x) {
   HT_PIN(x);
   return x;
 }
+
+/* With a branch this is two instructions, and without one four. */
+HT_INLINE uint64_t ht_magnitude(int64_t x) { return x < 0 ? ht_opaque(-(uint64_t)x) : (uint64_t)x; }
 
 HT_SHARED uint64_t ht_wrapping_pow(uint64_t base, uint64_t exponent, ht_index width) {
   uint64_t result = 1;

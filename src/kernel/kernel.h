@@ -94,6 +94,7 @@ struct Loop {
   int lanes = 1;
   int copies = 1;          ///< Vectors per turn, to hide the latency of accumulating.
   bool remainder = false;  ///< Whether the last turn may fall short.
+  int written_out = 1;  ///< Of a scalar loop: turns in each pass. It divides the number of turns.
 };
 
 struct Statement {

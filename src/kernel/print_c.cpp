@@ -278,7 +278,15 @@ class BodyPrinter {
     if (loop.lanes * loop.copies > 1) return print_vector_loop(loop);
     const std::string begin = scope_.print(loop.begin);
     const std::string end = scope_.print(loop.end);
-    out_.open("for (ht_index {0} = {1}; {0} < {2}; ++{0})", declare_index(loop.index), begin, end);
+    const std::string index = declare_index(loop.index);
+    if (loop.written_out == 1) {
+      out_.open("for (ht_index {0} = {1}; {0} < {2}; ++{0})", index, begin, end);
+    } else {
+      out_.line("HT_ROLLED for (ht_index {0}_first = {1}; {0}_first < {2}; {0}_first += {3})",
+                index, begin, end, loop.written_out);
+      out_.open("HT_WRITTEN_OUT for (ht_index turn = 0; turn < {}; ++turn)", loop.written_out);
+      out_.line("const ht_index {0} = {0}_first + turn;", index);
+    }
     print_block(loop.body, lanes_);
     out_.close();
   }

@@ -42,7 +42,8 @@ Tiling make_tiling(const Dim& count) {
 
 Tiling split_loop(const Kernel& kernel, Loop& loop, const Granularity& granularity) {
   const bool reduces = !loops_in(kernel, loop.body).empty();
-  const std::int64_t turns = reduces ? granularity.reducing_turns : granularity.plain_turns;
+  const std::int64_t turns =
+      reduces ? granularity.reducing_turns : granularity.plain_turns * loop.written_out;
   Tiling tiling = make_tiling(ceil_div(loop.end, turns));
   if (tiling.count != 1) {
     loop.begin = tiling.begin * turns;

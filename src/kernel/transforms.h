@@ -26,6 +26,10 @@ void vectorize_epilogue(Kernel& kernel, const Dim& index, int lanes);
 /// Whether an element-by-element node can be computed on vectors.
 bool has_vector_form(const Node& node);
 
+/// Has short innermost loops of integers make several turns in each pass. It is for Solana, where a
+/// loop's own instructions cost as much as any others.
+void unroll(Kernel& kernel);
+
 struct Tiling {
   Dim count;
   /// The symbols for the range of tiles that one call computes.

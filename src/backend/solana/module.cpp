@@ -102,6 +102,7 @@ void Module::launch_chain(const std::vector<const Node*>& chain, const lowering:
 
 void Module::schedule(std::string_view kind, kernel::Kernel kernel, plan::Launch& launch,
                       const Origin& origin) {
+  kernel::unroll(kernel);
   const kernel::Tiling tiling = kernel::tile(kernel, granularity);
   std::vector<Array> arrays;
   std::vector<std::string> names;
