@@ -91,6 +91,32 @@ def test_weights_go_in_accounts_on_request(build):
 
 
 @pytest.mark.slow
+def test_weights_that_the_program_cannot_hold_go_in_accounts(hardtack, build):
+    a, b = np.random.default_rng(2).normal(size=(2, 1400, 1000)).astype(np.float32)
+    text = """(int64[1] i) => (float[1, 1000] x, float[1, 1000] y) {
+        x = Gather(a, i)
+        y = Gather(b, i)
+    }"""
+    built = build(tiny_models.save(Path("tables.onnx"), text, a=a, b=b), "-t", "solana")
+    assert built["weights_accounts"] == 2
+    assert built["program_bytes"] < 20_000
+
+    np.save("i.npy", np.array([1399]))
+    hardtack("run", FOLDER, "-i", "i.npy", "-o", "rows.npz")
+    np.testing.assert_array_equal([np.load("rows.npz")[name][0] for name in "xy"], [a[-1], b[-1]])
+
+
+@pytest.mark.slow
+def test_weights_take_more_bytes_only_to_save_a_transaction(build):
+    def bytes_per_weight(width):
+        built = build(dense(128, width), "-t", "solana", "--precision", "int8")
+        assert built["transactions"] == 1
+        return built["program_bytes"] / (128 * width)
+
+    assert bytes_per_weight(1024) < 1.5 < bytes_per_weight(4096)
+
+
+@pytest.mark.slow
 def test_the_source_gives_the_programs_bits_in_one_call(hardtack):
     hardtack("build", *LAYER, "--emit", "source,exe")
     Path("main.c").write_text("""
