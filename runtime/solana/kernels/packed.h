@@ -29,74 +29,79 @@ HT_INLINE ht_index ht_step_bytes(int bytes, int words) {
   return (ht_index)words * bytes + (bytes == 6 ? 2 : 0);
 }
 
-HT_INLINE void ht_packed_step(uint64_t x, const uint8_t* weights, uint64_t* sums, int bytes,
-                              int words) {
-  HT_WRITTEN_OUT
-  for (ht_index i = 0; i < words; ++i) {
-    sums[i] += ht_load_word(weights + i * bytes, bytes) * x;
-    HT_PIN(sums[i]);
+/* A window and a panel, as far as they have been multiplied. */
+typedef struct {
+  const uint8_t *x, *weights;
+  uint64_t sums[HT_WIDEST_PANEL];
+} ht_window_sums;
+
+/* Goes on to `end`, by turns of `steps` steps. */
+HT_INLINE void ht_sum_steps(ht_window_sums* s, const uint8_t* end, ht_index steps, int bytes,
+                            int words) {
+  const ht_index stride = ht_step_bytes(bytes, words);
+  HT_ROLLED
+  while (s->x < end) {
+    HT_WRITTEN_OUT
+    for (ht_index k = 0; k < steps; ++k) {
+      const uint64_t x = ht_load_word(s->x + 2 * k, 2);
+      HT_WRITTEN_OUT
+      for (ht_index i = 0; i < words; ++i) {
+        s->sums[i] += ht_load_word(s->weights + k * stride + i * bytes, bytes) * x;
+        HT_PIN(s->sums[i]);
+      }
+    }
+    s->x += 2 * steps, s->weights += steps * stride;
+    HT_PIN(s->x);
+    HT_PIN(s->weights);
   }
 }
 
-/* Multiplies the window at `x` by a panel, and gives the end of the panel. */
-HT_INLINE const uint8_t* ht_sum_window(const ht_packed_job* job, const uint8_t* x, uint64_t* sums,
-                                       int bytes, int words) {
-  const ht_index steps = words == HT_WIDEST_PANEL ? 16 : 8, stride = ht_step_bytes(bytes, words);
+/* Multiplies a window by the panel at hand. Only large layers have close pairs, and beside their
+ * weights a longer loop is small. */
+HT_INLINE void ht_sum_window(const ht_packed_job* job, const uint8_t* window, ht_window_sums* s,
+                             int bytes, int words) {
+  const ht_index steps = words < HT_WIDEST_PANEL ? 8 : bytes == 6 ? 32 : 16;
   uint64_t length = job->problem->window_bytes;
   HT_PIN(length);
-  const uint8_t *const end = x + length, *const whole = x + (length & -(uint64_t)(2 * steps));
-  const uint8_t* weights = job->panel;
   HT_WRITTEN_OUT
-  for (ht_index i = 0; i < words; ++i) sums[i] = ht_load_word(weights + 8 * i, 8);
-  weights += 8 * (ht_index)words;
-  HT_PIN(x);
-
-  HT_ROLLED
-  while (x != whole) {
-    HT_WRITTEN_OUT
-    for (ht_index k = 0; k < steps; ++k)
-      ht_packed_step(ht_load_word(x + 2 * k, 2), weights + k * stride, sums, bytes, words);
-    x += 2 * steps, weights += steps * stride;
-    HT_PIN(x);
-    HT_PIN(weights);
-  }
-  HT_ROLLED
-  while (x != end) {
-    ht_packed_step(ht_load_word(x, 2), weights, sums, bytes, words);
-    x += 2, weights += stride;
-    HT_PIN(x);
-    HT_PIN(weights);
-  }
-  return weights;
+  for (ht_index i = 0; i < words; ++i) s->sums[i] = ht_load_word(job->panel + 8 * i, 8);
+  s->x = window, s->weights = job->panel + 8 * (ht_index)words;
+  const uint8_t *const end = window + length, *const whole =
+                                                  window + (length & -(uint64_t)(2 * steps));
+  HT_PIN(s->x);
+  ht_sum_steps(s, whole, steps, bytes, words);
+  ht_sum_steps(s, end, 1, bytes, words);
 }
 
 /* Takes away what narrow words added: their neighbours, whose sums are at hand, and their excess.
  */
 HT_INLINE void ht_correct_sums(uint64_t* sums, uint64_t window_total, int bytes, int words) {
   HT_WRITTEN_OUT
-  for (int i = 0; i < words; ++i) {
-    if (bytes == 6 && i + 1 < words) sums[i] -= sums[i + 1] << 48;
-    sums[i] -= window_total << (8 * bytes - 1);
+  for (int i = 0; i < words - 1; ++i) {
+    sums[i] -= bytes == 6 ? sums[i + 1] << 48 : 0;
     HT_PIN(sums[i]);
   }
+  HT_WRITTEN_OUT
+  for (int i = 0; i < words; ++i) sums[i] -= window_total << (8 * bytes - 1);
 }
 
-/* Stores the first `count` lanes of a sum as results of `size` bytes, or adds them to those. */
-HT_INLINE void ht_empty_lanes(uint64_t sum, uint8_t* to, ht_index count, int lanes, ht_index size,
-                              int adds) {
-  const int bits = 64 / lanes;
-  const uint64_t half = UINT64_C(1) << (bits - 1);
-  HT_WRITTEN_OUT
-  for (int i = 0; i < lanes; ++i) {
-    if (i > 0 && i >= count) continue;
-    const uint64_t lane = i + 1 < lanes ? (sum >> i * bits & (2 * half - 1)) - half
-                                        : (uint64_t)((int64_t)sum >> i * bits);
-    if (size == 4) {
-      ((uint32_t*)to)[i] = (uint32_t)lane + (adds ? ((uint32_t*)to)[i] : 0);
-    } else {
-      ((uint64_t*)to)[i] = lane + (adds ? ((uint64_t*)to)[i] : 0);
-    }
-  }
+/* Stores result `i`, of `size` bytes, or adds to it. */
+HT_INLINE void ht_put_result(uint8_t* results, ht_index i, uint64_t value, ht_index size,
+                             int adds) {
+  if (adds) value += size == 4 ? ((uint32_t*)results)[i] : ((uint64_t*)results)[i];
+  if (size == 4) ((uint32_t*)results)[i] = (uint32_t)value;
+  if (size == 8) ((uint64_t*)results)[i] = value;
+}
+
+/* Puts the first `count` lanes of a sum. */
+HT_INLINE void ht_empty_lanes(uint64_t sum, uint8_t* results, ht_index count, int lanes,
+                              ht_index size, int adds) {
+  const int bits = 64 / lanes, top = lanes - 1;
+  const uint64_t half = UINT64_C(1) << (bits - 1), mask = 2 * half - 1;
+  HT_PIN(sum);
+  if (top > 0) ht_put_result(results, 0, (sum & mask) - half, size, adds);
+  if (top > 1 && count > 1) ht_put_result(results, 1, (sum >> bits & mask) - half, size, adds);
+  if (count > top) ht_put_result(results, top, (uint64_t)((int64_t)sum >> top * bits), size, adds);
 }
 
 /* Computes as many panels of `words` as remain in the tile. Only a panel of one word may have
@@ -108,27 +113,27 @@ HT_INLINE void ht_multiply_panels(ht_packed_job* job, int lanes, int bytes, int 
   HT_ROLLED
   while (job->columns >= (words == 1 ? 1 : width)) {
     const ht_index count = words == 1 ? job->columns : lanes;
-    const uint8_t *window = job->strip, *next_panel;
+    const uint8_t* window = job->strip;
+    ht_window_sums s;
     uint8_t* results = job->results;
     uint64_t row = 0;
     HT_ROLLED
     do {
-      uint64_t sums[HT_WIDEST_PANEL];
-      next_panel = ht_sum_window(job, window, sums, bytes, words);
-      if (bytes < 8) ht_correct_sums(sums, ((const uint64_t*)job->scratch)[row], bytes, words);
+      ht_sum_window(job, window, &s, bytes, words);
+      if (bytes < 8) ht_correct_sums(s.sums, ((const uint64_t*)job->scratch)[row], bytes, words);
       if (job->adds) {
         HT_WRITTEN_OUT
         for (int i = 0; i < words; ++i)
-          ht_empty_lanes(sums[i], results + size * lanes * i, count, lanes, size, 1);
+          ht_empty_lanes(s.sums[i], results + size * lanes * i, count, lanes, size, 1);
       } else {
         HT_WRITTEN_OUT
         for (int i = 0; i < words; ++i)
-          ht_empty_lanes(sums[i], results + size * lanes * i, count, lanes, size, 0);
+          ht_empty_lanes(s.sums[i], results + size * lanes * i, count, lanes, size, 0);
       }
       window += p->row_stride;
       results += p->output_pixel_stride;
-    } while (++row != job->rows);
-    job->panel = next_panel;
+    } while (++row < job->rows);
+    job->panel = s.weights;
     job->results += size * width;
     job->columns -= width;
   }

@@ -31,8 +31,8 @@ typedef struct {
   uint32_t groups, channels, columns;   /* The last two are those of one group. */
   uint32_t slices, slice_channels;      /* The last slice overlaps the one before it, if need be. */
   uint32_t pieces, piece_rows;          /* Of a line. */
-  uint32_t blocks, block_columns;       /* The last block has all that remain. */
-  uint32_t window_bytes, row_stride;    /* Of the windows in the strip. */
+  uint32_t blocks, block_columns, last_block_columns;
+  uint32_t window_bytes, row_stride; /* Of the windows in the strip. */
   uint32_t input_pixel_stride, input_group_stride;
   uint32_t output_pixel_stride, output_group_stride, output_block_stride;
   uint32_t weights_slice_stride, weights_block_stride;
@@ -70,13 +70,13 @@ HT_SHARED void ht_copy_tap(const ht_packed_job* job, uint8_t* to, const uint8_t*
       const uint8_t* cell = from + x * p->input_pixel_stride;
       const uint8_t* const words_end = to + p->cell_word_bytes;
       HT_ROLLED
-      while (to != words_end) {
+      while (to < words_end) {
         *(ht_loose_word*)to = *(const ht_loose_word*)cell ^ HT_FOUR_EXCESSES;
         to += 8, cell += 8;
         HT_PIN(to);
       }
       HT_ROLLED
-      while (to != cell_end) {
+      while (to < cell_end) {
         *(uint16_t*)to = *(const uint16_t*)cell ^ HT_EXCESS;
         to += 2, cell += 2;
         HT_PIN(to);
@@ -87,11 +87,11 @@ HT_SHARED void ht_copy_tap(const ht_packed_job* job, uint8_t* to, const uint8_t*
         *(uint16_t*)to = HT_EXCESS;
         to += 2;
         HT_PIN(to);
-      } while (to != cell_end);
+      } while (to < cell_end);
     }
     to += p->other_taps_bytes;
     x += p->place_step;
-  } while (to != end);
+  } while (to < end);
 }
 
 /* Takes the innermost index out of a number that holds several. */
@@ -141,30 +141,33 @@ HT_INLINE uint64_t ht_first_channel(const ht_packed_problem* p, uint64_t slice) 
   return first < last ? first : last;
 }
 
-/* Makes `tile` the tile at hand, in a call that starts at `begin`. Says whether it filled the
- * strip, which the blocks of the same rows share. */
-HT_SHARED ht_index ht_open_tile(ht_packed_job* job, ht_index tile, ht_index begin) {
+/* Finds the first block that a call computes of some rows, and fills their strip. */
+HT_SHARED void ht_open_rows(ht_packed_job* job, uint64_t line, uint64_t block) {
   const ht_packed_problem* p = job->problem;
-  uint64_t line = (uint64_t)tile;
-  const uint64_t block = ht_take_index(&line, p->blocks);
   const uint64_t slice = ht_take_index(&line, p->slices);
+  job->adds = slice;
   const uint64_t group = ht_take_index(&line, p->groups);
-  const uint64_t first = ht_take_index(&line, p->pieces) * p->piece_rows;
-
   job->panel = job->weights + (group * p->slices + slice) * p->weights_slice_stride +
                block * p->weights_block_stride;
+  const uint64_t first = ht_take_index(&line, p->pieces) * p->piece_rows;
   job->results = (uint8_t*)job->output + (line * p->line.outputs + first) * p->output_pixel_stride +
                  group * p->output_group_stride + block * p->output_block_stride;
-  job->columns =
-      (ht_index)(block + 1 == p->blocks ? p->columns - block * p->block_columns : p->block_columns);
-  if (block != 0 && tile != begin) return 0;
-
   job->rows = (uint64_t)ht_min(p->piece_rows, (ht_index)(p->line.outputs - first));
-  job->adds = slice;
   job->strip = (uint8_t*)((uint64_t*)job->scratch + p->piece_rows);
   job->strip_bytes = (job->rows - 1) * p->row_stride + p->window_bytes;
   const int16_t* input = job->input + ht_first_channel(p, slice);
   ht_fill_strip(job, (const uint8_t*)input + group * p->input_group_stride, line, first);
+}
+
+/* Makes `tile` the tile at hand, in a call that starts at `begin`, and says whether it has new
+ * rows. If not, it goes on where the block before it ended. */
+HT_SHARED ht_index ht_open_tile(ht_packed_job* job, ht_index tile, ht_index begin) {
+  const ht_packed_problem* p = job->problem;
+  uint64_t rows = (uint64_t)tile;
+  const uint64_t block = ht_take_index(&rows, p->blocks);
+  job->columns = block + 1 == p->blocks ? p->last_block_columns : p->block_columns;
+  if (block != 0 && tile != begin) return 0;
+  ht_open_rows(job, rows, block);
   return 1;
 }
 
@@ -178,10 +181,11 @@ HT_SHARED void ht_total_windows(const ht_packed_job* job) {
     const uint16_t *const end = x + depth, *const whole = end - depth % steps;
     uint64_t total = 0;
     HT_ROLLED
-    for (; x != whole; x += steps) {
-      HT_PIN(x);
+    while (x < whole) {
       HT_WRITTEN_OUT
       for (int k = 0; k < steps; ++k) total += x[k];
+      x += steps;
+      HT_PIN(x);
     }
     HT_ROLLED
     for (; x != end; ++x) total += *x;

@@ -63,6 +63,7 @@ std::string print_problem(const PackedLayout& layout, std::int64_t result_bytes)
                          {"piece_rows", layout.piece_rows},
                          {"blocks", layout.blocks},
                          {"block_columns", layout.block_columns},
+                         {"last_block_columns", layout.last_block_columns()},
                          {"window_bytes", 2 * layout.depth()},
                          {"row_stride", row_stride(layout)},
                          {"input_pixel_stride", 2 * g.input_strides.pixel},

@@ -17,8 +17,8 @@ constexpr std::int64_t tile_budget = 24'000;
 /// At this depth, a tile has room for two panels of the widest.
 constexpr std::int64_t deepest_slice = 512;
 
-// Each format and width brings a routine, of about 4 KB for the widest and 1 KB for the others.
-constexpr std::int64_t multiply_adds_worth_wide_panels = 16'384;
+// Each format and width brings a routine, of 4 to 6 KB for the widest and 1 KB for the others.
+constexpr std::int64_t multiply_adds_worth_wide_panels = 8'192;
 constexpr std::int64_t weights_worth_smaller_words = 4'096;
 
 /// The most terms that a lane can take, or 0 if the weights do not fit the format's words.
@@ -35,7 +35,7 @@ std::int64_t row_cost(const PackedLayout& layout, std::int64_t columns) {
   const std::int64_t to_empty_word = 5 * layout.format.lanes + (layout.format.has_excess() ? 3 : 0);
   std::int64_t cost = 0;
   for (const auto [words, panels] : layout.bands(columns)) {
-    const std::int64_t unrolled = words > 2 ? 16 : 8;
+    const std::int64_t unrolled = words <= 2 ? 8 : layout.format.overlaps() ? 32 : 16;
     const std::int64_t turns = layout.depth() / unrolled + layout.depth() % unrolled;
     cost += panels * (layout.depth() * (3 * words + 1) + 4 * turns + words * to_empty_word + 25);
   }
@@ -105,10 +105,6 @@ bool PackedLayout::shares_places() const {
 
 std::int64_t PackedLayout::taps() const {
   return geometry.cells() / (shares_places() ? geometry.axes.back().cells : 1);
-}
-
-std::int64_t PackedLayout::widest_block() const {
-  return std::max(block_columns, geometry.filters - (blocks - 1) * block_columns);
 }
 
 std::vector<Band> PackedLayout::bands(std::int64_t columns) const {

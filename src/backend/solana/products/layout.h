@@ -2,6 +2,7 @@
 // and packed.h.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "backend/solana/products.h"
@@ -51,8 +52,10 @@ struct PackedLayout {
   std::int64_t depth() const { return geometry.cells() * slice_channels; }
   std::int64_t slices() const { return divide_up(geometry.channels, slice_channels); }
   std::int64_t pieces() const { return divide_up(geometry.axes.back().outputs, piece_rows); }
-  /// The most columns that a block has.
-  std::int64_t widest_block() const;
+  std::int64_t last_block_columns() const {
+    return geometry.filters - (blocks - 1) * block_columns;
+  }
+  std::int64_t widest_block() const { return std::max(block_columns, last_block_columns()); }
   /// The panels that hold this many columns, from the widest to the narrowest.
   std::vector<Band> bands(std::int64_t columns) const;
   /// Of the panels of one slice that hold this many columns.
