@@ -191,7 +191,7 @@ def test_a_life_under_faults(start, user_on):
         for model in ("wider", "large", "apart", "other_apart"):
             report = user.deploy_exactly(model, "--priority-fee", 12345)
             assert (report["status"], report["program_id"]) == ("upgraded", first["program_id"])
-            user.run(model)
+            user.run(model, "--priority-fee", 12345)
             user.check_nothing_stranded(report, model)
         assert user.deploy_exactly("other_apart")["status"] == "unchanged"
 

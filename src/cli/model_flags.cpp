@@ -147,6 +147,7 @@ Flags declare(RunOptions& options) {
        "The program there (default: the one that the payer deployed)", &options.cluster.program_id},
       {"--priority-fee", "auto|N", "Micro-lamports for each compute unit (default: 0)",
        &options.cluster.priority_fee},
+      {"-y,--yes", "", "Spend on mainnet without asking", &options.cluster.yes},
   };
 }
 

@@ -92,7 +92,7 @@ std::vector<Placement> find_placements(std::span<const std::string> targets,
 
 void check_cluster_options(const ClusterOptions& options, const std::string& on) {
   if (options == ClusterOptions() || solana::is_cluster_url(on)) return;
-  throw UserError("--keypair, --program-id and --priority-fee are for a run on a Solana cluster")
+  throw UserError("--keypair, --program-id, --priority-fee and --yes are for a Solana cluster")
       .with_hint("name one, as in --on solana://devnet");
 }
 

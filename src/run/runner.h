@@ -30,6 +30,7 @@ struct ClusterOptions {
   std::string keypair;
   std::string program_id;
   std::string priority_fee;
+  bool yes = false;  ///< Spend on mainnet without asking.
 
   bool operator==(const ClusterOptions&) const = default;
 };

@@ -133,6 +133,7 @@ class ChainRunner : public Runner {
     add("--keypair", options.keypair);
     add("--program-id", options.program_id);
     add("--priority-fee", options.priority_fee);
+    if (options.yes) words.emplace_back("--yes");
 
     const auto report = nlohmann::json::parse(call_host("run", words));
     cost_.transactions += report.at("transactions").get<std::int64_t>();
