@@ -217,6 +217,7 @@ class Fuser {
   }
 
   bool should_inline(const Node& node, const std::set<Request>& requests) const {
+    if (routines_.ends_kernel(node)) return false;
     double work = 0;
     for (const Request& request : requests) {
       if (kernel_sizes_[request.kernel] >= largest_kernel || is_tangled(request.index))

@@ -1,4 +1,5 @@
 #include "backend/solana/compile.h"
+#include "backend/solana/stage_reductions.h"
 #include "ir/check.h"
 #include "ir/print.h"
 #include "passes/optimize.h"
@@ -48,11 +49,12 @@ Graph graph_on_chain(const Model& model, Precision precision, const StageObserve
   if (in_integers) options.keeps_composite = has_integer_form;
   Graph graph = optimize(model.graph, options);
   refuse_sizes_from_data(graph);
-  if (!in_integers) return graph;
-
-  graph = to_integers(graph, bits_of(precision));
+  if (in_integers) {
+    graph = to_integers(graph, bits_of(precision));
+    show("to_integers", graph);
+  }
+  graph = stage_reductions(graph);
   check(graph);
-  show("to_integers", graph);
   return graph;
 }
 

@@ -4,6 +4,7 @@
 #include "backend/lowering/launcher.h"
 #include "backend/lowering/lower.h"
 #include "backend/solana/fit_products.h"
+#include "backend/solana/stage_reductions.h"
 #include "kernel/print_c.h"
 #include "kernel/transforms.h"
 #include "support/text.h"
@@ -66,6 +67,8 @@ bool Module::has_routine(const Node& node, const lowering::Constants& constants)
 bool Module::packs_weights(const Node& node, const lowering::Constants& constants) const {
   return constants.is_packable(node.operands[1]);
 }
+
+bool Module::ends_kernel(const Node& node) const { return is_long_reduction(node); }
 
 void Module::launch_chain(const std::vector<const Node*>& chain, const lowering::Location& to,
                           lowering::Launcher& launcher) {

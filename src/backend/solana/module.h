@@ -31,6 +31,7 @@ class Module final : public lowering::Module {
     return false;
   }
   bool have_epilogues() const override { return false; }
+  bool ends_kernel(const Node& node) const override;
 
   void launch_chain(const std::vector<const Node*>& chain, const lowering::Location& to,
                     lowering::Launcher& launcher) override;
