@@ -98,7 +98,8 @@ class ProgramBuilder {
     result_.schedule = sbpf::plan_transactions({.program = program,
                                                 .steps = input_.compilation.steps(),
                                                 .layout = input_.compilation.layout(),
-                                                .weights = result_.weights});
+                                                .weights = result_.weights,
+                                                .is_one_call = solana::is_one_call(result_.entry)});
   }
 
   const SolanaProgramInput& input_;

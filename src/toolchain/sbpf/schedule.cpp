@@ -46,13 +46,18 @@ std::int64_t charge(StepCost cost, std::int64_t tiles) {
 class Planner {
  public:
   explicit Planner(const ModelProgram& model)
-      : steps_(model.steps), stepper_(model), surveys_(model.steps.size()) {}
+      : steps_(model.steps),
+        is_one_call_(model.is_one_call),
+        stepper_(model),
+        surveys_(model.steps.size()) {}
 
   Schedule plan() {
     walk_by_tiles();
     Tally tally = walk_by_steps();
     for (const Survey& survey : surveys_) costs_.push_back(survey.cost());
-    if (tally.advances.front() <= room) return {costs_, ample_budget, tally.advances, tally.steps};
+    if (tally.advances.front() <= room) {
+      return {costs_, ample_budget, {tightened(tally.advances.front())}, tally.steps};
+    }
 
     do {
       costs_were_low_ = false;
@@ -107,6 +112,19 @@ class Planner {
     });
   }
 
+  /// Step by step, the meter counts the start and the end of ht_advance() each time, which matters
+  /// in a small model.
+  std::int64_t tightened(std::int64_t by_steps) {
+    if (std::ranges::count(steps_, solana::Step::Kind::jump_unless, &solana::Step::kind) > 0)
+      return by_steps;
+    const std::span<const StepCost> costs = is_one_call_ ? std::span<StepCost>() : costs_;
+    try {
+      return std::min(by_steps, stepper_.run_at_once(costs, ample_budget));
+    } catch (const Overrun&) {
+      return by_steps;  // Past a check, it knows less of the workspace.
+    }
+  }
+
   /// Deals out the tiles as ht_advance() does, and checks the costs against each range.
   Tally walk_by_transactions() {
     return stepper_.walk([&](int step, const Stepper::Advance& advance, Tally& tally) {
@@ -137,6 +155,7 @@ class Planner {
   }
 
   std::span<const solana::Step> steps_;
+  bool is_one_call_;
   Stepper stepper_;
   std::vector<Survey> surveys_;
   std::vector<StepCost> costs_;

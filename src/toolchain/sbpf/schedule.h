@@ -27,6 +27,7 @@ struct ModelProgram {
   std::span<const solana::Step> steps;
   const solana::Layout& layout;
   std::span<const std::byte> weights;  ///< All the parts, wherever they will be kept.
+  bool is_one_call = false;            ///< A run of one transaction gives ht_advance() no costs.
 };
 
 struct Schedule {

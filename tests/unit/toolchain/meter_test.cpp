@@ -38,7 +38,8 @@ std::int64_t bound_of(Text text) {
   const Program program{.text = text};
   Memory memory(program.data);
   const Word arguments[] = {Word(), known(memory.add_unknowns(64))};
-  const std::vector<Outcome> outcomes = Meter(program).call(text_address, arguments, memory, 1 << 20);
+  const std::vector<Outcome> outcomes =
+      Meter(program).call(text_address, arguments, memory, 1 << 20);
   return std::ranges::max(outcomes, {}, &Outcome::units).units - 2;
 }
 
@@ -52,9 +53,7 @@ TEST(Meter, TakesOnlyTheWayThatAKnownValueChooses) {
 }
 
 TEST(Meter, JoinsPathsAtEachTurnOfALoopWhoseTailIsDuplicated) {
-  EXPECT_EQ(bound_of({set(3, 0),
-                      if_equal(1, 0, 3),
-                      add(3, 1), if_unequal(3, 10'000, -3), leave(),
+  EXPECT_EQ(bound_of({set(3, 0), if_equal(1, 0, 3), add(3, 1), if_unequal(3, 10'000, -3), leave(),
                       idle(), add(3, 1), if_unequal(3, 10'000, -7), leave()}),
             1 + 10'000 * 4 + 1);
 }
@@ -114,15 +113,15 @@ TEST(Meter, LetsAnIndexIntoTheFrameChangeTheFrame) {
 }
 
 TEST(Meter, FollowsAFunctionWhoseArgumentIsKnownAfterOneWhoseArgumentIsNot) {
-  EXPECT_EQ(bound_of({put(2, 0, 0), call(3), set(1, 0), call(1), leave(),
-                      if_equal(1, 0, 2), idle(), idle(), leave()}),
+  EXPECT_EQ(bound_of({put(2, 0, 0), call(3), set(1, 0), call(1), leave(), if_equal(1, 0, 2), idle(),
+                      idle(), leave()}),
             5 + 4 + 2);
 }
 
 TEST(Meter, KeepsTheCallersRegistersAndFrame) {
-  const Text text = {put(2, 0, 0), set(6, 1), put(10, -8, 1), call(5), load(3, 10, -8),
-                     add_register(3, 6), if_equal(3, 2, 1), idle(), leave(),
-                     set(6, 5), put(10, -8, 5), leave()};
+  const Text text = {put(2, 0, 0),    set(6, 1),          put(10, -8, 1),    call(5),
+                     load(3, 10, -8), add_register(3, 6), if_equal(3, 2, 1), idle(),
+                     leave(),         set(6, 5),          put(10, -8, 5),    leave()};
   EXPECT_EQ(bound_of(text), 8 + 3);
 }
 

@@ -30,6 +30,10 @@ bool leaves_a_loop(std::span<const solana::Step> steps, int step) {
   return last.kind == Kind::jump && last.target <= step;
 }
 
+std::int64_t most_units(std::span<const Outcome> outcomes) {
+  return std::ranges::max(outcomes, {}, &Outcome::units).units;
+}
+
 bool is_later(const Tally& a, const Tally& b) {
   return std::pair(a.advances.size(), a.charged) > std::pair(b.advances.size(), b.charged);
 }
@@ -65,7 +69,7 @@ std::vector<int> Stepper::take_step(int step, Run& run, const Visit& visit) {
     const Word arguments[] = {known(areas_address_), known(cursor_address), known(costs_address_),
                               known(prohibitive.to_start + (end - begin))};
     outcomes = meter_.call(ht_advance_, arguments, run.memory, limit);
-    return std::ranges::max(outcomes, {}, &Outcome::units).units;
+    return most_units(outcomes);
   };
   visit(step, advance, run.tally);
 
@@ -78,6 +82,15 @@ std::vector<int> Stepper::take_step(int step, Run& run, const Visit& visit) {
     next.push_back(static_cast<int>(cursor.bits));
   }
   return next;
+}
+
+std::int64_t Stepper::run_at_once(std::span<const StepCost> costs, std::uint64_t budget) {
+  Memory memory = at_start_;
+  memory.store(known(cursor_address), 8, known(0));
+  const Word arguments[] = {known(areas_address_), known(cursor_address),
+                            known(costs.empty() ? 0 : memory.add_constants(std::as_bytes(costs))),
+                            known(budget)};
+  return most_units(meter_.call(ht_advance_, arguments, memory, transaction_limit));
 }
 
 Tally Stepper::walk(const Visit& visit) {

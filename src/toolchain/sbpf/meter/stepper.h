@@ -33,6 +33,10 @@ class Stepper {
   /// that has made more calls, or else has been charged more.
   Tally walk(const Visit& visit);
 
+  /// Bounds one call of ht_advance() that does a whole run, of a model that has no jump. With no
+  /// costs, it gets a null pointer.
+  std::int64_t run_at_once(std::span<const StepCost> costs, std::uint64_t budget);
+
  private:
   struct Run {
     Memory memory;
