@@ -137,6 +137,7 @@ def test_c_that_cannot_run_is_refused(hardtack, source, said):
     ("body", "flags", "said"),
     [
         ("return *(int*)p * 3 > 5;", ["-mcpu=v3"], "would compute wrongly"),
+        ('__asm__ volatile(".quad 0x10000008d"); return 0;', [], "an older encoding"),
         (
             "volatile char big[5000]; return big[*p];",
             ["-mllvm", "-bpf-stack-size=8192"],

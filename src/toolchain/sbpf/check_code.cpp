@@ -88,6 +88,10 @@ class Checker {
                                instruction.opcode),
                    "compile with -mcpu=v2, and use no atomic operations");
     }
+    if (instruction.opcode == opcode::call_register && instruction.immediate != 0) {
+      return fault("calls through a pointer in an older encoding, which Solana would misread",
+                   "give its C source, or compile that with a later Clang");
+    }
     if (!has_sound_registers(instruction) || !is_whole(slot))
       return fault("has a damaged instruction", "compile it again");
     if (is_among(instruction, divisions_by_constant) && instruction.immediate == 0)
