@@ -86,6 +86,8 @@ check_linker_flag(CXX -static-libstdc++ HARDTACK_HAS_STATIC_LIBSTDCXX)
 if(HARDTACK_HAS_STATIC_LIBSTDCXX)
   target_link_options(hardtack PRIVATE -static-libstdc++ LINKER:--gc-sections)
 endif()
+# A script, since a wheel cannot hold a link.
+configure_file(src/cli/glow/model-compiler model-compiler COPYONLY)
 include(cmake/package.cmake)
 include(cmake/python.cmake)
 

@@ -1,7 +1,8 @@
 # hardtack_wheel(BUILT) tells scikit-build-core what goes into the wheel from the build folder BUILT.
 function(hardtack_wheel built)
   # The executable itself goes to the environment's bin/, so that no Python starts before it.
-  install(PROGRAMS ${built}/hardtack DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
+  install(PROGRAMS ${built}/hardtack ${built}/model-compiler
+          DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
   # Its sources are links, which the packer follows.
   install(DIRECTORY ${built}/python/hardtack DESTINATION ${SKBUILD_PLATLIB_DIR} COMPONENT wheel
           PATTERN __pycache__ EXCLUDE PATTERN bin EXCLUDE)

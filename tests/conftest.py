@@ -70,6 +70,19 @@ def hardtack(hardtack_path, hardtack_environment):
     return run
 
 
+@pytest.fixture(scope="session")
+def model_compiler(hardtack_path, hardtack_environment):
+    """Runs the model-compiler beside the command, and checks its exit status."""
+
+    def run(*arguments, status=0):
+        command = [hardtack_path.with_name("model-compiler"), *arguments]
+        done = subprocess.run(command, env=hardtack_environment, capture_output=True, text=True)
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
 @pytest.fixture(scope="module")
 def package_environment(hardtack_path, hardtack_environment):
     """Makes the Python package, in this process, use the command under test and the run's cache."""

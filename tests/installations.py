@@ -64,6 +64,7 @@ def check_wheel(wheel, folder):
     command = data / "scripts" / "hardtack"
     command.chmod(0o755)
     assert run(command, "--version") == f"hardtack {version}\n"
+    assert (data / "scripts" / "model-compiler").is_file()
     for binary in [command, folder / "hardtack" / "_runtime" / "_call.so"]:
         described = run("readelf", "--dynamic", "--section-headers", binary)
         needed = re.findall(r"\(NEEDED\).*\[(?:lib)?([^.]+)", described)
@@ -93,6 +94,8 @@ def check_command(command, user):
     run(command, "build", "layer.onnx", **user)
     run(user["cwd"] / "dist/host/layer", "-i", "x.npy", "-o", "from_command.npy", **user)
     check_answer(user["cwd"] / "from_command.npy")
+    model_compiler = command.resolve().with_name("model-compiler")
+    assert run(model_compiler, "-version", **user) == run(command, "--version", **user)
 
 
 def check_python(python, installation, user):

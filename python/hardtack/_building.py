@@ -184,6 +184,7 @@ def build(
     example_inputs: Any = None,
     name: str | None = None,
     runtime_version: str | None = None,
+    bundle_api: str | None = None,
     **options: Unpack[ModelOptions],
 ) -> list[Built]:
     """Does what `hardtack build` does, and gives what it made for each target and model.
@@ -198,6 +199,8 @@ def build(
     flags += [("--output", os.fspath(out))]
     if runtime_version is not None:
         flags += [("--runtime-version", runtime_version)]
+    if bundle_api is not None:
+        flags += [("--bundle-api", bundle_api)]
     with _job(model, name, example_inputs, options) as job:
         if job.has_checks:
             job.compile(is_as_given=targets == ["host"])  # Options may suit only the target.

@@ -25,7 +25,8 @@ def _places() -> Iterator[Path]:
     from importlib import metadata  # which is slow to import
 
     for distribution in metadata.distributions(name="hardtack", path=[str(package.parent)]):
-        yield from (Path(file.locate()) for file in distribution.files or () if file.match("bin/*"))
+        files = distribution.files or ()
+        yield from (Path(file.locate()) for file in files if file.match("bin/hardtack"))
 
 
 def find_command() -> Path:

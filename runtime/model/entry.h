@@ -186,10 +186,12 @@ static size_t ht_workspace_bytes(const int64_t* dims, int threads) {
   return ht_plan_for(&frame, dims) == HARDTACK_OK ? (size_t)frame.call.needed : 0;
 }
 
-/* The call for fixed shapes. `data` holds the inputs, then the outputs. */
-HT_FUNCTION int ht_run_fixed(void* workspace, size_t workspace_bytes, const void* const* data) {
+/* The call for fixed shapes. `data` holds the inputs, then the outputs. `weights` is null for those
+ * that are compiled in. */
+HT_FUNCTION int ht_run_fixed(const void* weights, void* workspace, size_t workspace_bytes,
+                             const void* const* data) {
   const hardtack_context context = {
-      sizeof context, workspace, workspace_bytes, NULL, NULL, NULL, 1, 0};
+      sizeof context, workspace, workspace_bytes, weights, NULL, NULL, 1, 0};
   hardtack_tensor tensors[HT_INPUT_COUNT + HT_OUTPUT_COUNT];
   for (int i = 0; i < HT_INPUT_COUNT + HT_OUTPUT_COUNT; ++i) {
     const hardtack_port* port =

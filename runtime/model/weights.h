@@ -17,6 +17,9 @@
 #define HT_END_SECTION(name) ".popsection"
 #endif
 
+#ifdef HT_WEIGHTS_FROM_CALLER
+#define HT_EMBED_WEIGHTS(name) static const unsigned char name[1] __attribute__((aligned(64))) = {0}
+#else
 #define HT_EMBED_WEIGHTS(name)                  \
   __asm__(HT_BEGIN_SECTION(#name)               \
           ".balign 64\n"                        \
@@ -27,6 +30,7 @@
           ".byte 0\n"                           \
           HT_END_SECTION(#name));               \
   extern const unsigned char name[] __attribute__((visibility("hidden")))
+#endif
 /* clang-format on */
 
 #endif

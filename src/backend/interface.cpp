@@ -292,7 +292,7 @@ std::vector<std::string> step_body(const Interface& interface) {
   return {"if (state == NULL) return HARDTACK_BAD_ARGUMENT;",
           "const int next = !state->current;",
           fmt::format("const void* const data[] = {{{}}};", fmt::join(pointers, ", ")),
-          fmt::format("HT_TRY(ht_run_fixed(workspace, {}_WORKSPACE_BYTES, data));",
+          fmt::format("HT_TRY(ht_run_fixed(NULL, workspace, {}_WORKSPACE_BYTES, data));",
                       upper_case(interface.name)),
           "state->current = next;",
           "return HARDTACK_OK;"};
@@ -353,7 +353,7 @@ std::string print_exports(const Interface& interface, const std::string& weights
     for (const PortView& view : ports_of(interface)) pointers.push_back(view.parameter);
     define(run_signature(interface),
            {fmt::format("const void* const data[] = {{{}}};", fmt::join(pointers, ", ")),
-            fmt::format("return ht_run_fixed(workspace, {}_WORKSPACE_BYTES, data);",
+            fmt::format("return ht_run_fixed(NULL, workspace, {}_WORKSPACE_BYTES, data);",
                         upper_case(name))});
   }
   if (interface.has_fixed_state()) {

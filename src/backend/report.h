@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,7 +27,8 @@ struct Report {
   std::vector<StepReport> steps;
   std::int64_t kernels = 0;  ///< Distinct functions.
   std::int64_t weights_bytes = 0;
-  std::int64_t workspace_bytes = 0;  ///< Scratch included.
+  std::int64_t workspace_bytes = 0;                  ///< Scratch included.
+  std::optional<std::int64_t> most_workspace_bytes;  ///< At any size, if there is such a bound.
   std::int64_t scratch_bytes = 0;
   std::int64_t live_bytes = 0;  ///< The largest set of the workspace's tensors alive at once.
   std::vector<TensorType> output_types;

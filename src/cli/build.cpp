@@ -1,5 +1,7 @@
 #include "driver/build.h"
 
+#include <algorithm>
+
 #include "cli/model_flags.h"
 #include "cli/report/report.h"
 #include "driver/depfile.h"
@@ -25,6 +27,7 @@ struct Arguments {
   std::string out = "dist";
   std::string name;
   std::string runtime_version;
+  std::string bundle_api;
   std::string depfile;
   ModelFlags model;
   bool json = false;
@@ -32,17 +35,27 @@ struct Arguments {
 
 int execute(const Arguments& arguments) {
   const bool several = arguments.models.size() > 1 && !arguments.model.chain;
-  const std::vector<ModelSource> sources =
+  std::vector<ModelSource> sources =
       arguments.model.sources(arguments.models, several ? "" : arguments.name);
+  const std::vector<std::string> kinds = distinct_items(arguments.emit);
+  glow::BundleOptions bundle;
+  if (std::ranges::count(kinds, "glow") > 0) {
+    if (!arguments.bundle_api.empty()) bundle.api = glow::parse_api(arguments.bundle_api);
+    for (ModelSource& source : sources)
+      source.precision = source.precision.value_or(Precision::f32);
+  } else if (!arguments.bundle_api.empty()) {
+    throw UserError("--bundle-api is only for a Glow bundle").with_hint("add --emit glow");
+  }
   std::vector<BuildOptions> targets;
   for (const std::string& name : distinct_items(arguments.targets)) {
     const Target target = resolve_target(name);
     targets.push_back({.target = target,
-                       .kinds = distinct_items(arguments.emit),
+                       .kinds = kinds,
                        .cc = arguments.model.cc,
                        .name = several ? arguments.name : "",
                        .folder = name == target.alias ? name : "",
-                       .runtime_version = arguments.runtime_version});
+                       .runtime_version = arguments.runtime_version,
+                       .bundle = bundle});
   }
   const std::vector<Built> results = build(sources, targets, arguments.out);
   if (!arguments.depfile.empty()) write_depfile(arguments.depfile, results, sources);
@@ -65,6 +78,8 @@ Verb build_verb() {
        &arguments->name},
       {"--runtime-version", "X.Y.Z", "The release that a wheel standing in for a runtime claims",
        &arguments->runtime_version},
+      {"--bundle-api", "API", "For --emit glow: static (default) or dynamic",
+       &arguments->bundle_api},
       {"--depfile", "FILE", "List the models' files as a rule for Make", &arguments->depfile},
   };
   return {.name = "build",

@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "cli/command_line.h"
+#include "cli/glow/model_compiler.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -31,11 +32,17 @@ int report(const Error& error) {
   return error.exit_status();
 }
 
-int dispatch(int argc, const char* const* argv) {
+int execute(int argc, const char* const* argv) {
+  if (argc > 1 && argv[1] == std::string_view("model-compiler"))
+    return run_model_compiler({argv + 2, argv + argc});
   const Verb verbs[] = {build_verb(), run_verb(),    verify_verb(),   bench_verb(),  inspect_verb(),
                         link_verb(),  deploy_verb(), localnet_verb(), targets_verb()};
   const Verb* verb = parse_command_line(verbs, argc, argv);
-  const int status = verb != nullptr ? verb->run() : 0;
+  return verb != nullptr ? verb->run() : 0;
+}
+
+int dispatch(int argc, const char* const* argv) {
+  const int status = execute(argc, argv);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw EnvironmentError("cannot write the result: {}", std::generic_category().message(errno));
   }

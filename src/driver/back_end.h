@@ -13,6 +13,7 @@ struct ModelJob {
   const ModelSource& source;
   const Target& target;
   const Toolchain* toolchain;  ///< Null if no package needs a compiler.
+  bool is_for_bundle;  ///< A Glow bundle needs only the C, which it compiles in its own way.
   const ModelFiles& files;
   const StepReporter& report;
 };

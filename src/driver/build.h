@@ -8,6 +8,7 @@
 
 #include "driver/built.h"
 #include "driver/compiled_model.h"
+#include "package/glow/options.h"
 
 namespace hardtack {
 
@@ -21,6 +22,7 @@ struct BuildOptions {
   std::string folder;
   /// The release that a wheel claims to be of the runtime that it stands in for. May be empty.
   std::string runtime_version;
+  glow::BundleOptions bundle;
 };
 
 /// Builds the models into `out`/TARGET for each of the targets, beside the models that are there.

@@ -22,7 +22,7 @@ ManifestModel plan_and_write(const ModelJob& job) {
 
 ManifestModel build(const ModelJob& job) {
   ManifestModel described = plan_and_write(job);
-  if (job.toolchain != nullptr) {
+  if (job.toolchain != nullptr && !job.is_for_bundle) {
     job.report(fmt::format("Compiling {}.c", job.files.name));
     job.toolchain->compile_model(job.files.file(".c"), job.files.file(".o"));
   }

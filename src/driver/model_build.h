@@ -38,6 +38,7 @@ using StepReporter = std::function<void(std::string_view activity)>;
 
 /// Writes what packages are made from into `folder`.
 ModelFiles build_model(const HashedModel& model, const Target& target, const Toolchain* toolchain,
-                       const std::filesystem::path& folder, const StepReporter& report);
+                       bool is_for_bundle, const std::filesystem::path& folder,
+                       const StepReporter& report);
 
 }  // namespace hardtack

@@ -95,11 +95,22 @@ void add_bounds(const Candidate& chosen, std::vector<ManifestStep>& launches) {
   }
 }
 
+ManifestModel write_bundle_code(const Model& model, const ModelJob& job) {
+  solana::Options options = options_for(job.source, job.target);
+  options.port_alignment = glow::alignment;
+  const solana::NativeModel planned(model, options);
+  ManifestModel described = write_c(model, planned, job);
+  // Without the interface that serves off chain.
+  write_file(job.files.file(".c"), planned.compilation().source(job.files.name));
+  return described;
+}
+
 ManifestModel build(const ModelJob& job) {
   HT_ASSERT(job.toolchain != nullptr);
   const Model model = import_model(job.source.path, job.source.import);
   Candidate chosen;
   try {
+    if (job.is_for_bundle) return write_bundle_code(model, job);
     chosen = cheapest_program(model, job);
   } catch (Error& error) {
     error.add_context(printable(job.source.path.string()));

@@ -147,6 +147,8 @@ std::vector<TargetBuild::Group> TargetBuild::groups(std::span<const HashedModel>
 CacheKey TargetBuild::key(const Group& group) const {
   CacheKey key;
   key.add(group.name).add(fingerprint(options_.target)).add(options_.runtime_version);
+  const glow::BundleOptions& bundle = options_.bundle;
+  key.add(to_string(bundle.api)).add(bundle.network_name).add(bundle.entry_name);
   key.add(toolchain_ ? toolchain_->identity() : "");
   for (const PackageKind& kind : group.kinds) key.add(kind.name).add(kind.stands_in_for);
   for (const HashedModel& model : group.models) {
@@ -160,9 +162,11 @@ const ModelFiles& TargetBuild::files_of(const HashedModel& model, const StepRepo
   if (const auto found = compiled_.find(model.name()); found != compiled_.end())
     return found->second;
   scratch_.push_back(cache_.scratch());
+  const bool is_for_bundle = kinds_.size() == 1 && kinds_[0].name == "glow";
   ModelFiles files = build_model(model, options_.target, toolchain_ ? &*toolchain_ : nullptr,
-                                 scratch_.back().path, report);
+                                 is_for_bundle, scratch_.back().path, report);
   files.source = model.source().path;
+  files.import = &model.source().import;
   files.description.options = describe_options(model.source(), options_);
   return compiled_[model.name()] = std::move(files);
 }
@@ -172,7 +176,8 @@ void TargetBuild::make(const Group& group, const fs::path& out, const StepReport
                      .target = &options_.target,
                      .toolchain = toolchain_ ? &*toolchain_ : nullptr,
                      .cache = &cache_,
-                     .runtime_version = options_.runtime_version};
+                     .runtime_version = options_.runtime_version,
+                     .bundle = options_.bundle};
   Manifest manifest{.target = options_.target.name};
   std::vector<std::string> names;
   for (const HashedModel& model : group.models) {

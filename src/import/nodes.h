@@ -12,6 +12,7 @@ struct NodeResult {
   std::string tensor;
   SourceNode node;
   std::vector<std::string> reads;  ///< The tensors that the node reads, in its subgraphs too.
+  bool is_named = false;           ///< Whether the node's name is its own, from an ONNX file.
 };
 
 /// The results that the outputs depend on, each after those that it reads. What happens inside a

@@ -175,6 +175,7 @@ static void to_json(Json& json, const ManifestModel& model) {
   json["outputs"] = model.outputs;
   json["weights_bytes"] = model.weights_bytes;
   json["workspace_bytes"] = model.workspace_bytes;
+  if (model.most_workspace_bytes) json["most_workspace_bytes"] = *model.most_workspace_bytes;
   if (model.solana) json["solana"] = *model.solana;
   json["files"] = model.files;
   json["steps"] = model.steps;
@@ -194,6 +195,8 @@ static void from_json(const Json& json, ManifestModel& model) {
   model.outputs = read_ports(json.at("outputs"));
   json.at("weights_bytes").get_to(model.weights_bytes);
   json.at("workspace_bytes").get_to(model.workspace_bytes);
+  if (json.contains("most_workspace_bytes"))
+    model.most_workspace_bytes = json.at("most_workspace_bytes").get<std::int64_t>();
   if (json.contains("solana")) model.solana = json.at("solana").get<ManifestProgram>();
   json.at("files").get_to(model.files);
   json.at("steps").get_to(model.steps);

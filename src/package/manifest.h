@@ -94,7 +94,8 @@ struct ManifestModel {
   std::vector<ManifestPort> inputs;
   std::vector<ManifestPort> outputs;
   std::int64_t weights_bytes = 0;
-  std::int64_t workspace_bytes = 0;  ///< At the typical sizes, for one thread.
+  std::int64_t workspace_bytes = 0;                  ///< At the typical sizes, for one thread.
+  std::optional<std::int64_t> most_workspace_bytes;  ///< At any size, if there is such a bound.
   std::optional<ManifestProgram> solana;
   std::vector<ManifestStep> steps;
   std::vector<ManifestFile> files;  ///< Of all the packages that hold it.

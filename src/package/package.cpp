@@ -23,6 +23,10 @@ bool is_solana(const Target& target) { return target.architecture.platform == Pl
 
 bool is_processor(const Target& target) { return !is_solana(target); }
 
+bool has_elf_objects(const Target& target) {
+  return target.architecture.platform != Platform::wasi;
+}
+
 // Rows of one name suit different targets.
 constexpr PackageKind kinds[] = {
     {.name = "exe", .one_for_each_model = true, .suits = has_system, .make = make_executable},
@@ -47,6 +51,10 @@ constexpr PackageKind kinds[] = {
      .suits = has_linux,
      .check = check_for_paddle,
      .make_stand_in = make_paddle_wheel},
+    {.name = "glow",
+     .one_for_each_model = true,
+     .suits = has_elf_objects,
+     .make = make_glow_bundle},
 };
 
 bool suits(const PackageKind& kind, const Target& target) {
@@ -61,6 +69,17 @@ void check_kind(std::string_view name, const Target& target) {
                         : UserError("this version of hardtack cannot emit '{}'", printable(name));
   throw std::move(error).with_hint("for {}, --emit takes: {}", target.name,
                                    fmt::join(suitable, ", "));
+}
+
+/// A bundle's NAME.h is not that of the C interface, and for Solana its layout is its own too.
+void check_glow_goes_with(const std::vector<std::string>& names, const Target& target) {
+  if (std::ranges::count(names, "glow") == 0) return;
+  for (const std::string& name : names) {
+    const bool has_header = name == "source" || name == "static" || name == "shared";
+    if (name == "glow" || (!has_header && !is_solana(target))) continue;
+    throw UserError("for {}, --emit glow cannot share a folder with '{}'", target.name, name)
+        .with_hint("build each by itself, with another -o");
+  }
 }
 
 /// Puts the wheels that stand in for runtimes, if there are any, in the place of the plain one.
@@ -124,6 +143,7 @@ std::vector<PackageKind> choose_package_kinds(std::vector<std::string> names,
   if (names.empty() && (has_system(target) || is_solana(target))) names = {"exe"};
   if (names.empty()) names = {"source", "static"};
   for (const std::string& name : names) check_kind(name, target);
+  check_glow_goes_with(names, target);
   std::vector<PackageKind> chosen;
   for (const PackageKind& kind : kinds) {
     if (std::ranges::count(names, kind.name) > 0 && suits(kind, target)) chosen.push_back(kind);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "package/glow/options.h"
 #include "package/manifest.h"
 #include "toolchain/cache.h"
 #include "toolchain/toolchain.h"
@@ -22,6 +23,7 @@ struct ModelFiles {
   std::filesystem::path folder;
   ManifestModel description;     ///< All but its files and kinds.
   std::filesystem::path source;  ///< The model's own file.
+  const ImportOptions* import = nullptr;
 
   std::filesystem::path file(std::string_view suffix) const {
     return folder / (name + std::string(suffix));
@@ -37,6 +39,7 @@ struct PackageInput {
   const Cache* cache = nullptr;
   std::filesystem::path scratch;  ///< For intermediate files.
   std::string runtime_version;    ///< That a stand-in wheel claims; empty for its usual one.
+  glow::BundleOptions bundle;
 
   std::vector<std::filesystem::path> objects() const;
 };
@@ -78,6 +81,7 @@ void make_solana_program(const PackageInput& input, const std::filesystem::path&
 void make_source(const PackageInput& input, const std::filesystem::path& out);
 void make_static_library(const PackageInput& input, const std::filesystem::path& out);
 void make_shared_library(const PackageInput& input, const std::filesystem::path& out);
+void make_glow_bundle(const PackageInput& input, const std::filesystem::path& out);
 void make_wheel(const PackageInput& input, const std::filesystem::path& out);
 void make_onnxruntime(const PackageInput& input, const std::filesystem::path& out);
 void check_for_onnxruntime(const std::filesystem::path& model, const ImportOptions& options);

@@ -78,6 +78,14 @@ class Object {
     write(sections_offset_, sections_);
   }
 
+  /// A name is an offset in a table of strings, so it need only start later.
+  void remove_prefix(const std::string& prefix) {
+    for (Symbol& symbol : symbols_) {
+      if (name_of(symbol).starts_with(prefix)) symbol.st_name += prefix.size();
+    }
+    write(sections_[table_].sh_offset, symbols_);
+  }
+
  private:
   using Section = typename Elf::Section;
   using Symbol = typename Elf::Symbol;
@@ -163,6 +171,14 @@ void localise_symbols(const fs::path& object, const std::set<std::string>& kept)
   switch (elf_class(object)) {
     case ELFCLASS32: Object<Elf32>(object).localise(kept); break;
     case ELFCLASS64: Object<Elf64>(object).localise(kept); break;
+    default: HT_UNREACHABLE();
+  }
+}
+
+void remove_symbol_prefix(const fs::path& object, const std::string& prefix) {
+  switch (elf_class(object)) {
+    case ELFCLASS32: Object<Elf32>(object).remove_prefix(prefix); break;
+    case ELFCLASS64: Object<Elf64>(object).remove_prefix(prefix); break;
     default: HT_UNREACHABLE();
   }
 }

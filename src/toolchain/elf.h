@@ -19,4 +19,7 @@ std::optional<ObjectSymbols> read_symbols(const std::filesystem::path& object);
 /// Makes every symbol that the object defines local to it, but for `kept`.
 void localise_symbols(const std::filesystem::path& object, const std::set<std::string>& kept);
 
+/// Takes the prefix off the name of every symbol that has it.
+void remove_symbol_prefix(const std::filesystem::path& object, const std::string& prefix);
+
 }  // namespace hardtack

@@ -56,6 +56,8 @@ class Toolchain {
                      const Path& script, const Path& image) const;
   /// Each member has its own copies of the compiler's helper routines, and so needs nothing.
   void archive(std::span<const Path> objects, const Path& library) const;
+  /// The same for one object: gives it, or a copy in `scratch` that has them.
+  Path with_helper_routines(const Path& object, const Path& scratch) const;
 
  private:
   using Words = std::vector<std::string>;
@@ -74,7 +76,6 @@ class Toolchain {
 
   Path zig_helper_library(const Path& scratch) const;
   Words libgcc(const Path& scratch) const;
-  Path with_helper_routines(const Path& object, const Path& scratch) const;
 
   Target target_;
   Cache cache_;

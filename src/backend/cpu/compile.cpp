@@ -99,6 +99,7 @@ Report Compilation::report() const {
   Report report{.kernels = std::ssize(module.functions.all()),
                 .weights_bytes = module.weights.bytes(),
                 .workspace_bytes = size.total(),
+                .most_workspace_bytes = workspace_bound(state_->sets),
                 .scratch_bytes = size.scratch,
                 .live_bytes = state_->plainest.workspace.live_bytes};
   for (const plan::Step& step : module.program.steps) {

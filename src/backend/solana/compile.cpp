@@ -33,6 +33,7 @@ Report Compilation::report() const {
   Report report{.kernels = std::ssize(module.functions),
                 .weights_bytes = module.weights.bytes(),
                 .workspace_bytes = layout().workspace_bytes,
+                .most_workspace_bytes = layout().workspace_bytes,
                 .live_bytes = state_->table.live_bytes};
   for (const plan::Step& step : module.program.steps) {
     const auto* launch = step.as<plan::Launch>();

@@ -112,6 +112,12 @@ DeclaredPort declared_port(const ValueInfoProto& info) {
   return port;
 }
 
+/// A node that has no name borrows the very bytes of an output's.
+bool is_named(const NodeProto& node) {
+  return std::ranges::none_of(
+      node.outputs, [&](std::string_view output) { return output.data() == node.name.data(); });
+}
+
 /// Finds the external files of the tensors that a model reads.
 class FileCollector {
  public:
@@ -249,7 +255,8 @@ std::vector<NodeResult> ModelFile::results() const {
       if (tensor.empty() || !used.contains(tensor)) continue;
       results.push_back({std::string(tensor),
                          {std::string(node->name), std::string(node->op_type)},
-                         {reads.begin(), reads.end()}});
+                         {reads.begin(), reads.end()},
+                         is_named(*node)});
     }
   }
   return results;
