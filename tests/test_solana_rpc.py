@@ -1,16 +1,18 @@
 """The client of a cluster. The names of real clusters go only to functions that contact nothing."""
 
 import contextlib
+import http.server
+import threading
 
 import pytest
-from localnet import FAULTS, SOL, start_localnet
-from solders.keypair import Keypair
-from solders.system_program import transfer
-
 from hardtack import MachineError, UsageError
 from hardtack.solana.cluster import Request, TransactionError
 from hardtack.solana.endpoint import MAINNET_GENESIS_HASH, cli_settings, find_endpoint
 from hardtack.solana.rpc import RpcCluster
+from solders.keypair import Keypair
+from solders.system_program import transfer
+
+from localnet import FAULTS, SOL, start_localnet
 
 
 @pytest.fixture(autouse=True)
@@ -101,6 +103,41 @@ def test_each_request_takes_effect_once_whatever_is_lost(connect):
     assert [receipt.compute_units for receipt in receipts] == [150] * 5
     assert cluster.balance(friend) == sum(amounts) + 5 * SOL
     assert before - cluster.balance(payer.pubkey()) == sum(amounts) + 5 * SOL + 310 * 5000
+
+
+@contextlib.contextmanager
+def answering(status, headers, body):
+    """The destination of a server that is no node."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield f"solana://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("reply", "complaint"),
+    [
+        ((200, {}, b"<html>"), "does not answer"),
+        ((401, {}, b'{"error": "no token"}'), "status 401"),
+        ((200, {}, b'{"result": 7}'), "not a Solana node"),
+        ((429, {"Retry-After": "3600"}, b""), "keeps refusing"),
+    ],
+)
+def test_other_servers(reply, complaint):
+    with answering(*reply) as destination, pytest.raises(MachineError, match=complaint):
+        RpcCluster(find_endpoint(destination))
 
 
 def test_failures(connect):

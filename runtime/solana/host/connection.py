@@ -55,11 +55,13 @@ class Connection:
     def call(self, method: str, *parameters: Any, busy_seconds: float = _BUSY_SECONDS) -> Any:
         body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters})
         started = time.monotonic()
+        broken_since = None
         pause = 0.005 if self._endpoint.is_local else 0.25
         while True:
             try:
                 return self._attempt(method, body.encode())
             except _BusyError as busy:
+                broken_since = None
                 pause = max(pause, busy.seconds)
                 if time.monotonic() + pause - started > busy_seconds:
                     raise MachineError(
@@ -67,7 +69,8 @@ class Connection:
                         "try again later, or through another node",
                     ) from None
             except (OSError, http.client.HTTPException) as error:
-                if self._is_hopeless(error) or time.monotonic() - started > _BROKEN_SECONDS:
+                broken_since = broken_since or time.monotonic()
+                if self._is_hopeless(error) or time.monotonic() - broken_since > _BROKEN_SECONDS:
                     raise self._down(error) from None
             time.sleep(pause)
             pause = min(2 * pause, _LONGEST_PAUSE)

@@ -34,8 +34,7 @@ def read_keypair(path: str) -> Keypair:
             ) from None
         raise UsageError(
             f"cannot read the keypair {path}: {error.strerror}",
-            "give --keypair FILE; `solana-keygen new -o FILE` makes one, and "
-            "docs/solana-deploying.md shows how without it",
+            "give a keypair's file with --keypair; docs/solana-deploying.md shows how to make one",
         ) from None
     keypair = _parse(text)
     if keypair is None:

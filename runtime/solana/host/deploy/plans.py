@@ -124,7 +124,7 @@ class Deployment:
         chunks = {start: code[start : start + size] for start in range(0, len(code), size)}
         lacking = {at: chunk for at, chunk in chunks.items() if chunk != held[at : at + size]}
         writes = [loader.write(buffer, self.payer.pubkey(), *each) for each in lacking.items()]
-        what = f"upload {sum(map(len, lacking.values())):,} of the program's {len(code):,} bytes"
+        what = f"upload {sum(map(len, lacking.values())):,} bytes of the program"
         return Step(what, [self._request([write]) for write in writes])
 
     def _deploying(self, size: int, buffer: Pubkey, buffer_lamports: int) -> Step:

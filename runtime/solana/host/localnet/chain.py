@@ -95,6 +95,8 @@ class Chain:
         for _ in range(slots):
             last = self.block()
             self.blocks.append(Block(last.slot + 1, last.height + 1, Hash.hash(bytes(last.hash))))
+            if len(self.blocks) > SLOTS_BEHIND["finalized"]:
+                self.block("finalized").replaced.clear()  # Nothing reads from before it.
             clock = self._vm.get_clock()
             clock.slot = last.slot + 1
             clock.unix_timestamp = int(time.time())
