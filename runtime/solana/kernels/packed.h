@@ -46,8 +46,8 @@ HT_INLINE void ht_sum_steps(ht_window_sums* s, const uint8_t* end, ht_index step
       const uint64_t x = ht_load_word(s->x + 2 * k, 2);
       HT_WRITTEN_OUT
       for (ht_index i = 0; i < words; ++i) {
-        s->sums[i] += ht_load_word(s->weights + k * stride + i * bytes, bytes) * x;
-        HT_PIN(s->sums[i]);
+        const uint64_t word = ht_load_word(s->weights + k * stride + i * bytes, bytes);
+        s->sums[i] = ht_multiply_add_word(s->sums[i], word, x);
       }
     }
     s->x += 2 * steps, s->weights += steps * stride;
