@@ -1,5 +1,5 @@
-/* Products with constant weights, of which a word holds up to three. One load, one multiplication
- * and one addition then serve as many columns:
+/* Products in which a word holds up to three weights. One load, one multiplication and one addition
+ * then serve as many columns:
  *
  *     sum of x * (a + b * 2^32) = (sum of x * a) + (sum of x * b) * 2^32
  *
@@ -66,15 +66,15 @@ HT_INLINE void ht_sum_window(const ht_packed_job* job, const uint8_t* window, ht
   HT_WRITTEN_OUT
   for (ht_index i = 0; i < words; ++i) s->sums[i] = ht_load_word(job->panel + 8 * i, 8);
   s->x = window, s->weights = job->panel + 8 * (ht_index)words;
-  const uint8_t *const end = window + length, *const whole =
-                                                  window + (length & -(uint64_t)(2 * steps));
+  const uint8_t* const end = window + length;
+  const uint8_t* const whole = window + (length & -(uint64_t)(2 * steps));
   HT_PIN(s->x);
   ht_sum_steps(s, whole, steps, bytes, words);
   ht_sum_steps(s, end, 1, bytes, words);
 }
 
-/* Takes away what narrow words added: their neighbours, whose sums are at hand, and their excess.
- */
+/* Takes away what narrow words added: their excess, and their neighbours. The lowest bits of a
+ * neighbour's sum are exactly what it added to this one. */
 HT_INLINE void ht_correct_sums(uint64_t* sums, uint64_t window_total, int bytes, int words) {
   HT_WRITTEN_OUT
   for (int i = 0; i < words - 1; ++i) {
@@ -139,8 +139,7 @@ HT_INLINE void ht_multiply_panels(ht_packed_job* job, int lanes, int bytes, int 
   }
 }
 
-/* The routines are named as in ht_pairs_6_int32: the format, the words of a panel, and the result.
- */
+/* A name such as ht_pairs_6_int32 gives the format, the words of a panel, and the result. */
 #define HT_DEFINE_PANELS(format, lanes, bytes, words)                 \
   HT_SHARED void ht_##format##_##words##_int32(ht_packed_job * job) { \
     ht_multiply_panels(job, lanes, bytes, words, 4);                  \

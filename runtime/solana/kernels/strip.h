@@ -20,7 +20,7 @@ typedef struct {
   int32_t padding;
 } ht_axis;
 
-/* Strides are in bytes. */
+/* Its own strides are in bytes. */
 typedef struct {
   ht_axis line;
   ht_axis across[2]; /* From the inside out. */
@@ -136,8 +136,8 @@ HT_SHARED void ht_fill_strip(const ht_packed_job* job, const uint8_t* input, uin
 }
 
 HT_INLINE uint64_t ht_first_channel(const ht_packed_problem* p, uint64_t slice) {
-  const uint64_t first = slice * p->slice_channels,
-                 last = (uint64_t)p->channels - p->slice_channels;
+  const uint64_t first = slice * p->slice_channels;
+  const uint64_t last = (uint64_t)p->channels - p->slice_channels;
   return first < last ? first : last;
 }
 
