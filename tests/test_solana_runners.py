@@ -9,6 +9,7 @@ import onnxruntime
 import pytest
 
 import solana_models
+from localnet import start_localnet
 from tiny_models import save
 
 pytestmark = pytest.mark.slow
@@ -79,6 +80,21 @@ def test_bench_accounts_for_the_bound_step_by_step(hardtack, report, dcgan):
     assert timed["compute_units"] <= timed["most_compute_units"]
     assert of_steps == pytest.approx(timed["most_compute_units"], rel=0.05)
     assert "ConvTranspose" in hardtack("bench", dcgan, "-t", "solana", "--layers").stdout
+
+
+def test_a_deployed_program_is_verified_and_the_nodes_key_is_not_shown(
+    hardtack, hardtack_path, hardtack_environment, report, dcgan, tmp_path
+):
+    home = {"HOME": tmp_path}
+    with start_localnet(hardtack_path, hardtack_environment) as net:
+        (tmp_path / "id.json").write_text(net.funded().to_json())
+        hardtack("build", dcgan, "-t", "solana")
+        hardtack("deploy", "dist/solana", net.destination, "--keypair", "id.json", env=home)
+        words = ("--on", f"solana://{net.url}/?key=secret", "--keypair", "id.json")
+        (check,) = report("verify", dcgan, *words, env=home)["checks"]
+        assert check["passed"] and check["ran_on"] == f"solana://{net.url}"
+        (receipt,) = check["receipts"]
+        assert net.call("getSignatureStatuses", [receipt["signature"]])["value"][0]["err"] is None
 
 
 def test_a_stream_is_a_run_for_each_step(report, tmp_path):

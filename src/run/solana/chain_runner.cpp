@@ -163,7 +163,11 @@ Place place_on(const Location& location, const std::string& cluster) {
 
 /// The rest of a node's URL is often the key to a paid service.
 std::string without_secrets(std::string url) {
-  const std::size_t host = url.find("://") + 3;
+  constexpr std::string_view schemes[] = {"solana://", "http://", "https://"};
+  std::size_t host = 0;
+  for (const std::string_view scheme : schemes) {
+    if (std::string_view(url).substr(host).starts_with(scheme)) host += scheme.size();
+  }
   url.resize(std::min(url.size(), url.find_first_of("/?#", host)));
   if (const std::size_t at = url.rfind('@'); at != std::string::npos)
     url.erase(host, at + 1 - host);
