@@ -133,6 +133,13 @@ Block sharing_exponent(Builder& b, const Block& x, const Axes& axes) {
   return result;
 }
 
+Block with_true_zeros(Builder& b, const Block& x) {
+  Block result = without_factors(b, x);
+  const Value is_zero = b.equal(result.mantissas, integer(b, 0));
+  result.exponent = b.select(is_zero, integer(b, exponent_of_zero), result.exponent);
+  return result;
+}
+
 Value largest_mantissa(Builder& b, const Block& x, const Axes& axes) {
   HT_ASSERT(!x.factors);
   const Value sizes = x.is_nonnegative ? x.mantissas : b.apply(ScalarOp::abs, {x.mantissas});

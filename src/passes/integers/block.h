@@ -73,6 +73,8 @@ Block in_whole_units(Builder& b, const Block& x);
 Block widened(Builder& b, const Block& x);
 /// With one exponent along `axes`.
 Block sharing_exponent(Builder& b, const Block& x, const Axes& axes);
+/// With an exponent for each element, so that a 0 among huge numbers outweighs nothing in a sum.
+Block with_true_zeros(Builder& b, const Block& x);
 
 // Measuring, during the run.
 

@@ -135,10 +135,17 @@ class Former {
     }
   }
 
+  /// Huge factors may make a mask, as in (1 - kept) * -3e38, whose zeros are added to scores.
+  Block scaled(const Block& x, Value factors) {
+    const bool are_huge = largest_magnitude(evaluate_constant(factors)) > largest_ordinary_constant;
+    const Block result = scale(b_, x, factors);
+    return are_huge ? with_true_zeros(b_, result) : result;
+  }
+
   Form product() {
     for (const int side : {1, 0}) {
       if (operands_.is_constant(in_[side]) && std::isfinite(largest_constant(in_[side]))) {
-        return scale(b_, block(1 - side), b_.cast(constant_source(in_[side]), DType::f64));
+        return scaled(block(1 - side), b_.cast(constant_source(in_[side]), DType::f64));
       }
     }
     const Block first = block(0);
@@ -151,7 +158,7 @@ class Former {
       const Value divisors = b_.cast(constant_source(in_[1]), DType::f64);
       const Value factors = b_.div(b_.like(divisors, 1), divisors);
       if (!std::isfinite(largest_magnitude(evaluate_constant(factors)))) return std::nullopt;
-      return scale(b_, block(0), factors);
+      return scaled(block(0), factors);
     }
     if (!in_[1].as<op::Broadcast>()) return std::nullopt;
     const Value divisors = b_.cast(operands_.plain(in_[1].operand(0)), DType::f32);

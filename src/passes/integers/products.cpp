@@ -98,13 +98,12 @@ Block scaled_sums(Builder& b, Value sums, const Narrow& x, const Narrow& y, cons
 }
 
 /// Features in different units, such as an income and a ratio, have weights that make up for that.
-/// This moves the size of each row of the weights to the feature, so that a feature's bits go by
-/// what it adds to the result.
-void balance_features(Builder& b, Block& x, Value& weights) {
-  const int rank = weights.rank();
+/// So may the channels of a hidden layer. This moves the size of each feature's weights, which lie
+/// along `axis`, to the feature, so that its bits go by what it adds to the result.
+void balance_features(Builder& b, Block& x, Value& weights, int axis) {
   weights = b.cast(weights, DType::f32);
-  Axes others = axis_range(0, rank - 2);
-  others.push_back(rank - 1);
+  Axes others = axis_range(0, weights.rank());
+  others.erase(others.begin() + axis);
   const Tensor sizes =
       evaluate_constant(b.reduce(ScalarOp::max, b.apply(ScalarOp::abs, {weights}), others));
   std::vector<std::int64_t> exponents;
@@ -113,8 +112,8 @@ void balance_features(Builder& b, Block& x, Value& weights) {
     exponents.push_back(std::isnormal(size) ? std::ilogb(size) : exponent_of_zero);
     divisors.push_back(std::isnormal(size) ? std::ldexp(1.0, std::ilogb(size)) : 1);
   }
-  // Rows of like size gain nothing.
-  constexpr int widest_balanced_range = 3;
+  // Weights of like size gain nothing, and features that shared an exponent cost more without it.
+  const int widest_balanced_range = x.exponent_varies_along({x.rank() - 1}) ? 3 : 4;
   if (std::ranges::max(exponents) - std::ranges::min(exponents) <= widest_balanced_range) return;
   x.exponent =
       b.add(x.exponent, b.constant(Tensor::from_integers(DType::i64, {sizes.size()}, exponents)));
@@ -124,7 +123,7 @@ void balance_features(Builder& b, Block& x, Value& weights) {
 std::optional<Block> times_weights(Builder& b, Block x, Value weights, int bits) {
   const int last = x.rank() - 1;
   weights = distinct_matrices(b, weights);
-  if (x.exponent_varies_along({last})) balance_features(b, x, weights);
+  balance_features(b, x, weights, last - 1);
   const std::optional<Narrow> right = narrow_constant(b, weights, {last - 1}, bits);
   if (!right) return std::nullopt;
   const Narrow left = narrow(b, x, {last}, bits);
@@ -162,12 +161,19 @@ std::optional<Block> convolution(Operands& operands, const Node& node) {
   Axes within_filter = axis_range(0, rank);
   within_filter.erase(within_filter.begin() + filter_axis);
 
-  std::optional<Narrow> filters =
-      operands.is_constant(weights)
-          ? narrow_constant(b, operands.plain(weights), within_filter, bits)
-          : narrow(b, operands.block(weights), within_filter, bits);
+  Block data = operands.block(node.operands[0]);
+  std::optional<Narrow> filters;
+  if (operands.is_constant(weights)) {
+    Value constants = operands.plain(weights);
+    if (!conv || conv->groups == 1) balance_features(b, data, constants, 1 - filter_axis);
+    filters = narrow_constant(b, constants, within_filter, bits);
+  } else {
+    filters = narrow(b, operands.block(weights), within_filter, bits);
+  }
   if (!filters) return std::nullopt;
-  const Narrow x = narrow(b, operands.block(node.operands[0]), axis_range(1, rank), bits);
+  // Channels that never meet each keep a scale of their own.
+  const bool is_depthwise = conv && weights.dim(1) == 1 && weights.dim(0) == conv->groups;
+  const Narrow x = narrow(b, data, axis_range(1, is_depthwise ? rank - 1 : rank), bits);
   const Value sums = conv ? conv_sums(b, x, *filters, *conv, space_of(node))
                           : transposed_conv_sums(b, x, *filters, node);
   for (Value* part : {&filters->exponent, &filters->factors, &filters->steps}) {

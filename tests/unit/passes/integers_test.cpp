@@ -244,6 +244,38 @@ TEST(ToIntegers, FeaturesAndOutputsMayHaveAnyUnits) {
   EXPECT_NEAR(found.double_at(1), 1.2e9, 0.002e9);
 }
 
+TEST(ToIntegers, HiddenChannelsMayHaveAnyUnits) {
+  const auto in_units = [](Builder& b, Value x, const Extents& extents, double unit) {
+    return b.mul(x, b.constant(floats(extents, {1, unit, 1})));
+  };
+  const std::vector<Window> windows(2, {.size = 2});
+  const auto convolved = [&](Builder& b, Value x) {
+    return b.conv(x, in_units(b, weights(b, {2, 3, 2, 2}), {3, 1, 1}, 1e-4), windows, 1,
+                  {x.dim(1) - 1, x.dim(2) - 1});
+  };
+  const std::vector<Formula> layers = {
+      [&](Builder& b, Value x) {
+        return b.matmul(b.reshape(x, {16, 3}), in_units(b, weights(b, {3, 2}), {3, 1}, 1e-4));
+      },
+      convolved,
+      [&](Builder& b, Value x) {
+        return convolved(b, b.conv(x, weights(b, {3, 1, 2, 2}), windows, 3, {3, 3}));
+      },
+      [&](Builder& b, Value x) {
+        const Value filters = in_units(b, weights(b, {3, 2, 2, 2}), {3, 1, 1, 1}, 1e-4);
+        return conv_transpose(b, x, filters, windows, 1, {5, 5});
+      }};
+  for (const Formula& layer : layers) {
+    const Graph graph = graph_of({16, 5}, [&](Builder& b, Value x) {
+      const Value hidden = relu(b, b.matmul(x, in_units(b, weights(b, {5, 3}), {3}, 1e4)));
+      return layer(b, b.reshape(hidden, {1, 4, 4, 3}));
+    });
+    for (const int bits : {8, 12}) {
+      EXPECT_LT(error_in_steps(graph, random_tensor({16, 5}), bits), 5) << bits << " bits";
+    }
+  }
+}
+
 TEST(ToIntegers, MasksDoNotSwampScores) {
   for (const double masked : {-1e4, -1e9, -3e38, -infinity}) {
     const Tensor mask = floats({4}, {0, masked, 0, masked});
@@ -259,6 +291,29 @@ TEST(ToIntegers, MasksDoNotSwampScores) {
       const Graph graph =
           graph_of({2, 4}, [&](Builder& b, Value x) { return softmax(b, way(b, x), {1}); });
       EXPECT_LT(error_in_steps(graph, floats({2, 4}, {0.3, -1, 0.9, 0.1, 0, masked, 0, masked})), 2)
+          << masked;
+    }
+  }
+}
+
+TEST(ToIntegers, MasksMayBeMadeByMultiplying) {
+  for (const double masked : {-1e4, -1e9, -1e20, -3e38}) {
+    const std::vector<Formula> masks = {
+        [&](Builder& b, Value kept) {
+          return b.mul(b.sub(b.like(kept, 1), kept), b.like(kept, masked));
+        },
+        [&](Builder& b, Value kept) {
+          return b.mul(b.cast(b.equal(kept, b.like(kept, 0)), DType::f32), b.like(kept, masked));
+        },
+        [&](Builder& b, Value kept) {
+          return b.mul(b.add(kept, b.like(kept, 1)), b.constant(floats({4}, {0, masked, 0, 0})));
+        }};
+    for (const Formula& mask : masks) {
+      const Graph graph = graph_of({2, 4}, [&](Builder& b, Value x) {
+        const Value scores = dense(b, b.slice(x, 0, 0, 1), 4);
+        return softmax(b, b.add(scores, mask(b, b.slice(x, 0, 1, 1))), {1});
+      });
+      EXPECT_LT(error_in_steps(graph, floats({2, 4}, {0.3, -1, 0.9, 0.1, 1, 0, 1, 1})), 2)
           << masked;
     }
   }
