@@ -55,6 +55,17 @@ def test_the_pieces_of_the_dcgan_are_optimised_as_the_whole_is(hardtack, evaluat
     assert figures(*pieces, "--chain") == figures(whole)
 
 
+@pytest.mark.slow
+def test_on_solana_the_pieces_cost_what_the_whole_does(hardtack, tmp_path):
+    def figures(*models):
+        hardtack("build", *models, "-t", "solana", cwd=tmp_path)
+        [model] = json.loads((tmp_path / "dist/solana/manifest.json").read_text())["models"]
+        return model["solana"]
+
+    whole = figures(solana_models.dcgan(tmp_path))
+    assert figures(*solana_models.dcgan_pieces(tmp_path), "--chain") == whole
+
+
 @pytest.mark.parametrize(
     ("inputs", "expected"),
     [(("b", "a"), X * X + X), (("b", "c"), -X - X * X)],

@@ -111,6 +111,18 @@ def test_flags_give_the_sizes(model_compiler, tmp_path, port, flags):
     assert Path("same.weights.txt").read_text() == "\n"
 
 
+def test_sizes_may_depend_on_data_only_inside_the_model(model_compiler):
+    positives = "zero = Constant <value_float = 0.0> ()  mask = Greater(x, zero)"
+    positives += "  kept = Compress(x, mask)"
+    tiny_models.save("net.onnx", f"(float[4] x) => (float[n] kept) {{ {positives} }}")
+    assert "not fixed" in model_compiler("-m=net.onnx", "-emit-bundle=out", status=2).stderr
+
+    text = f"(float[4] x) => (float[1] y) {{ {positives}  y = ReduceSum(kept) }}"
+    model_compiler("-m", tiny_models.save("net.onnx", text), "-emit-bundle=out")
+    for x in (X[0], np.abs(X[0])):
+        check_static_caller("net.onnx", x, ("x", "y"), COMPILERS["C"])
+
+
 def test_a_profile_leaves_the_bundle_as_it_is(model_compiler):
     common = [f"-model={small_network()}", "-g"]
     model_compiler(*common, "-emit-bundle=plain")

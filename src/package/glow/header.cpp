@@ -83,8 +83,7 @@ std::string print_header(const Bundle& bundle) {
     out.line("extern BundleConfig {};", bundle.config());
   }
   out.blank();
-  out.comment("Runs the model, and returns GLOW_SUCCESS or why it could not. The constant area is");
-  out.comment("only read, and the activations are scratch.");
+  out.comment("Runs the model, and returns GLOW_SUCCESS or a status. The constants are only read.");
   out.line("int {}(uint8_t *constantWeight, uint8_t *mutableWeight, uint8_t *activations);",
            bundle.entry);
   out.append("\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
