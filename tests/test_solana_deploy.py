@@ -124,6 +124,16 @@ def test_an_address_and_an_authority_of_ones_own(user, net):
         assert "is final" in user.deploy(*refused, *signing, status=2)
 
 
+def test_closing_tells_of_the_rent_that_it_would_strand(lab, user, net):
+    heir = User(lab, net)
+    program = user.deploy("apart", "--upgrade-authority", heir.address)["program_id"]
+    closing = ["apart", "--program-id", program, "--close", "--dry-run"]
+    by_uploader = user.deploy(*closing, "--upgrade-authority", heir.keypair)["steps"]
+    assert "strand" not in by_uploader[-1]["what"]
+    weights = -by_uploader[0]["rent_lamports"] / SOL
+    assert f"strand for ever {weights} SOL" in heir.deploy(*closing)["steps"][-1]["what"]
+
+
 def test_a_program_is_not_called_in_its_first_slot_nor_once_closed(lab):
     with lab.start() as net:
         user, key = User(lab, net), Keypair()

@@ -14,6 +14,7 @@ from ..addresses import Seeded
 from ..cluster import Request
 from ..connection import RpcError
 from ..errors import UsageError
+from ..fees import sol
 from ..idl import Idl
 from ..keys import address_of
 from ..loader import ProgramData
@@ -81,10 +82,13 @@ class Deployment:
         if deployed:
             authority = self._signer_for(deployed, "closed", "--tidy closes what runs left behind")
             closing = loader.close_program(self.address, authority.pubkey(), self.payer.pubkey())
+            what = "close the program, whose address can never be used again"
+            if stranded := self._rent_of_others():
+                what += f", and strand for ever {sol(stranded)} in other users' accounts"
             steps += [
                 self._closing_accounts("runs and weights", _RUNS + _WEIGHTS),
                 Step(
-                    "close the program, whose address can never be used again",
+                    what,
                     [self._request([closing], authority)],
                     -deployed.lamports,
                     is_irrevocable=True,  # Only the program can give back its accounts' rent.
@@ -226,6 +230,11 @@ class Deployment:
                 requests.append(client.closing(address))
                 refund += account.lamports
         return Step(f"close the payer's {what}", requests, -refund)
+
+    def _rent_of_others(self) -> int:
+        """Such as that of the weights, if another payer uploaded them."""
+        every = self.cluster.find_accounts(self.address, {})
+        return sum(map(self.cluster.balance, set(every) - set(self._client().own_accounts())))
 
     def _signer_for(self, deployed: ProgramData, changed: str, if_final: str) -> Keypair:
         if deployed.authority is None:
