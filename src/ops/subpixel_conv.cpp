@@ -129,6 +129,7 @@ std::vector<Window> windows_of_conv_transpose(const Node& node) {
   const std::optional<std::vector<Dim>> paddings = known_integers(node.operands[2]);
   HT_ASSERT(paddings);
   std::vector<Window> windows;
+  windows.reserve(paddings->size());
   for (int i = 0; i < std::ssize(*paddings); ++i) {
     windows.push_back({node.operands[1].dim(2 + i).value(), list("strides")[i],
                        list("dilations")[i], (*paddings)[i]});

@@ -19,6 +19,9 @@ namespace hardtack {
 namespace block_float {
 namespace {
 
+/// Redoing a step redoes those before it, by recursion.
+constexpr int most_redone_steps = 64;
+
 /// What an old value has become. It has a plain form, a block, or both.
 struct Converted {
   Value plain;
@@ -95,11 +98,14 @@ class Converter final : public Operands {
     }
     const Node& node = *old.node;
     const bool is_redone =
-        has_fixed_sizes(node) &&
+        has_fixed_sizes(node) && redoing_ < most_redone_steps &&
         (node.as<op::Broadcast>() || (!at(old).is_approximate && is_worth_redoing(node)));
     if (is_redone) {
       b_.absorb(node);
-      if (const std::optional<Block> form = block_form(*this, node)) return *form;
+      ++redoing_;
+      const std::optional<Block> form = block_form(*this, node);
+      --redoing_;
+      if (form) return *form;
     }
     return from_floats(b_, plain(old));
   }
@@ -209,6 +215,7 @@ class Converter final : public Operands {
 
   const Graph& source_;
   int bits_;
+  int redoing_ = 0;  ///< How deep that recursion is.
   Builder b_;
   std::vector<std::vector<Converted>> converted_;  ///< By node, then by result.
 };
