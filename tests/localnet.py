@@ -1,6 +1,7 @@
 """`hardtack localnet` for tests. It is the only cluster that any test contacts."""
 
 import contextlib
+import functools
 import http.client
 import json
 import subprocess
@@ -35,6 +36,7 @@ class Localnet:
         assert self.url.startswith("http://127.0.0.1:"), process.stderr.read()
         self.port = int(self.url.rpartition(":")[2])
         self.destination = f"solana://localhost:{self.port}"
+        self.transaction = functools.cache(functools.partial(self.call, "getTransaction"))
 
     def post(self, body, content_type="application/json"):
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
@@ -84,7 +86,7 @@ class Localnet:
         """The transactions that name it, oldest first."""
         self.wait_slots(2)
         found = self.call("getSignaturesForAddress", str(address))
-        return [self.call("getTransaction", each["signature"]) for each in reversed(found)]
+        return [self.transaction(each["signature"]) for each in reversed(found)]
 
     def wait_slots(self, count):
         slot = self.call("getSlot", NEWEST) + count

@@ -234,7 +234,7 @@ def test_a_cluster_that_is_down(lab):
         user = User(lab, net)
     with socket.socket() as unused:  # Bound, so that nothing else can be there.
         unused.bind(("127.0.0.1", 0))
-        net.destination = f"solana://127.0.0.1:{unused.getsockname()[1]}/token"
+        net.destination = f"solana://http://127.0.0.1:{unused.getsockname()[1]}/token"
         for complaint in user.deploy("small", status=3), user.run("small", status=3):
             assert "cannot reach" in complaint
             assert "token" not in complaint
