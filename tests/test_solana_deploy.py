@@ -7,14 +7,16 @@ import shutil
 import signal
 import socket
 
+import numpy as np
 import pytest
+from hardtack.solana import Model
 from solders.instruction import AccountMeta, Instruction
 from solders.keypair import Keypair
 from solders.pubkey import Pubkey
 from solders.system_program import transfer
 
 from localnet import FAULTS, LOADER, SOL, wait_for
-from solana_deployments import Lab, User, data_address
+from solana_deployments import Lab, User, X, data_address
 
 pytestmark = pytest.mark.slow
 
@@ -42,7 +44,7 @@ def authority_of(net, report):
     return Pubkey(data[13:45]) if data[12] else None
 
 
-def test_a_new_user_deploys_and_runs(lab, net):
+def test_a_new_user_deploys_and_runs(lab, net, monkeypatch):
     user = User(lab, net, lamports=0)
     assert "not deployed" in user.run("small", "--keypair", user.keypair, status=2)
     planned = user.deploy("small", "--dry-run")
@@ -56,6 +58,13 @@ def test_a_new_user_deploys_and_runs(lab, net):
 
     stranger = User(lab, net, lamports=0)
     stranger.run("small", "--keypair", stranger.keypair, "--program-id", report["program_id"])
+
+    # Python finds it from the keypair alone, since this home has no note of it.
+    monkeypatch.setenv("HOME", str(stranger.home))
+    monkeypatch.delenv("XDG_STATE_HOME", raising=False)
+    model = Model(user.built("small"), on=f"solana://{net.url}", keypair=user.keypair)
+    assert model.program_id == report["program_id"]
+    np.testing.assert_array_equal(model(X)["y"], np.load(stranger.home / "y.npy"))
 
     secret = bytes(user.key)[:32]
     for file in [*(user.home / ".local").rglob("*.json"), *user.built("small").iterdir()]:
