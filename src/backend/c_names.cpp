@@ -1,5 +1,7 @@
 #include "backend/c_names.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 

@@ -7,6 +7,7 @@
 #include "backend/solana/transactions.h"
 #include "runtime/solana/program/interface.h"
 #include "support/error.h"
+#include "support/rounding.h"
 #include "support/sha256.h"
 #include "support/units.h"
 
@@ -20,10 +21,6 @@ constexpr std::int64_t largest_account = 10 * kib * kib;
 constexpr std::int64_t largest_instruction = 10 * kib;
 /// A transaction loads 64 MiB at most. Some of that is left for the program.
 constexpr std::int64_t most_loaded_bytes = 62 * kib * kib;
-
-std::int64_t round_up(std::int64_t bytes, std::int64_t unit) {
-  return (bytes + unit - 1) / unit * unit;
-}
 
 using Digest = std::array<std::byte, sizeof(ht_key)>;
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "plan/workspace.h"
+#include "support/rounding.h"
 #include "support/saturating.h"
 #include "support/text.h"
 #include "support/units.h"
@@ -28,7 +29,7 @@ PortArea place_ports(std::string_view what, const Values& ports, std::int64_t al
   for (const Value port : ports) {
     area.offsets.push_back(area.bytes);
     check_area(what, saturating_add(area.bytes, port.type().bytes().value()));
-    area.bytes += (ceil_div(port.type().bytes(), alignment) * alignment).value();
+    area.bytes += round_up(port.type().bytes().value(), alignment);
   }
   return area;
 }
@@ -39,7 +40,8 @@ std::vector<std::int64_t> divide_weights(const lowering::Weights& weights, std::
   for (const std::int64_t bytes : weights.sizes()) {
     if (bytes > largest) {
       throw UserError("one of the model's constants takes {}, but a Solana account holds {}",
-                      format_bytes(bytes), format_bytes(largest));
+                      format_bytes(bytes), format_bytes(largest))
+          .with_hint("only the weights of products are divided; cut a table away with --from");
     }
     if (parts.back() + bytes > largest) parts.push_back(0);
     parts.back() += bytes;

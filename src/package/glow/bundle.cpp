@@ -8,12 +8,13 @@
 
 #include "import/nodes.h"
 #include "support/error.h"
+#include "support/rounding.h"
 #include "support/text.h"
 
 namespace hardtack::glow {
 namespace {
 
-std::int64_t aligned(std::int64_t bytes) { return (bytes + alignment - 1) / alignment * alignment; }
+std::int64_t aligned(std::int64_t bytes) { return round_up(bytes, alignment); }
 
 /// "gpu_0/data" becomes gpu_0_data, and "12" A12.
 std::string legal_name(std::string name) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "backend/cpu/routines/routine.h"
+#include "support/rounding.h"
 
 namespace hardtack::cpu {
 
@@ -11,8 +12,7 @@ namespace hardtack::cpu {
 inline constexpr std::int64_t panel_width = 16;
 inline constexpr std::int64_t float_bytes = sizeof(float);
 
-constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
-constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return divide_up(a, b) * b; }
+using hardtack::round_up;
 inline Dim round_up(const Dim& a, std::int64_t b) { return ceil_div(a, Dim(b)) * b; }
 
 struct RegisterTile {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ir/graph.h"
+#include "support/rounding.h"
 
 namespace hardtack::solana {
 
@@ -43,6 +44,4 @@ struct Geometry {
 Geometry geometry_of(const Node& product);
 
 /// For a >= 0 and b > 0.
-inline std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
-
 }  // namespace hardtack::solana
