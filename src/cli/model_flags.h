@@ -1,6 +1,7 @@
 // The flags that go with a MODEL, whichever verb takes it.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,6 +17,11 @@ namespace hardtack::cli {
 struct ModelFlags {
   ImportFlags import;
   std::string precision;
+  std::vector<std::string> calibrate;
+  std::vector<std::string> keep_float;
+  std::optional<double> max_error;
+  std::string optimize;
+  std::string tuning;
   std::string weights;
   std::string cc;
   bool chain = false;

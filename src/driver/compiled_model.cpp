@@ -61,9 +61,12 @@ Precision precision_of(const ModelSource& source, const Target& target) {
   return source.precision.value_or(back_end_of(target).precisions.front());
 }
 
+Model load_model(const ModelSource& source, const Target& /*target*/) {
+  return import_model(source.path, source.import);
+}
+
 CompiledModel::CompiledModel(const ModelSource& source, const Target& target,
                              const StageObserver& observe)
-    : model_(import_model(source.path, source.import)),
-      planned_(plan(source, model_, target, observe)) {}
+    : model_(load_model(source, target)), planned_(plan(source, model_, target, observe)) {}
 
 }  // namespace hardtack

@@ -12,12 +12,28 @@
 
 namespace hardtack {
 
+struct Calibration;
+struct Probe;
+
+/// What the user asks of a reduced precision on a CPU.
+struct CalibrationRequest {
+  std::vector<std::filesystem::path>
+      files;  ///< --calibrate: samples, folders of them, or a record.
+  std::vector<std::string> keep_float;
+  std::optional<double> max_error;
+};
+
 /// A MODEL of the command line, with the options that go with it.
 struct ModelSource {
   std::filesystem::path path;
   std::string name;  ///< As the user gave it; empty to take it from the path.
   ImportOptions import;
   std::optional<Precision> precision;  ///< Absent for the target's usual one.
+  CalibrationRequest request;
+  std::shared_ptr<const Calibration> calibration;  ///< The answer to it, which a build needs.
+  std::shared_ptr<const Probe> probe;              ///< Only in a build that measures the model.
+  std::optional<bool> optimize_size;               ///< Absent for the target's usual choice.
+  std::filesystem::path tuning;                    ///< What --tune found; may be empty.
   /// Puts the weights in accounts of at most this size, even if a Solana program could hold them.
   std::optional<std::int64_t> weights_account_bytes;
   /// The user's own file, if `path` is a conversion of it. `lease` keeps that in the cache.
@@ -42,12 +58,15 @@ void check_options(const ModelSource& source, const Target& target);
 /// The given one, or the target's usual one.
 Precision precision_of(const ModelSource& source, const Target& target);
 
+/// The model as the target's back end gets it.
+Model load_model(const ModelSource& source, const Target& target);
+
 /// A model that is imported, optimised and planned for a target, but not yet written as C.
 class CompiledModel {
  public:
   CompiledModel(const ModelSource& source, const Target& target, const StageObserver& observe = {});
 
-  /// As it was imported.
+  /// As load_model() gave it.
   const Model& model() const { return model_; }
   const PlannedModel& planned() const { return *planned_; }
 

@@ -56,6 +56,9 @@ struct ManifestOptions {
   std::vector<std::string> resizes;
   std::vector<std::string> chain;  ///< The files that follow the first.
   std::string precision;
+  std::string calibration;  ///< The SHA-256 of the record.
+  std::string optimize;
+  std::string tuning;
   std::string weights;
   std::string cc;
 };
@@ -83,6 +86,38 @@ struct ManifestProgram {
   std::int64_t run_rent_lamports = 0;
 };
 
+/// How far an output in reduced precision is from that in f32. docs/quantisation.md defines it.
+struct OutputError {
+  struct Channel {
+    int axis = 0;
+    std::int64_t index = 0;
+    double error = 0;
+  };
+
+  std::string output;
+  bool is_float = true;  ///< Otherwise `error` is the share of its elements that differ.
+  double error = 0;
+  std::optional<Channel> worst_channel;
+};
+
+/// A layer that has more bits than --precision says.
+struct KeptLayer {
+  std::string name;
+  std::string precision;
+  /// The error that it would cause by itself. Absent if --keep-float named it.
+  std::optional<double> error;
+};
+
+/// What a reduced precision does to a model on a CPU.
+struct Accuracy {
+  std::int64_t layers = 0;  ///< With weights that can be quantised.
+  std::vector<KeptLayer> kept;
+  bool is_seeded = false;    ///< There were no samples, so only the weights are quantised.
+  std::int64_t samples = 0;  ///< That the errors were measured on.
+  double max_error = 0;
+  std::vector<OutputError> outputs;
+};
+
 struct ManifestModel {
   std::string name;
   std::string model_sha256;
@@ -97,6 +132,7 @@ struct ManifestModel {
   std::int64_t workspace_bytes = 0;                  ///< At the typical sizes, for one thread.
   std::optional<std::int64_t> most_workspace_bytes;  ///< At any size, if there is such a bound.
   std::optional<ManifestProgram> solana;
+  std::optional<Accuracy> accuracy;
   std::vector<ManifestStep> steps;
   std::vector<ManifestFile> files;  ///< Of all the packages that hold it.
 };

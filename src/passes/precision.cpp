@@ -18,8 +18,10 @@ struct Row {
   int bits;
 };
 
-constexpr std::array<Row, 4> rows = {{
+constexpr std::array<Row, 6> rows = {{
     {Precision::f32, "f32", 32},
+    {Precision::f16, "f16", 16},
+    {Precision::int4, "int4", 4},
     {Precision::int8, "int8", 8},
     {Precision::int12, "int12", 12},
     {Precision::int16, "int16", 16},

@@ -6,7 +6,7 @@
 namespace hardtack {
 
 /// The numbers that a model's matrix products are computed in.
-enum class Precision : std::uint8_t { f32, int8, int12, int16 };
+enum class Precision : std::uint8_t { f32, f16, int4, int8, int12, int16 };
 
 std::string_view to_string(Precision precision);
 
