@@ -10,6 +10,7 @@ import os
 import numpy as np
 import pytest
 
+import tiny_models
 from test_runtime_arithmetic import (
     APPROXIMATE,
     FLOATS,
@@ -153,3 +154,29 @@ def test_indices_divide_as_in_python(software):
     a, b = every_pair(np.array([*range(-9, 10), 2**40 + 1, -(2**40) - 1]))
     np.testing.assert_array_equal(software("floor_div_signed", np.int64, a, b), a // b)
     np.testing.assert_array_equal(software("mod_signed", np.int64, a, b), a % b)
+
+
+@pytest.mark.slow
+def test_the_virtual_machine_gives_the_same_bits(hardtack, software, tmp_path):
+    """Only there is the code compiled with its registers pinned, and without 32-bit arithmetic."""
+    a, b = hard_pairs(np.float32, 200)
+    whole = runs_of_bits(np.random.default_rng(7), 64, len(a)).view(np.int64)
+    text = """(float[n] a, float[n] b, int64[n] whole) => (
+        float[n] add, float[n] mul, float[n] div, float[n] sqrt, float[n] cast, float[n] tanh
+    ) {
+        add = Add(a, b)
+        mul = Mul(a, b)
+        div = Div(a, b)
+        sqrt = Sqrt(a)
+        cast = Cast<to = 1>(whole)
+        tanh = Tanh(a)
+    }"""
+    model = tiny_models.save(tmp_path / "floats.onnx", text)
+    np.savez(tmp_path / "in.npz", a=a, b=b, whole=whole)
+    options = ["-t", "solana", "--precision", "f32", "--dim", f"n={len(a)}"]
+    hardtack("run", model, *options, "-i", "in.npz", "-o", "out.npz", cwd=tmp_path)
+    expected = {"add": a + b, "mul": a * b, "div": a / b, "sqrt": np.sqrt(a)}
+    expected |= {"cast": whole.astype(np.float32), "tanh": software("tanh_f32", np.float32, a)}
+    with np.load(tmp_path / "out.npz") as found:
+        for name, values in expected.items():
+            assert_same_bits(found[name], values, [a, b, whole])

@@ -18,7 +18,7 @@ class Inputs : public Memory {
   }
 };
 
-Kernel scheduled(Value value) {
+Kernel scalar_kernel(Value value) {
   KernelBuilder builder;
   Inputs memory;
   GraphLowering(builder, memory)
@@ -26,6 +26,11 @@ Kernel scheduled(Value value) {
                       {builder.add_array({value.dtype(), true}), row_major_strides(value.shape())});
   Kernel kernel = std::move(builder).finish();
   collapse_loops(kernel);
+  return kernel;
+}
+
+Kernel scheduled(Value value) {
+  Kernel kernel = scalar_kernel(value);
   vectorize(kernel, 8);
   return kernel;
 }
@@ -93,6 +98,24 @@ TEST(Index, UnflatteningAndFlatteningCancel) {
   const Shape shape = {Dim::symbol("n", {0, 9}, 1), h - 2, floor_div(h + 1, 2), 24};
   const Dim position = Dim::index("i", element_count(shape));
   EXPECT_EQ(to_string(address_of(unflatten(position, shape), row_major_strides(shape))), "i");
+}
+
+int turns_written_out(DType dtype, std::int64_t count) {
+  Builder b;
+  Kernel kernel = scalar_kernel(b.add(b.input({dtype, {count}}), b.input({dtype, {count}})));
+  unroll(kernel);
+  const Tiling tiling = tile(kernel, {});
+  const int turns = kernel[loops_in(kernel, kernel.body)[0]].as<Loop>()->written_out;
+  EXPECT_EQ(tiling.count * turns, count);
+  return turns;
+}
+
+TEST(Kernel, OnlyLongLoopsOfIntegersAreWrittenOutAndWithNoRemainder) {
+  EXPECT_EQ(turns_written_out(DType::i64, 256), 8);
+  EXPECT_EQ(turns_written_out(DType::i64, 250), 5);
+  EXPECT_EQ(turns_written_out(DType::i64, 251), 1);
+  EXPECT_EQ(turns_written_out(DType::i64, 16), 1);
+  EXPECT_EQ(turns_written_out(DType::f32, 256), 1);
 }
 
 }  // namespace
