@@ -73,7 +73,10 @@ def checks_named(name: str, folder: Path) -> Checks:
             for board in boards.BOARDS
         }
     if name == "cases":
-        return {"all cases on each target": long_tests.check_all_cases}
+        return {
+            "all cases on each target": long_tests.check_all_cases,
+            "all cases on Solana": long_tests.check_all_cases_on_solana,
+        }
     if name == "heavy":
         return {path.name: partial(long_tests.run_tests, path) for path in long_tests.heavy_tests()}
     if paddle_checks := checks_of_paddle_models(name, folder):

@@ -28,5 +28,10 @@ def check_all_cases() -> str:
     return run_tests(tests, "--numprocesses=auto", HARDTACK_ALL_CASES="1")
 
 
+def check_all_cases_on_solana() -> str:
+    tests = TESTS / "test_cases_on_solana.py"
+    return run_tests(tests, "--numprocesses=auto", HARDTACK_ALL_CASES="1")
+
+
 def heavy_tests() -> list[Path]:
     return sorted((TESTS / "heavy").glob("test_*.py"))
