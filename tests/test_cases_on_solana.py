@@ -19,14 +19,17 @@ SLICES = 80
 
 SIZED_BY_DATA = "the size of its result depends on data"
 ENDLESS = "the data decides when this loop ends"
-TOO_LARGE = "the smallest piece of its work may take more than"
+TOO_LONG = "the smallest piece of its work may take more than"
+TOO_LARGE = "an account holds"
 REFUSED = {
     "control_flow-for_never": ENDLESS,
     "control_flow-while": SIZED_BY_DATA,
     "control_flow-while_with_limit": SIZED_BY_DATA,
     "control_flow-state_grows": SIZED_BY_DATA,
     "control_flow-rows_sized_by_data": SIZED_BY_DATA,
-    "random_numbers-streams": TOO_LARGE,
+    "fusion-long_sums": TOO_LARGE,
+    "random_numbers-distributions": TOO_LONG,
+    "random_numbers-streams": TOO_LONG,
     "resize-by_data": SIZED_BY_DATA,
     "sampling-regions": SIZED_BY_DATA,
     "selection-non_zero": SIZED_BY_DATA,
