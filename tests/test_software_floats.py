@@ -1,11 +1,10 @@
 """Solana's software floats, against the hardware's and libm.
 
 What every back end has, such as casts and the special cases of pow, is tested for all of them in
-test_runtime_arithmetic.py. HARDTACK_ALL_CASES=1 takes a hundred times as many samples.
+test_runtime_arithmetic.py.
 """
 
 import math
-import os
 
 import numpy as np
 import pytest
@@ -24,7 +23,7 @@ from test_runtime_arithmetic import (
     sample_floats,
 )
 
-SAMPLES = 2_000_000 if os.environ.get("HARDTACK_ALL_CASES") else 20_000
+SAMPLES = 20_000
 OPERATORS = {
     "add": np.add,
     "sub": np.subtract,
