@@ -7,10 +7,13 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from bench.case import Case, file_case
+from zoo.models import cached
+
 WIDTHS = (32, 64, 64, 10)
 
 
-def write_mlp(path: Path) -> Path:
+def write_mlp(path: Path) -> None:
     random = np.random.default_rng(0)
     nodes, weights = [], []
     value = "input"
@@ -33,4 +36,7 @@ def write_mlp(path: Path) -> Path:
     onnx.save(
         helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 17)]), path
     )
-    return path
+
+
+def mlp_case() -> Case:
+    return file_case(cached("mlp", write_mlp), {})

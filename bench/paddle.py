@@ -7,11 +7,13 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from bench.library import Library
-from bench.measure import OURS
-from bench.report import Row, machine, table
+import hardtack
+
+from bench.machine import processor
+from bench.race import OURS
+from bench.tables import Row, table
 from bench.timing import Timer, interleave, steady_run
-from zoo.command import Failure, build
+from zoo.command import Failure, build, exit_after
 from zoo.inputs import Tensors
 from zoo.oracle import check
 from zoo.paddle import Predictor, Settings
@@ -46,7 +48,7 @@ def measure(model: PaddleModel, rounds: int, folder: Path) -> Row:
     print(f"Measuring {model.name}", file=sys.stderr)
     graph, inputs = model.file("pdmodel"), model.samples()[0]
     expected = Predictor(graph)(inputs)
-    library = Library(build(graph, folder / model.name, emit="shared") / "libmodel.so", inputs)
+    library = partial(hardtack.load(build(graph, folder / model.name, emit="shared")).run, inputs)
     theirs = paddle_timers(model, inputs, expected)
     runs = interleave({OURS: steady_run(library)} | theirs, rounds)
     error = check(OURS, library(), expected)
@@ -66,7 +68,7 @@ def measure(model: PaddleModel, rounds: int, folder: Path) -> Row:
     }
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench --paddle", description=__doc__)
     known = ", ".join(PADDLE_MODELS)
     parser.add_argument("names", metavar="NAME", nargs="*", help=f"of {known} (default: all)")
@@ -78,20 +80,15 @@ def main() -> int:
         parser.error(f"there is no model '{unknown[0]}'; the zoo has {known}")
 
     models = [PADDLE_MODELS[name] for name in options.names or PADDLE_MODELS]
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            rows = [measure(model, options.rounds, Path(folder)) for model in models]
-    except Failure as failure:
-        print(f"error: {failure}", file=sys.stderr)
-        return 1
+    with tempfile.TemporaryDirectory() as folder:
+        rows = [measure(model, options.rounds, Path(folder)) for model in models]
     print(
-        f"{machine()}, one thread, every size left dynamic.\n"
+        f"{processor()}, one thread, every size left dynamic.\n"
         f"Times are the least of {options.rounds} interleaved rounds. "
         "A speed-up in brackets is the median of the rounds' own ratios.\n"
     )
     print(table("Speed beside Paddle Inference", rows))
-    return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_after(main)

@@ -20,9 +20,9 @@ from solders.litesvm import LiteSVM
 from solders.transaction import Transaction
 from solders.transaction_metadata import TransactionMetadata
 
-from bench.report import Row, table
+from bench.tables import Row, table
 from tests import solana_models
-from zoo.command import HARDTACK, Failure, run
+from zoo.command import HARDTACK, Failure, exit_after, run
 
 STEP_PROGRAM = Path(__file__).with_name("solana_step.c")
 Shape = tuple[int, ...]
@@ -153,4 +153,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    exit_after(main)

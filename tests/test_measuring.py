@@ -1,15 +1,11 @@
 """The instruments of the zoo and the benchmark, which need no download."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
-from bench.library import Library
 from zoo.command import Failure
-from zoo.oracle import Oracle, check
+from zoo.oracle import check
 
-DCGAN = Path(__file__).parent.parent / "examples" / "dcgan" / "dcgan.onnx"
 EXPECTED = {"y": np.array([1.0, -100.0])}
 
 
@@ -25,11 +21,3 @@ def test_an_error_is_relative_to_the_largest_value():
 def test_a_wrong_answer_fails(actual):
     with pytest.raises(Failure):
         check("it", {name: np.array(values) for name, values in actual.items()}, EXPECTED)
-
-
-@pytest.mark.slow
-def test_the_benchmark_calls_a_dynamic_model_through_its_table(hardtack, tmp_path):
-    hardtack("build", DCGAN, "--name", "model", "--emit", "shared", "-o", tmp_path)
-    inputs = {"latent": np.random.default_rng(0).standard_normal((5, 10), np.float32)}
-    library = Library(tmp_path / "host" / "libmodel.so", inputs)
-    check("the library", library(), Oracle(DCGAN)(inputs))

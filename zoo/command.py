@@ -4,8 +4,10 @@ import json
 import os
 import shlex
 import subprocess
+import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -16,6 +18,14 @@ HARDTACK = os.environ.get("HARDTACK") or Path(__file__).parent.parent / "build" 
 
 class Failure(Exception):
     """A program failed or gave a wrong answer."""
+
+
+def exit_after(main: Callable[[], int | None]) -> NoReturn:
+    """A Failure ends the program with a message, and not a traceback."""
+    try:
+        sys.exit(main())
+    except Failure as failure:
+        sys.exit(f"error: {failure}")
 
 
 def run(*words: str | Path) -> str:

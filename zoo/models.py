@@ -27,6 +27,18 @@ from zoo.tables import batches_of_rows
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hardtack-zoo"
 
 
+def cached(name: str, write: Writer) -> Path:
+    path = CACHE / f"{name}.onnx"
+    if not path.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+            write(Path(folder) / path.name)
+            # The model goes last: once it is there, so is its external data.
+            for file in sorted(Path(folder).iterdir(), key=lambda f: f.name == path.name):
+                file.replace(CACHE / file.name)
+    return path
+
+
 @dataclass(frozen=True)
 class Model:
     name: str
@@ -40,15 +52,7 @@ class Model:
     task: Callable[[Callable[[str], Runner]], str] | None = None
 
     def file(self) -> Path:
-        path = CACHE / f"{self.name}.onnx"
-        if not path.exists():
-            CACHE.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=CACHE) as folder:
-                self.write(Path(folder) / path.name)
-                # The model goes last: once it is there, so is its external data.
-                for file in sorted(Path(folder).iterdir(), key=lambda f: f.name == path.name):
-                    file.replace(CACHE / file.name)
-        return path
+        return cached(self.name, self.write)
 
 
 def classifier(name: str, *, max_steps: int, weights: str | None = None) -> list[Model]:

@@ -63,7 +63,9 @@ def check(who: str, actual: Tensors, expected: Tensors) -> float:
     return error
 
 
-def check_cosine(who: str, actual: Tensors, expected: Tensors) -> float:
+def check_cosine(
+    who: str, actual: Tensors, expected: Tensors, least: float = LEAST_COSINE
+) -> float:
     """Returns 1 less the worst cosine similarity of an item of the batch.
 
     It is for models that quantise as they run, where a change in the last bit moves a whole step.
@@ -75,6 +77,6 @@ def check_cosine(who: str, actual: Tensors, expected: Tensors) -> float:
         for found, item in zip(actual[name], tensor, strict=True)
     ]
     cosine = float(np.min(cosines))
-    if not cosine >= LEAST_COSINE:
+    if not cosine >= least:
         raise Failure(f"{who} has a cosine similarity of {cosine:.5f} at the shapes {shapes}")
     return 1 - cosine

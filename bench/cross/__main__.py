@@ -6,15 +6,14 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.case import Case, cases_of
+from bench.case import Case, zoo_case
 from bench.cross.emulator import BOARDS, compile_plugin, emulate
 from bench.cross.inner_loop import Estimate, estimate
 from bench.cross.layers import LAYERS, write_layer
-from bench.peers import onnx_runtime
-from bench.report import table
-from zoo.command import HARDTACK, Failure, inspect, run
+from bench.tables import table
+from zoo.command import HARDTACK, Failure, exit_after, inspect, run
 from zoo.models import named
-from zoo.oracle import check
+from zoo.oracle import Oracle, check
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ def measure(case: Case, target: str, plugin: Path, folder: Path) -> Result:
     run(HARDTACK, "build", case.file, "--name", "model", "-o", folder, *options)
     program, board = folder / target / "model", BOARDS[target]
     outputs, blocks = emulate(program, board, plugin, case.inputs)
-    check(f"{case.name} on {target}", outputs, onnx_runtime(case)())
+    check(f"{case.name} on {target}", outputs, Oracle(case.file)(case.inputs))
 
     steps = inspect(case.file, *options)["steps"]
     heavy = [step for step in steps if step["kind"].startswith(("matmul", "conv", "attention"))]
@@ -67,7 +66,7 @@ def benchmark(names: list[str], targets: list[str], folder: Path) -> str:
     results = {}
     for name in names:
         print(f"Measuring {name}", file=sys.stderr)
-        case = write_layer(name, folder) if name in LAYERS else cases_of(named(name)[-1])[0]
+        case = write_layer(name, folder) if name in LAYERS else zoo_case(name)
         results[name] = {target: measure(case, target, plugin, folder / name) for target in targets}
     return report(results)
 
@@ -78,7 +77,7 @@ def layer_or_model(name: str) -> str:
     return name
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench --cross", description=__doc__)
     parser.add_argument(
         "names",
@@ -91,15 +90,10 @@ def main() -> int:
     parser.add_argument("-t", "--target", action="append", choices=BOARDS, help="(default: all)")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep programs and loops here")
     options = parser.parse_args()
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            targets = options.target or list(BOARDS)
-            print(benchmark(options.names, targets, options.keep or Path(folder)))
-    except Failure as failure:
-        print(f"error: {failure}", file=sys.stderr)
-        return 1
-    return 0
+    with tempfile.TemporaryDirectory() as folder:
+        targets = options.target or list(BOARDS)
+        print(benchmark(options.names, targets, options.keep or Path(folder)))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_after(main)

@@ -1,13 +1,10 @@
-#undef _DEFAULT_SOURCE
-#define _DEFAULT_SOURCE
-
 #include "timing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "hardtack_pool.h"
+#include "probe.h"
 
 enum { MIN_SAMPLES = 3, MAX_SAMPLES = 4096 };
 
@@ -18,37 +15,31 @@ enum { MIN_SAMPLES = 3, MAX_SAMPLES = 4096 };
  * takes all the time that was asked for, it is the only sample. */
 #define LONGEST_WARM_UP 5.0
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static int compare_doubles(const void* a, const void* b) {
   const double first = *(const double*)a, second = *(const double*)b;
   return (first > second) - (first < second);
 }
 
 static bool time_batch(ht_session* session, uint64_t runs, double* seconds, ht_failure* failure) {
-  const double start = now();
+  const double start = ht_seconds_now();
   for (uint64_t run = 0; run < runs; ++run) {
     if (!ht_run_session(session, failure)) return false;
   }
-  *seconds = now() - start;
+  *seconds = ht_seconds_now() - start;
   return true;
 }
 
 /* Warms up, while it finds how many runs make a sample. */
 static bool choose_batch(ht_session* session, double seconds, uint64_t* batch,
                          ht_failure* failure) {
-  const double end = now() + seconds / 10;
+  const double end = ht_seconds_now() + seconds / 10;
   *batch = 1;
   for (;;) {
     double taken;
     if (!time_batch(session, *batch, &taken, failure)) return false;
     if (taken < SHORTEST_SAMPLE || taken < seconds / MAX_SAMPLES) {
       *batch *= 2;
-    } else if (now() >= end) {
+    } else if (ht_seconds_now() >= end) {
       return true;
     }
   }
@@ -71,8 +62,8 @@ static bool time_runs(ht_session* session, double seconds, summary* result, ht_f
   if (!choose_batch(session, seconds, &batch, failure)) return false;
   double samples[MAX_SAMPLES];
   size_t count = 0;
-  for (const double end = now() + seconds;
-       count < MIN_SAMPLES || (count < MAX_SAMPLES && now() < end); ++count) {
+  for (const double end = ht_seconds_now() + seconds;
+       count < MIN_SAMPLES || (count < MAX_SAMPLES && ht_seconds_now() < end); ++count) {
     if (!time_batch(session, batch, &samples[count], failure)) return false;
   }
   qsort(samples, count, sizeof *samples, compare_doubles);
@@ -93,9 +84,9 @@ typedef struct profiler {
 
 static void run_and_time(void* context, const hardtack_job* job) {
   const profiler* p = context;
-  const double start = now();
+  const double start = ht_seconds_now();
   hardtack_pool_run(p->pool, job);
-  p->steps[job->step].this_run += now() - start;
+  p->steps[job->step].this_run += ht_seconds_now() - start;
 }
 
 static bool time_steps(ht_session* session, double seconds, uint64_t min_runs, step_time* steps,
@@ -105,8 +96,8 @@ static bool time_steps(ht_session* session, double seconds, uint64_t min_runs, s
   session->context.parallel_for = run_and_time;
   session->context.pool = &p;
   bool ran = true;
-  const double end = now() + seconds;
-  for (uint64_t run = 0; ran && (run < min_runs || now() < end); ++run) {
+  const double end = ht_seconds_now() + seconds;
+  for (uint64_t run = 0; ran && (run < min_runs || ht_seconds_now() < end); ++run) {
     ran = ht_run_session(session, failure);
     for (step_time* step = steps; step < steps + session->model->step_count; ++step) {
       if (run == 0 || step->this_run < step->min) step->min = step->this_run;
@@ -132,7 +123,10 @@ bool ht_time_session(ht_session* session, double seconds, bool layers, ht_failur
     if (layers) {
       printf(", \"steps\": [");
       for (size_t i = 0; i < step_count; ++i) printf("%s%.6g", i > 0 ? ", " : "", steps[i].min);
-      printf("]");
+      const hardtack_context* context = &session->context;
+      const double peak = ht_probe_peak(context->pool, context->threads);
+      printf("], \"peak\": %.6g, \"bandwidth\": %.6g", peak,
+             ht_probe_bandwidth(context->pool, context->threads));
     }
     printf("}\n");
   }

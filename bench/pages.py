@@ -1,0 +1,67 @@
+"""Keeps each suite's last results, and writes them into docs/performance.md."""
+
+import json
+import re
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+from bench.builds import FOLDER
+from bench.machine import limits, processor
+from bench.suite import Goal, Results
+from bench.tables import Row, markdown, table
+from zoo.command import Failure
+
+DOCS = Path(__file__).parent.parent / "docs"
+PAGE = DOCS / "performance.md"
+CHART = DOCS / "performance.svg"
+PACKAGES = {"ONNX Runtime": "onnxruntime", "OpenVINO": "openvino", "ncnn": "ncnn"}
+
+
+def setting() -> str:
+    peers = ", ".join(f"{name} {version(package)}" for name, package in PACKAGES.items())
+    return (
+        f"Measured on {processor()}, where one core peaks at {limits().peak / 1e9:.0f} GFLOP/s\n"
+        f"and reads {limits().bandwidth / 1e9:.1f} GB/s from memory. The peers are {peers}."
+    )
+
+
+def goal_row(goal: Goal) -> Row:
+    return {"Goal": goal.text, "Measured": goal.measured, "Met": "yes" if goal.met else "**no**"}
+
+
+def as_text(results: Results) -> str:
+    goals = [markdown([goal_row(goal) for goal in results.goals])] if results.goals else []
+    return "\n\n".join([table(results.title, results.rows), *goals])
+
+
+def save(name: str, results: Results) -> None:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    saved = {"setting": setting(), "results": asdict(results)}
+    (FOLDER / f"{name}.json").write_text(json.dumps(saved, indent=1))
+
+
+def with_block(page: str, name: str, text: str) -> str:
+    """Replaces what lies between the markers of `name`."""
+    start, end = f"<!-- bench: {name} -->\n", "<!-- end -->"
+    pattern = f"{re.escape(start)}.*?{end}"
+    page, count = re.subn(pattern, lambda _: f"{start}{text}\n{end}", page, flags=re.DOTALL)
+    if count != 1:
+        raise Failure(f"{PAGE} must have one block that starts with {start.strip()}")
+    return page
+
+
+def write_docs(names: list[str]) -> None:
+    """A suite without saved results keeps its table. The first with some names the machine."""
+    files = {name: file for name in names if (file := FOLDER / f"{name}.json").exists()}
+    if not files:
+        raise Failure(f"{FOLDER} has no results: run a suite first")
+    saved = {name: json.loads(file.read_text()) for name, file in files.items()}
+    page = with_block(PAGE.read_text(), "setting", next(iter(saved.values()))["setting"])
+    for name, each in saved.items():
+        goals = [Goal(**goal) for goal in each["results"]["goals"]]
+        results = Results(**each["results"] | {"goals": goals})
+        page = with_block(page, name, as_text(results))
+        if results.chart:
+            CHART.write_text(results.chart)
+    PAGE.write_text(page)

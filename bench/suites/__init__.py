@@ -1,0 +1,18 @@
+"""The suites by name, in the order in which they run."""
+
+from typing import Any
+
+from bench.suite import Suite
+from bench.suites import int8, shapes, speed, start_up, threads, tiny
+
+SUITES: dict[str, Suite[Any]] = {
+    "headline": speed.HEADLINE,
+    "zoo": speed.ZOO,
+    "architectures": speed.ARCHITECTURES,
+    "dynamic": shapes.DYNAMIC,
+    "batch": shapes.BATCH,
+    "threads": threads.SUITE,
+    "int8": int8.SUITE,
+    "tiny": tiny.SUITE,
+    "start-up": start_up.SUITE,
+}
