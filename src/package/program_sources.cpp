@@ -22,6 +22,8 @@ void write_pool_sources(const fs::path& folder) {
   write_runtime_sources({"program/hardtack_pool."}, folder);
 }
 
-void write_program_sources(const fs::path& folder) { write_runtime_sources({"program/"}, folder); }
+void write_program_sources(const fs::path& folder) {
+  write_runtime_sources({"program/", "base.h", "switch_isa.h", "x86.h"}, folder);
+}
 
 }  // namespace hardtack
