@@ -1,7 +1,8 @@
 # The target hardtack_python leaves an importable package at python/hardtack in the build folder.
 set(python_package ${PROJECT_BINARY_DIR}/python/hardtack)
 
-set(call_sources array.c describe.c failure.c hardtack_pool.c narrow.c packing.c pages.c session.c)
+set(call_sources array.c describe.c failure.c growing.c hardtack_pool.c narrow.c packing.c pages.c
+                 session.c)
 list(TRANSFORM call_sources PREPEND runtime/program/)
 add_library(hardtack_call MODULE runtime/python/call.c runtime/onnxruntime/threading.c ${call_sources})
 target_include_directories(hardtack_call PRIVATE runtime runtime/program runtime/onnxruntime)

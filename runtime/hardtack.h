@@ -105,6 +105,10 @@ typedef struct hardtack_context {
   void* pool;                         /* passed to parallel_for */
   int32_t threads;                    /* 0 counts as 1 */
   uint64_t seed;                      /* of random operators: equal seeds give equal results */
+  /* If not 0, each state with a growing axis (see hardtack_model) is updated in place. Its input
+   * and its output then have the same `data`, laid out as if that axis had this size, and a step
+   * writes only its new rows. Their shapes still say how many rows there are. */
+  int64_t state_room;
 } hardtack_context;
 
 /* More about how a run ended. Set `size` before the call. */
@@ -190,6 +194,8 @@ typedef struct hardtack_model {
   size_t (*workspace_bytes)(const int64_t* dims, int threads);
   int32_t state_count;
   const hardtack_feedback* states;
+  /* For each state, the axis along which a step only appends to it, or -1. Null if all are -1. */
+  const int32_t* growing_axes;
 } hardtack_model;
 
 #ifdef __cplusplus

@@ -4,6 +4,7 @@
 #define HT_KERNELS_ATTENTION_H
 
 #include "kernels/product.h"
+#include "kernels/row_products.h"
 #include "math/vectorized.h"
 
 HT_TARGET_BEGIN
@@ -17,6 +18,8 @@ typedef struct {
   ht_index has_bias, bias_row_stride, bias_column_stride;
   ht_index query_block;
   ht_index score_tile_rows, score_tile_vectors, tile_rows, tile_vectors;
+  ht_index few_queries;     /* Up to so many read dense rows of k and v where they lie. */
+  ht_index zeroes_nan_rows; /* Whether weights that softmax makes NaN count as 0. */
   float scale;
 } ht_attention_problem;
 
@@ -80,15 +83,34 @@ HT_INLINE void ht_softmax_of_scores(const ht_attention_problem* p, ht_index firs
   for (ht_index i = 0; i < queries; ++i) {
     float* row = scores.data + i * scores.row_stride;
     const ht_vec factor = ht_vsplat(of_row[i]);
+    const int is_zeroed = p->zeroes_nan_rows && of_row[i] != of_row[i];
     for (ht_index key = 0; key < p->keys; key += HT_LANES) {
-      ht_vstore(row + key, ht_vload(row + key) * factor);
+      ht_vstore(row + key, is_zeroed ? ht_vsplat(0) : ht_vload(row + key) * factor);
     }
+  }
+}
+
+/* Scratch holds one query's scores, and a number. */
+HT_INLINE void ht_attend_one_by_one(const ht_attention_problem* p, float* scratch,
+                                    ht_epilogue epilogue, const void* epilogue_args) {
+  const ht_stash scores = {scratch, ht_round_up(p->keys, HT_PANEL)};
+  const ht_rows k = {p->k, p->keys, p->depth, p->k_row_stride};
+  const ht_rows v = {p->v, p->keys, p->width, p->v_row_stride};
+  HT_NO_UNROLL
+  for (ht_index query = 0; query < p->queries; ++query) {
+    ht_dot_with_rows(scores.data, p->q + query * p->q_row_stride, k, v);
+    ht_softmax_of_scores(p, query, 1, scores, scores.data + scores.row_stride);
+    ht_weigh_rows(scores.data, v, query, epilogue, epilogue_args);
   }
 }
 
 /* Scratch holds k' and v as panels, the scores of a block, and a number for each of its rows. */
 HT_INLINE void ht_attention(const ht_attention_problem* p, ht_index begin, ht_index end,
                             void* scratch, ht_epilogue epilogue, const void* epilogue_args) {
+  if (p->few_queries > 0 && p->queries <= p->few_queries) {
+    ht_attend_one_by_one(p, (float*)scratch, epilogue, epilogue_args);
+    return;
+  }
   const ht_index padded_keys = ht_round_up(p->keys, HT_PANEL);
   const ht_matrix transposed_k = {p->k, p->k_column_stride, p->k_row_stride};
   const ht_matrix v = {p->v, p->v_row_stride, p->v_column_stride};

@@ -3,6 +3,7 @@
 #ifndef HT_KERNELS_MATMUL_H
 #define HT_KERNELS_MATMUL_H
 
+#include "kernels/matvec.h"
 #include "kernels/product.h"
 
 HT_TARGET_BEGIN
@@ -17,10 +18,18 @@ typedef struct {
   ht_index row_block, column_block;
   ht_index tile_rows, tile_vectors;
   ht_index prefetch_a, prefetch_b, unroll_epilogue;
+  ht_index few_rows; /* Up to so many go through packed weights one by one. */
 } ht_matmul_problem;
 
 HT_INLINE void ht_matmul(const ht_matmul_problem* p, ht_index begin, ht_index end, void* scratch,
                          ht_epilogue epilogue, const void* epilogue_args) {
+  if (p->few_rows > 0 && p->rows <= p->few_rows) {
+    const ht_matrix a = {p->a, p->a_row_stride, p->a_column_stride};
+    const ht_weights b = {p->b, NULL, NULL, HT_WEIGHTS_F32, 0, p->depth, p->columns, p->depth};
+    ht_matvec(a, p->rows, &b, begin * p->column_block, ht_min(end * p->column_block, p->columns),
+              epilogue, epilogue_args);
+    return;
+  }
   const int packs = p->b_panel_stride == 0;
   const ht_index row_blocks = ht_ceil_div(p->rows, p->row_block);
   const ht_index column_blocks = ht_ceil_div(p->columns, p->column_block);

@@ -13,6 +13,7 @@ typedef struct {
   const void* weights;
   uint64_t seed;
   ht_index threads;
+  ht_index state_room;
   ht_index scratch_offset;
   ht_index scratch_bytes;
   ht_index heap_offset;

@@ -101,6 +101,30 @@ HT_FUNCTION int ht_read_dims(ht_call* call, const hardtack_tensor* inputs, int64
   return HARDTACK_OK;
 }
 
+#ifdef HT_STATE_GROWS
+HT_FUNCTION int ht_read_state_room(ht_call* call) {
+  const hardtack_context* context = call->context;
+  const int64_t room =
+      context->size >= HT_END_OF(hardtack_context, state_room) ? context->state_room : 0;
+  call->state_room = ht_checked(call, room);
+  for (int32_t i = 0; room != 0 && i < ht_model.state_count; ++i) {
+    const int32_t growing = ht_model.growing_axes[i];
+    const hardtack_port* port = ht_model.outputs[ht_model.states[i].output];
+    const hardtack_tensor* output = &call->outputs[ht_model.states[i].output];
+    ht_index bytes = ht_element_bytes(port->type);
+    if (growing < 0) continue;
+    if (output->shape[growing] > room || room > INT32_MAX)
+      return ht_bad_argument(call, "state_room is too small for the state, or too large");
+    for (int32_t axis = 0; axis < port->rank; ++axis)
+      bytes = ht_checked_mul(call, bytes, (ht_index)(axis == growing ? room : output->shape[axis]));
+    if (output->data != call->inputs[ht_model.states[i].input].data ||
+        output->bytes < (size_t)bytes)
+      return ht_bad_argument(call, "with state_room, a state needs one buffer of that much room");
+  }
+  return HARDTACK_OK;
+}
+#endif
+
 HT_FUNCTION int ht_check_memory(ht_call* call) {
   const hardtack_context* context = call->context;
   for (int i = 0; i < HT_INPUT_COUNT; ++i) {
@@ -114,6 +138,9 @@ HT_FUNCTION int ht_check_memory(ht_call* call) {
       return ht_bad_argument(call, "an output is null, misaligned or too small");
     }
   }
+#ifdef HT_STATE_GROWS
+  HT_TRY(ht_read_state_room(call));
+#endif
   HT_TRY(ht_check_overflow(call));
   if (context->workspace_bytes < (size_t)call->needed) {
     return ht_fail(call, HARDTACK_WORKSPACE_TOO_SMALL, "the workspace is too small");
@@ -191,7 +218,7 @@ static size_t ht_workspace_bytes(const int64_t* dims, int threads) {
 HT_FUNCTION int ht_run_fixed(const void* weights, void* workspace, size_t workspace_bytes,
                              const void* const* data) {
   const hardtack_context context = {
-      sizeof context, workspace, workspace_bytes, weights, NULL, NULL, 1, 0};
+      sizeof context, workspace, workspace_bytes, weights, NULL, NULL, 1, 0, 0};
   hardtack_tensor tensors[HT_INPUT_COUNT + HT_OUTPUT_COUNT];
   for (int i = 0; i < HT_INPUT_COUNT + HT_OUTPUT_COUNT; ++i) {
     const hardtack_port* port =

@@ -71,16 +71,12 @@ static bool shape_outputs(ht_session* session, ht_failure* failure) {
   return true;
 }
 
-static bool allocate_outputs(ht_session* session, ht_failure* failure) {
-  const hardtack_model* model = session->model;
-  for (int i = 0; i < model->output_count; ++i) {
-    if (!is_ours_to_allocate(model->outputs[i])) continue;
-    hardtack_tensor* output = &session->outputs[i];
-    free(output->data);
-    output->data = malloc(output->bytes > 0 ? output->bytes : 1);
-    if (output->data == NULL) return ht_fail_for_memory(failure, output->bytes);
-  }
-  return true;
+bool ht_allocate_output(ht_session* session, int index, ht_failure* failure) {
+  if (!is_ours_to_allocate(session->model->outputs[index])) return true;
+  hardtack_tensor* output = &session->outputs[index];
+  free(output->data);
+  output->data = malloc(output->bytes > 0 ? output->bytes : 1);
+  return output->data != NULL || ht_fail_for_memory(failure, output->bytes);
 }
 
 bool ht_open_session(ht_session* session, const hardtack_model* model, ht_failure* failure) {
@@ -107,7 +103,10 @@ bool ht_size_session(ht_session* session, ht_failure* failure) {
 }
 
 bool ht_prepare_session(ht_session* session, ht_failure* failure) {
-  return ht_size_session(session, failure) && allocate_outputs(session, failure);
+  bool done = ht_size_session(session, failure);
+  for (int i = 0; done && i < session->model->output_count; ++i)
+    done = ht_allocate_output(session, i, failure);
+  return done;
 }
 
 void ht_close_session(ht_session* session) {

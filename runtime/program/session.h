@@ -26,7 +26,10 @@ void ht_collect_dims(ht_session* session);
 /* Makes a workspace that suits the shapes of the inputs, and sets the shapes of the outputs. */
 bool ht_size_session(ht_session* session, ht_failure* failure);
 
-/* The same, and makes the outputs' memory. */
+/* Replaces the memory of one output, once the session is sized. */
+bool ht_allocate_output(ht_session* session, int index, ht_failure* failure);
+
+/* Sizes the session, and makes the memory of all outputs. */
 bool ht_prepare_session(ht_session* session, ht_failure* failure);
 
 /* Runs the model once. A workspace that proves too small is replaced by a larger one. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "array.h"
+#include "growing.h"
 
 bool ht_is_state(const hardtack_model* model, int input) {
   for (int i = 0; i < model->state_count; ++i) {
@@ -77,6 +78,42 @@ static bool reset_missing_state(ht_session* session, ht_failure* failure) {
   return true;
 }
 
+/* Doubles the room when it runs out, so that a row is copied only about once more in all. */
+static bool make_room(ht_session* session, ht_failure* failure) {
+  const hardtack_model* model = session->model;
+  const int64_t room = session->context.state_room, needed = ht_needed_room(session);
+  const int64_t new_room = needed < INT32_MAX / 2 ? 2 * needed : INT32_MAX;
+  if (needed <= room) return true;
+  for (int i = 0; i < model->state_count; ++i) {
+    const int input = model->states[i].input, axis = ht_growing_axis(model, i);
+    void* old = session->inputs[input].data;
+    if (axis < 0) continue;
+    if (!ht_change_room(&session->inputs[input], model->inputs[input]->type, axis, room, new_room,
+                        failure)) {
+      return false;
+    }
+    free(old);
+  }
+  session->context.state_room = new_room;
+  return true;
+}
+
+/* As ht_prepare_session(), but an output that grows in place borrows the memory of its input. */
+static bool prepare_step(ht_session* session, ht_failure* failure) {
+  if (!ht_size_session(session, failure) || !make_room(session, failure)) return false;
+  for (int i = 0; i < session->model->output_count; ++i) {
+    const int state = ht_state_growing_into(session->model, i);
+    if (state >= 0) {
+      const hardtack_tensor* input = &session->inputs[session->model->states[state].input];
+      session->outputs[i].data = input->data;
+      session->outputs[i].bytes = input->bytes;
+    } else if (!ht_allocate_output(session, i, failure)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 static bool feed_back(ht_session* session, ht_failure* failure) {
   const hardtack_model* model = session->model;
   bool is_resized = false;
@@ -84,13 +121,18 @@ static bool feed_back(ht_session* session, ht_failure* failure) {
     const hardtack_port* port = model->inputs[model->states[i].input];
     hardtack_tensor* input = &session->inputs[model->states[i].input];
     const hardtack_tensor* output = &session->outputs[model->states[i].output];
+    if (ht_growing_axis(model, i) >= 0) {
+      is_resized = true;
+      *input = *output;
+      continue;
+    }
     if (!has_shape(input, output->rank, output->shape)) {
       is_resized = true;
       if (!reallocate(input, port, output->rank, output->shape, failure)) return false;
     }
     if (input->bytes > 0) memcpy(input->data, output->data, input->bytes);
   }
-  return !is_resized || ht_prepare_session(session, failure);
+  return !is_resized || prepare_step(session, failure);
 }
 
 static void take_inputs(const ht_stream* stream, int64_t step) {
@@ -123,15 +165,30 @@ static bool run_step(const ht_stream* stream, int64_t step, bool is_first, ht_fa
   ht_session* session = stream->session;
   take_inputs(stream, step);
   if (!is_first) ++session->context.seed;
-  const bool is_ready =
-      is_first ? ht_prepare_session(session, failure) : feed_back(session, failure);
+  const bool is_ready = is_first ? prepare_step(session, failure) : feed_back(session, failure);
   if (!is_ready || !ht_run_session(session, failure)) return false;
   for (int i = 0; i < session->model->output_count; ++i) {
+    if (ht_state_growing_into(session->model, i) >= 0) continue;
     if (!is_gathered(stream, i)) {
       stream->outputs[i] = session->outputs[i];
     } else if (!gather_output(stream, i, step, failure)) {
       return false;
     }
+  }
+  return true;
+}
+
+static bool copy_grown_state(const ht_stream* stream, ht_failure* failure) {
+  const ht_session* session = stream->session;
+  for (int i = 0; i < session->model->state_count; ++i) {
+    const int output = session->model->states[i].output, axis = ht_growing_axis(session->model, i);
+    hardtack_tensor dense = session->outputs[output];
+    if (axis < 0) continue;
+    if (!ht_change_room(&dense, session->model->outputs[output]->type, axis,
+                        session->context.state_room, 0, failure)) {
+      return false;
+    }
+    stream->outputs[output] = dense;
   }
   return true;
 }
@@ -154,7 +211,7 @@ bool ht_run_stream(ht_stream* stream, ht_session* session, uint64_t repeat, ht_f
       return ht_fail_within(failure, "step %llu", (unsigned long long)done);
     }
   }
-  return true;
+  return copy_grown_state(stream, failure);
 }
 
 void ht_close_stream(ht_stream* stream) {
@@ -162,7 +219,9 @@ void ht_close_stream(ht_stream* stream) {
   for (int i = 0; stream->stacked != NULL && i < model->input_count; ++i)
     free(stream->stacked[i].data);
   for (int i = 0; stream->outputs != NULL && i < model->output_count; ++i) {
-    if (is_gathered(stream, i)) free(stream->outputs[i].data);
+    const bool grows = ht_state_growing_into(model, i) >= 0;
+    if (grows) stream->session->outputs[i].data = NULL;
+    if (grows || is_gathered(stream, i)) free(stream->outputs[i].data);
   }
   free(stream->stacked);
   free(stream->outputs);

@@ -79,4 +79,5 @@ class Model(Structure):
         ("workspace_bytes", c_void_p),
         ("state_count", c_int32),
         ("states", POINTER(Feedback)),
+        ("growing_axes", POINTER(c_int32)),
     )

@@ -3,11 +3,18 @@
  *   runner(tensors, seed)
  *
  * gives a list of new arrays; or None if a tensor is not a dense, aligned NumPy array of the right
- * type and rank; or a failure, as (exit status, hardtack_status, message, hint). */
+ * type and rank; or a failure, as (exit status, hardtack_status, message, hint).
+ *
+ *   runner(tensors, seed, rows)
+ *
+ * updates growing state in place. Each such tensor is a buffer with room to spare, and `rows` says
+ * for each state how much of it is filled. In place of the output comes how much is filled now. If
+ * the room is too small nothing runs, and the result is the room that is needed. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "growing.h"
 #include "python_api.h"
 #include "session.h"
 #include "threading.h"
@@ -93,9 +100,34 @@ static bool is_in_workspace(const runner* self, int output) {
   return (self->session.model->outputs[output]->flags & HARDTACK_DATA_DEPENDENT) != 0;
 }
 
+static void take_room_from_buffers(ht_session* session, PyObject* rows) {
+  for (int i = 0; i < session->model->state_count; ++i) {
+    const int axis = ht_growing_axis(session->model, i);
+    if (axis < 0) continue;
+    int64_t* size = &session->inputs[session->model->states[i].input].shape[axis];
+    session->context.state_room = *size;
+    *size = (int64_t)PyLong_AsUnsignedLongLongMask(PyList_GetItem(rows, i));
+  }
+}
+
+static bool lend_buffer(ht_session* session, int state, PyObject* arrays) {
+  const hardtack_feedback* ends = &session->model->states[state];
+  hardtack_tensor* output = &session->outputs[ends->output];
+  output->data = session->inputs[ends->input].data;
+  output->bytes = session->inputs[ends->input].bytes;
+  PyObject* rows = PyLong_FromLongLong(output->shape[ht_growing_axis(session->model, state)]);
+  return rows != NULL && PyList_SetItem(arrays, ends->output, rows) == 0;
+}
+
 static bool lend_outputs(runner* self, PyObject* arrays) {
   for (int i = 0; i < self->session.model->output_count; ++i) {
     if (is_in_workspace(self, i)) continue;
+    const int state =
+        self->session.context.state_room > 0 ? ht_state_growing_into(self->session.model, i) : -1;
+    if (state >= 0) {
+      if (!lend_buffer(&self->session, state, arrays)) return false;
+      continue;
+    }
     hardtack_tensor* output = &self->session.outputs[i];
     output->data = add_array(self, i, arrays, &output->bytes);
     if (output->data == NULL) return false;
@@ -129,6 +161,9 @@ static bool run_without_gil(runner* self, ht_failure* failure) {
 static PyObject* run_on_inputs(runner* self) {
   ht_failure failure;
   if (!ht_size_session(&self->session, &failure)) return describe_failure(self, &failure);
+  const int64_t room = self->session.context.state_room;
+  if (room > 0 && ht_needed_room(&self->session) > room)
+    return PyLong_FromLongLong(ht_needed_room(&self->session));
   PyObject* arrays = PyList_New(self->session.model->output_count);
   if (arrays == NULL) return NULL;
   PyObject* failed = NULL;
@@ -155,6 +190,9 @@ static PyObject* call(PyObject* capsule, PyObject* arguments) {
   while (borrowed < count && borrow_input(self, borrowed, PyList_GetItem(tensors, borrowed)))
     ++borrowed;
   if (borrowed < count) PyErr_Clear();
+  session->context.state_room = 0;
+  if (borrowed == count && PyTuple_Size(arguments) > 2)
+    take_room_from_buffers(session, PyTuple_GetItem(arguments, 2));
   PyObject* result = borrowed == count ? run_on_inputs(self) : Py_BuildValue("");
 
   for (int i = 0; i < borrowed; ++i) {

@@ -65,7 +65,7 @@ def _native() -> ctypes.PyDLL:
     return native
 
 
-Runner = Callable[[list[Any], int], Any]
+Runner = Callable[..., Any]
 """Runs a model on a list of tensors with a seed, in a workspace of its own: see call.c."""
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from . import abi
+from .cache import Cache
 from .errors import InputError, InternalError, UsageError, error_type, printable, quoted
 from .library import Library, Runner, make_runner, start_threads
 from .ports import Port, read_ports, tensor_dtypes
@@ -100,6 +101,18 @@ class Model:
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self._library.read(), self.name, self.threads)
 
+    def _run_in_place(self, inputs: Mapping[str, Any], seed: int, cache: Cache) -> dict[str, Any]:
+        values = dict(zip(self.inputs, self._complete(inputs)))
+        try:
+            runner = self._idle.pop()
+        except IndexError:
+            runner = self._new_runner()
+        try:
+            outputs = cache.step(runner, values, self.outputs, seed)
+        finally:
+            self._idle.append(runner)
+        return outputs or self.run(inputs, seed=seed)  # which says what is wrong
+
     def _forget_threads(self) -> None:
         self._pool: object = None
         self._idle: list[Runner] = []
@@ -178,17 +191,26 @@ class Stream:
         """Of the next step. Each step adds 1."""
         self.state: dict[str, Any] = {}
         """By the names of the inputs. What is not here starts as zeros."""
+        grows = any(state.growing_axis is not None for state in model.states)
+        self._cache = Cache(model.states) if grows else None
 
     def __call__(self, /, *positional: Any, **named: Any) -> dict[str, Any]:
         """Gives the outputs that are not state. A step that fails leaves the state as it was."""
-        inputs = self.model._name(positional, named)
-        outputs = self.model.run({**self.state, **inputs}, seed=self.seed)
+        inputs = {**self.state, **self.model._name(positional, named)}
+        if self._cache is None:
+            outputs = self.model.run(inputs, seed=self.seed)
+        else:
+            outputs = self.model._run_in_place(inputs, self.seed, self._cache)
         states = self.model.states
         self.state = {state.input.name: outputs[state.output.name] for state in states}
         self.seed += 1
         for state in states:
             outputs.pop(state.output.name, None)
         return outputs
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leaves out the cache, whose views would no longer be views of its buffers."""
+        return Stream, (self.model, self.seed), {"state": self.state}
 
     def reset(self) -> None:
         self.state = {}

@@ -61,5 +61,6 @@ PY_API int PyObject_RichCompareBool(PyObject* left, PyObject* right, int operati
 PY_API PyObject* PyTuple_GetItem(PyObject* tuple, ptrdiff_t index);
 PY_API PyObject* PyTuple_New(ptrdiff_t size);
 PY_API int PyTuple_SetItem(PyObject* tuple, ptrdiff_t index, PyObject* item);
+PY_API ptrdiff_t PyTuple_Size(PyObject* tuple);
 
 #endif

@@ -20,6 +20,8 @@ class State:
     output: Port
     reset_shape: tuple[int | tuple[Port, int], ...]
     """For each axis a size, or the axis of another input whose size it takes."""
+    growing_axis: int | None
+    """The axis along which a step only appends to it, if a stream can do that in place."""
 
     def zeros(self, inputs: Mapping[str, Any]) -> Array:
         shape = [
@@ -40,9 +42,11 @@ def read_states(
         for axis, size in enumerate(port.shape)
         if not isinstance(size, int)
     ]
+    can_grow = model.size > abi.Model.growing_axes.offset and model.growing_axes
     states = []
-    for state in model.states[: model.state_count]:
+    for i, state in enumerate(model.states[: model.state_count]):
         axes = state.reset_axes[: len(inputs[state.input].shape)]
         shape = tuple(dims[axis.dim] if axis.dim >= 0 else axis.extent for axis in axes)
-        states.append(State(inputs[state.input], outputs[state.output], shape))
+        growing = model.growing_axes[i] if can_grow and model.growing_axes[i] >= 0 else None
+        states.append(State(inputs[state.input], outputs[state.output], shape, growing))
     return tuple(states)

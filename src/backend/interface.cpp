@@ -114,6 +114,9 @@ void describe_ports(const Interface& interface, CWriter& out) {
   for (const Feedback& state : interface.model.states) {
     out.line(" * outputs[{}] is the next call's inputs[{}], which starts as zeros {}", state.output,
              state.input, c_comment_text(to_string(state.reset_shape)));
+    if (const auto axis = interface.growing_axes.find(state.output);
+        axis != interface.growing_axes.end())
+      out.line(" *   It can grow in place along axis {}: see state_room below.", axis->second);
   }
   int dims = 0;
   for (const PortView& view : ports_of(interface)) {
@@ -235,6 +238,16 @@ std::string define_states(const Model& model, CWriter& out) {
   return define_array("const hardtack_feedback", "ht_states", rows, out);
 }
 
+std::string define_growing_axes(const Interface& interface, CWriter& out) {
+  if (interface.growing_axes.empty()) return "NULL";
+  std::vector<std::string> rows;
+  for (const Feedback& state : interface.model.states) {
+    const auto axis = interface.growing_axes.find(state.output);
+    rows.push_back(std::to_string(axis == interface.growing_axes.end() ? -1 : axis->second));
+  }
+  return define_array("const int32_t", "ht_growing_axes", rows, out);
+}
+
 void define_table(const Interface& interface, const std::string& weights,
                   const std::string& weights_sha256, CWriter& out) {
   const Model& model = interface.model;
@@ -272,6 +285,7 @@ void define_table(const Interface& interface, const std::string& weights,
       {"workspace_bytes", "ht_workspace_bytes"},
       {"state_count", std::to_string(model.states.size())},
       {"states", define_states(model, out)},
+      {"growing_axes", define_growing_axes(interface, out)},
   };
   out.blank();
   out.open("static const hardtack_model ht_model =");

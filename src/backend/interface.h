@@ -1,6 +1,7 @@
 // The generated C interface, which is the same for every back end: NAME.h and the model's table.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -19,6 +20,8 @@ struct Interface {
   std::optional<std::int64_t> workspace_bytes;
   std::int64_t weights_bytes = 0;
   std::int64_t steps = 0;
+  /// For the outputs that are state and can grow in place, the axis along which they do.
+  std::map<int, int> growing_axes;
 
   /// Whether it can be one plain call, NAME_run.
   bool is_fixed() const;

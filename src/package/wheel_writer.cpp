@@ -48,8 +48,8 @@ fs::path link_native_call(const PackageInput& input) {
       input,
       {"python/call.c", "python/python_api.h", "onnxruntime/threading.",
        "onnxruntime/weak_threads.h", "program/array.", "program/describe.", "program/failure.",
-       "program/hardtack_pool.", "program/narrow.", "program/packing.", "program/pages.",
-       "program/session."},
+       "program/growing.", "program/hardtack_pool.", "program/narrow.", "program/packing.",
+       "program/pages.", "program/session."},
       {"-fvisibility=hidden", "-fno-stack-protector", "-include", "weak_threads.h"});
   fs::path library = input.scratch / call_file;
   input.toolchain->link_shared_library(

@@ -102,6 +102,12 @@ Value along(Builder& b, const std::vector<double>& values, int rank, int axis) {
   return b.constant(Tensor::from_doubles(DType::f32, std::move(extents), values));
 }
 
+/// Scaling such weights would keep a back end from storing them in 16 bits.
+bool is_widened(Value weights) {
+  while (is_view(*weights.node)) weights = weights.operand(0);
+  return weights.as<op::Cast>() && is_storage_only(weights.operand(0).dtype());
+}
+
 bool can_scale_weights(const Rewriter& r, const Affine& affine) {
   const Value base = affine.base;
   if (!base.as<op::Conv>() && !base.as<op::MatMul>()) return false;
@@ -109,8 +115,8 @@ bool can_scale_weights(const Rewriter& r, const Affine& affine) {
   // Scaling weights that are shared would store them twice.
   const Value weights = without_broadcast(base.operand(1));
   return r.uses().only_user(base) && weights.dtype() == DType::f32 && r.is_constant(weights) &&
-         r.uses().only_user(weights) && r.uses().only_user(base.operand(1)) &&
-         affine.largest_shift <= max_shift_into_weights;
+         !is_widened(weights) && r.uses().only_user(weights) &&
+         r.uses().only_user(base.operand(1)) && affine.largest_shift <= max_shift_into_weights;
 }
 
 Value scale_weights(Rewriter& r, const Affine& affine) {

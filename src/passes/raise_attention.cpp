@@ -144,6 +144,19 @@ Value replace_nan_rows(Builder& b, Value attended, Value v) {
   return b.select(b.equal(attended, attended), attended, zeroed);
 }
 
+/// The same as one composite, with the attribute "zeroes_nan_rows". A kernel then need not pass
+/// over all of v again.
+Value with_nan_rows_zeroed(Builder& b, Value attended, Value v, double scale) {
+  if (!attended.as<op::Composite>()) return replace_nan_rows(b, attended, v);
+  const auto body = [scale](Builder& inner, const Values& x) -> Values {
+    const Value plain = attention(inner, x[0], x[1], x[2], x.size() > 3 ? x[3] : Value{}, scale);
+    return {replace_nan_rows(inner, plain, x[2])};
+  };
+  return b.composite(std::string(composite_name::attention),
+                     {{"scale", scale}, {"zeroes_nan_rows", std::int64_t{1}}},
+                     attended.node->operands, body)[0];
+}
+
 bool is_softmax_of_rows(Value value) {
   const auto* composite = value.as<op::Composite>();
   return composite && composite->name == composite_name::softmax &&
@@ -180,7 +193,7 @@ Value raise_at(Rewriter& r, const Node& root) {
   const auto [q, transposed_k, bias] = follow_steps(r, *scores);
   const Value k = b.move_axis(transposed_k, type.rank() - 1, type.rank() - 2);
   const Value attended = attention(b, q, k, r[v], bias, scores->scale);
-  return unguarded ? replace_nan_rows(b, attended, r[v]) : attended;
+  return unguarded ? with_nan_rows_zeroed(b, attended, r[v], scores->scale) : attended;
 }
 
 }  // namespace

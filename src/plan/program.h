@@ -109,6 +109,8 @@ struct Program {
   std::vector<Dim> dims;
   /// How many threads the run has.
   Dim threads;
+  /// The rows that growing state has room for, or 0 if it is dense.
+  Dim state_room;
   /// The checks on `dims` that every run makes.
   std::vector<Step> preconditions;
   std::vector<Buffer> buffers;

@@ -25,6 +25,7 @@ std::vector<SharedCode> shared_code_of(const Functions& functions) {
       {{"ht_matmul_compact", "ht_conv_compact"}, 950, 250},
       {{"ht_conv_compact"}, 540, 330},
       {{"ht_conv_depthwise_compact"}, 600, 130},
+      {{"ht_matmul_widening"}, 1500, 200},
       {{"ht_attention"}, 3000, 600},
       {{"ht_vexp", "ht_exp_f32", "ht_expm1_f32"}, 200},
       {{"ht_vlog", "ht_log_f32", "ht_log1p_f32"}, 300},

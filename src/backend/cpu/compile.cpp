@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/cpu/footprint.h"
+#include "backend/cpu/keep_weights_small.h"
 #include "backend/cpu/print_program.h"
 #include "backend/cpu/print_source.h"
 #include "backend/cpu/unfold_convolutions.h"
@@ -13,14 +14,16 @@
 namespace hardtack::cpu {
 namespace {
 
-Graph optimize_for_cpu(const Graph& graph, const StageObserver& observe) {
-  OptimizeOptions options{.keeps_composite = keeps_composite};
+Graph optimize_for_cpu(const Graph& graph, const Target& target, const StageObserver& observe) {
+  OptimizeOptions options{.keeps_composite = [](const Node& node) {
+    return keeps_composite(node) || dequantizes_weights(node);
+  }};
   if (observe) {
     options.observe = [&](std::string_view pass, const Graph& result) {
       observe(pass, [&] { return to_string(result); });
     };
   }
-  Graph result = unfold_convolutions(optimize(graph, options));
+  Graph result = unfold_convolutions(keep_weights_small(optimize(graph, options), target));
   check(result);
   return result;
 }
@@ -51,8 +54,8 @@ std::optional<std::int64_t> workspace_bound(const std::deque<KernelSet>& sets) {
 struct Compilation::State {
   State(const Model& model, const Target& target, const StageObserver& observe)
       : model(model),
-        graph(optimize_for_cpu(model.graph, observe)),
-        sets(lower_for_each_isa(graph, target)),
+        graph(optimize_for_cpu(model.graph, target, observe)),
+        sets(lower_for_each_isa(graph, lowering::find_growing_states(graph, model.states), target)),
         plainest(sets.front()) {}
 
   Interface interface(const std::string& name) const {
@@ -70,6 +73,8 @@ struct Compilation::State {
       result.output_types.push_back(output.type());
       result.data_dependent.push_back(!program.is_known_at_entry(output.shape()));
     }
+    for (const lowering::GrowingState& state : module.growing_states)
+      result.growing_axes[state.output] = state.axis;
     return result;
   }
 

@@ -17,8 +17,9 @@ void call(Instance instance, plan::Launch& launch) {
 
 }  // namespace
 
-Module::Module(const Graph& graph, Target target)
+Module::Module(const Graph& graph, std::vector<lowering::GrowingState> states, Target target)
     : lowering::Module(plan::alignment), target(std::move(target)) {
+  growing_states = std::move(states);
   lowering::lower(graph, *this);
 }
 

@@ -8,7 +8,7 @@ namespace hardtack::cpu {
 /// A graph, lowered for one instruction set: kernels are vectorised, and routines have epilogues.
 class Module final : public lowering::Module {
  public:
-  Module(const Graph& graph, Target target);
+  Module(const Graph& graph, std::vector<lowering::GrowingState> states, Target target);
 
   const Target target;
   Functions functions;

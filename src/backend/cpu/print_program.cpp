@@ -39,6 +39,7 @@ class FrameSizes {
 
   std::optional<std::string> name(const Dim& atom) {
     if (atom == program_.threads) return "f->call.threads";
+    if (atom == program_.state_room) return "f->call.state_room";
     if (const auto known = names_.find(atom); known != names_.end()) return known->second;
     if (!atom.is_symbol() && !program_.is_known_at_entry(atom)) return std::nullopt;
 

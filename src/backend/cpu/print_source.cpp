@@ -141,6 +141,7 @@ std::string print_source(const std::deque<KernelSet>& sets, const Values& output
   text += fmt::format(
       "#define HT_INPUT_COUNT {}\n#define HT_OUTPUT_COUNT {}\n#define HT_DIM_COUNT {}\n\n",
       interface.model.inputs.size(), interface.model.outputs.size(), program.dims.size());
+  if (!interface.growing_axes.empty()) text += "#define HT_STATE_GROWS\n\n";
   text += runtime.paste("model/entry.h");
   const std::string weights = interface.name + "_weights";
   text += fmt::format("HT_EMBED_WEIGHTS({});\n\n", weights);

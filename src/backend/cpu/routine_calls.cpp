@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/cpu/weight_words.h"
 #include "kernel/index_map.h"
 #include "ops/composites.h"
 
@@ -62,6 +63,21 @@ class CallPlanner {
     return std::move(call_);
   }
 
+  RoutineCall plan_widening_matmul(const WordLayout& layout) && {
+    const Value a = node_.operands[0];
+    const int row_axes = find_matrix(a, {}, a.rank() - 1) ? a.rank() - 1 : 1;
+    const Index batch = start(row_axes);
+    const MatMulProblem problem{.rows = *call_.row.as_atom()->extent,
+                                .columns = layout.columns,
+                                .depth = layout.depth,
+                                .a = add_matrix(a, batch, row_axes)};
+    call_.routine = choose_widening_matmul(problem, layout, target_);
+    for (const Value part : std::span(node_.operands).subspan(1))
+      call_.operands.push_back({launcher_.dense(part), 0});
+    call_.operations = 2 * element_count(shape_) * problem.depth;
+    return std::move(call_);
+  }
+
   RoutineCall plan_conv() && {
     const Value x = node_.operands[0];
     const Value weights = node_.operands[1];
@@ -86,7 +102,8 @@ class CallPlanner {
   RoutineCall plan_attention() && {
     const Values& operands = node_.operands;
     const Index batch = start(1);
-    const double scale = std::get<double>(node_.as<op::Composite>()->attributes.at("scale"));
+    const auto& attributes = node_.as<op::Composite>()->attributes;
+    const double scale = std::get<double>(attributes.at("scale"));
     AttentionProblem problem{.queries = operands[0].dim(-2),
                              .keys = operands[1].dim(-2),
                              .depth = operands[0].dim(-1),
@@ -96,6 +113,7 @@ class CallPlanner {
                              .k = add_matrix(operands[1], batch, 1),
                              .v = add_matrix(operands[2], batch, 1)};
     if (operands.size() > 3) problem.bias = add_matrix(operands[3], batch, 1);
+    problem.zeroes_nan_rows = attributes.contains("zeroes_nan_rows");
     call_.routine = choose_attention(problem, target_);
     call_.operations =
         2 * call_.batches * problem.queries * problem.keys * (problem.depth + problem.width);
@@ -196,7 +214,7 @@ bool has_routine(const Node& node, const Constants& constants) {
     const bool is_planar = conv->windows.size() == 1 || conv->windows.size() == 2;
     return is_planar && is_all_f32(node) && constants.is_packable(node.operands[1]);
   }
-  if (!node.as<op::MatMul>()) return is_attention(node);
+  if (!node.as<op::MatMul>()) return is_attention(node) || layout_of_widening_matmul(node);
   return has_matmul_routine(node, packed_weights(node, constants).has_value());
 }
 
@@ -217,6 +235,7 @@ std::optional<Value> packed_weights(const Node& node, const Constants& constants
 }
 
 bool reads_in_place(const Node& node, Value operand, const Constants& constants) {
+  if (operand.rank() < 2) return false;
   const Value source = constants.under_views(operand);
   const Index index = kernel::fresh_index(operand.shape());
   Index inner = index;
@@ -235,6 +254,8 @@ RoutineCall plan_call(const Node& node, const Target& target, lowering::Launcher
   CallPlanner planner(node, target, launcher);
   if (node.as<op::MatMul>()) return std::move(planner).plan_matmul();
   if (node.as<op::Conv>()) return std::move(planner).plan_conv();
+  if (const auto layout = layout_of_widening_matmul(node))
+    return std::move(planner).plan_widening_matmul(*layout);
   return std::move(planner).plan_attention();
 }
 

@@ -20,6 +20,11 @@ Value windows_of(Builder& b, Value x, const std::vector<Window>& windows, const 
   x = b.pad(x, before, after, b.like(x, 0));
   for (int axis = space; axis >= 1; --axis) {
     const Window& window = windows[axis - 1];
+    if (window.size == 1) {
+      x = b.unsqueeze(b.slice(x, axis, before[axis] - window.padding, result[axis], window.stride),
+                      {axis + 1});
+      continue;
+    }
     const Shape cells = {result[axis], window.size};
     const Value starts = b.mul(b.iota(cells, 0), b.symbolic(window.stride));
     const Value offsets = b.mul(b.iota(cells, 1), b.symbolic(window.dilation));
@@ -35,12 +40,20 @@ Value windows_of(Builder& b, Value x, const std::vector<Window>& windows, const 
 
 Value unfold(Rewriter& rewriter, const Node& node) {
   const auto* conv = node.as<op::Conv>();
-  if (conv == nullptr || conv->groups != 1 || 2 * conv->windows.size() + 2 > max_rank) return {};
-  const auto& [dtype, shape] = node.results[0];
+  if (conv == nullptr) return {};
+  const DType dtype = node.results[0].dtype;
   const bool is_constant = rewriter.is_constant(node.operands[1]);
   const bool has_own_routine = dtype == DType::f32 && is_constant && conv->windows.size() <= 2;
   if (has_own_routine || !has_matmul_routine(node, is_constant)) return {};
+  return as_matmul(rewriter, node);
+}
 
+}  // namespace
+
+Value as_matmul(Rewriter& rewriter, const Node& node) {
+  const auto* conv = node.as<op::Conv>();
+  if (conv->groups != 1 || 2 * conv->windows.size() + 2 > max_rank) return {};
+  const auto& [dtype, shape] = node.results[0];
   Builder& b = rewriter.builder();
   const Value weights = rewriter[node.operands[1]];
   const Dim rows = element_count(std::span(shape).first(shape.size() - 1));
@@ -51,8 +64,6 @@ Value unfold(Rewriter& rewriter, const Node& node) {
   return b.reshape(b.matmul(b.reshape(windows, {rows, depth}), b.transpose(filters, {1, 0}), dtype),
                    shape);
 }
-
-}  // namespace
 
 Graph unfold_convolutions(const Graph& graph) { return rewrite_values(graph, unfold); }
 

@@ -37,6 +37,12 @@ bool only_updates(Value next, Value state, const Uses& uses) {
          !uses.is_output(state);
 }
 
+/// The strides of a growing state, which has more room along its axis if the caller says so.
+Shape strides_with_room(Shape shape, int axis, const plan::Program& program) {
+  shape[axis] = max(shape[axis], program.state_room);
+  return row_major_strides(shape);
+}
+
 /// Lowers one graph: the model's, or a body.
 class Lowering {
  public:
@@ -67,6 +73,12 @@ class Lowering {
     for (std::size_t i = 0; i < destinations.size(); ++i) {
       if (destinations[i]) launcher_.write(outputs[i], *destinations[i]);
     }
+  }
+
+  /// Notes that `rows`, which lie at `from`, are at `to` already if the state has room.
+  void keep_in_place(Value rows, const Location& from, const Location& to) {
+    storage_.set_written(rows, from);
+    kept_[rows] = to;
   }
 
   Location locate(Value value) { return storage_.find(value).value(); }
@@ -117,7 +129,7 @@ class Lowering {
       launcher_.write_chain(chain->second, to);
     } else if (node.as<op::Concat>()) {
       for (int i = 0; i < std::ssize(node.operands); ++i) {
-        launcher_.write(node.operands[i], storage_.part_for({&node, i}), node.origin);
+        write_unless_kept(node.operands[i], storage_.part_for({&node, i}), node.origin);
       }
     } else if (node.as<op::Pad>()) {
       launcher_.write(node.operands[0], storage_.part_for({&node, 0}), node.origin);
@@ -129,8 +141,17 @@ class Lowering {
     } else if (node.as<op::Sort>()) {
       launcher_.write_sort(node, to);
     } else {
-      launcher_.write(node.result(), to);
+      write_unless_kept(node.result(), to, {});
     }
+  }
+
+  void write_unless_kept(Value value, const Location& to, const Origin& origin) {
+    plan::Program& program = module_.program;
+    const std::size_t steps = program.steps.size();
+    launcher_.write(value, to, origin);
+    const auto kept = kept_.find(value);
+    if (kept == kept_.end() || kept->second != to || program.steps.size() == steps) return;
+    std::get<plan::Launch>(program.steps.back().action).tiles *= 1 - min(program.state_room, 1);
   }
 
   void lower_guard(const Node& node, const op::Guard& guard) {
@@ -228,6 +249,7 @@ class Lowering {
   const Fusion fusion_;
   Storage storage_;
   Launcher launcher_;
+  std::map<Value, Location> kept_;
 };
 
 Location port_location(Module& module, Space space, std::size_t position, const TensorType& type) {
@@ -252,7 +274,18 @@ void lower(const Graph& graph, Module& module) {
       outputs[i] = port_location(module, Space::output, i, type);
   }
 
+  for (const auto& [output, input, axis] : module.growing_states) {
+    inputs[input].strides = strides_with_room(graph.inputs()[input].shape(), axis, program);
+    outputs[output]->strides = strides_with_room(graph.outputs()[output].shape(), axis, program);
+  }
+
   Lowering lowering(module, graph, inputs, false);
+  for (const auto& [output, input, axis] : module.growing_states) {
+    const Value rows = graph.outputs()[output].operand(0);
+    lowering.keep_in_place(rows,
+                           {inputs[input].start, strides_with_room(rows.shape(), axis, program)},
+                           *outputs[output]);
+  }
   lowering.run(outputs);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i]) continue;

@@ -29,6 +29,7 @@ Module::Module(std::int64_t weights_alignment)
       weights_buffer_(add_buffer({Space::weights})),
       seed_(add_buffer({Space::seed})) {
   program.threads = Dim::symbol("threads", {1, std::numeric_limits<std::int32_t>::max()}, 1);
+  program.state_room = Dim::symbol("state_room", {0, std::numeric_limits<std::int32_t>::max()}, 0);
 }
 
 plan::BufferId Module::add_buffer(plan::Buffer buffer) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/lowering/fusion.h"
+#include "backend/lowering/growing_states.h"
 #include "backend/lowering/weights.h"
 #include "kernel/index.h"
 #include "kernel/kernel.h"
@@ -45,6 +46,8 @@ class Module : public Routines {
 
   plan::Program program;
   Weights weights;
+  /// Set before lowering, by a back end whose callers can give state room to grow.
+  std::vector<GrowingState> growing_states;
 
  private:
   /// Transforms and prints a kernel, and gives the launch its function, sizes and tiles.

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 
 #include "backend/cpu/routines/routine.h"
@@ -11,6 +12,10 @@ Routine choose_attention(const AttentionProblem& problem, const Target& target) 
   const std::int64_t query_block =
       even_block(problem.queries, 48, std::lcm(score_tile.rows, tile.rows));
   const MatrixStrides bias = problem.bias.value_or(MatrixStrides{});
+  // Packing the keys costs as much as this many queries do without it.
+  constexpr std::int64_t few_queries = 4;
+  const bool has_dense_rows =
+      problem.q.column == 1 && problem.k.column == 1 && problem.v.column == 1;
 
   Routine routine;
   routine.function = "ht_attention";
@@ -36,6 +41,8 @@ Routine choose_attention(const AttentionProblem& problem, const Target& target) 
       {"score_tile_vectors", score_tile.vectors},
       {"tile_rows", tile.rows},
       {"tile_vectors", tile.vectors},
+      {"few_queries", has_dense_rows ? std::min(few_queries, query_block) : 0},
+      {"zeroes_nan_rows", problem.zeroes_nan_rows ? 1 : 0},
   };
   routine.factors = {{"scale", problem.scale}};
   routine.tiles = ceil_div(problem.queries, query_block);

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "backend/cpu/routines/compact.h"
 #include "backend/cpu/routines/packing.h"
 #include "backend/cpu/routines/routine.h"
@@ -11,6 +13,19 @@ namespace {
 bool reads_in_place(const MatMulProblem& problem, RegisterTile tile, const Isa& isa) {
   return problem.b->column == 1 && mod(problem.columns, isa.lanes) == 0 &&
          problem.rows.typical() <= 2 * tile.rows;
+}
+
+/// Up to how many rows the time goes into reading weights from beyond the cache. It is 0 if there
+/// are always more, which spares the code.
+std::int64_t few_rows(const MatMulProblem& problem, const Blocking& blocking,
+                      const Target& target) {
+  const std::int64_t few = std::min<std::int64_t>(2, blocking.rows);
+  const auto least = [](const Dim& symbol) {
+    return std::max<std::int64_t>(symbol.range().min, 1);
+  };
+  const bool streams = !problem.b && problem.rows.evaluate(least) <= few &&
+                       (problem.depth * problem.columns).value() * float_bytes > target.l2_bytes;
+  return streams ? few : 0;
 }
 
 }  // namespace
@@ -55,6 +70,7 @@ Routine choose_matmul(const MatMulProblem& problem, const Target& target) {
       {"prefetch_a", !blocking.prefetch && problem.a.column == 1 ? 1 : 0},
       {"prefetch_b", blocking.prefetch && !problem.b ? 1 : 0},
       {"unroll_epilogue", blocking.unroll_epilogue ? 1 : 0},
+      {"few_rows", few_rows(problem, blocking, target)},
   };
   return routine;
 }

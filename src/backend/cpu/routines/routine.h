@@ -82,6 +82,7 @@ struct AttentionProblem {
   MatrixStrides k;
   MatrixStrides v;
   std::optional<MatrixStrides> bias;
+  bool zeroes_nan_rows = false;
 };
 
 /// Operands: q, k, v, and bias if there is one. The epilogue's row is the query.
