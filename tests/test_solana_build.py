@@ -169,7 +169,7 @@ def test_a_run_that_is_larger_than_an_account_is_refused(hardtack):
         ("-t solana", "needs fixed shapes"),
         ("-t solana --emit shared", "there is no 'shared' package for solana"),
         ("-t solana --emit static", "for solana, --emit takes: exe, source"),
-        ("-t solana --precision int4", "no precision called 'int4'"),
+        ("-t solana --precision int5", "no precision called 'int5'"),
         ("-t solana --weights accounts:0", "--weights cannot be 'accounts:0'"),
         ("-t solana --cc gcc", "gcc is not Clang 17 or later"),
         ("-t solana,pi4 --precision int8", "for pi4, --precision takes: f32"),

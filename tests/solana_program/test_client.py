@@ -132,11 +132,11 @@ def test_bad_inputs_are_refused_in_words(built):
 
 
 @pytest.mark.parametrize("failure", [TransactionError("lost"), KeyboardInterrupt()])
-@pytest.mark.parametrize("position", [0, 1, 3])
+@pytest.mark.parametrize("position", [0, 1, -1])
 def test_a_run_that_fails_gives_its_rent_back(built, failure, position):
     program = on_busy_cluster(built(models.wide))
     cluster, payer = program.cluster, program.payer.pubkey()
-    cluster.failure, cluster.fails_at = failure, position
+    cluster.failure, cluster.fails_at = failure, position % len(program.idl.transactions)
     before = cluster.account(payer).lamports
     with pytest.raises(type(failure)):
         Client(program).run(models.WIDE_X.tobytes())
