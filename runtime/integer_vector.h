@@ -24,10 +24,15 @@ HT_INLINE ht_vec ht_vfrom_integers(ht_ivec x) { return __builtin_convertvector(x
 
 /* Truncates and saturates, and NaN gives 0. */
 HT_INLINE ht_ivec ht_ifrom_floats(ht_vec x, int32_t lowest, int32_t highest) {
+  const ht_vec from_lowest =
+      lowest == 0 ? (ht_vec)((ht_ivec)x & (x > 0.0f))
+                  : ht_vat_least((ht_vec)((ht_ivec)x & (x == x)), ht_vsplat((float)lowest));
+  if (highest < INT32_MAX)
+    return __builtin_convertvector(ht_vat_most(from_lowest, ht_vsplat((float)highest)), ht_ivec);
+  /* No float is that bound. */
   const ht_ivec too_high = x >= (float)highest;
-  const ht_vec within =
-      ht_vselect(x < (float)highest, ht_vat_least(x, ht_vsplat((float)lowest)), ht_vsplat(0));
-  return ht_iselect(too_high, ht_isplat(highest), __builtin_convertvector(within, ht_ivec));
+  return ht_iselect(too_high, ht_isplat(highest),
+                    __builtin_convertvector((ht_vec)((ht_ivec)from_lowest & ~too_high), ht_ivec));
 }
 
 /* Loads and stores of `count` lanes, as in vector.h, and the wrapping conversion to the type. */
@@ -65,6 +70,31 @@ HT_INLINE ht_ivec ht_idot_pairs(ht_ivec a, ht_ivec b) {
   const ht_ivec low_a = (ht_ivec)((ht_uvec)a << 16) >> 16,
                 low_b = (ht_ivec)((ht_uvec)b << 16) >> 16;
   return ht_iadd(low_a * low_b, (a >> 16) * (b >> 16));
+}
+#endif
+
+/* sum + ht_idot_pairs(a, b), for a sum that is to stay in its register. */
+HT_INLINE ht_ivec ht_iaccumulate_pairs(ht_ivec sum, ht_ivec a, ht_ivec b) {
+#if defined(__x86_64__) && defined(HT_ISA_HAS_DOT_PAIRS) && HT_LANES > 4
+  /* Left to itself, a compiler first makes many products, and has no registers for them. */
+  ht_ivec products;
+  __asm__("vpmaddwd {%3, %2, %1|%1, %2, %3}\nvpaddd {%1, %0, %0|%0, %0, %1}"
+          : "+v"(sum), "=&v"(products)
+          : "v"(a), "v"(b));
+  return sum;
+#else
+  return ht_iadd(sum, ht_idot_pairs(a, b));
+#endif
+}
+
+#ifndef HT_ISA_HAS_MIXED_QUADS
+/* Each lane holds four bytes, and the sum gains their four products. */
+HT_INLINE ht_ivec ht_idot_mixed_quads(ht_ivec sum, ht_ivec unsigned_bytes, ht_ivec signed_bytes) {
+  for (int bit = 0; bit < 32; bit += 8) {
+    const ht_ivec weight = (ht_ivec)((ht_uvec)signed_bytes << (24 - bit)) >> 24;
+    sum = ht_iadd(sum, (unsigned_bytes >> bit & 0xff) * weight);
+  }
+  return sum;
 }
 #endif
 

@@ -12,10 +12,14 @@
 
 #include "base.h"
 
-#if defined(HT_ISA_AVX512)
+#if defined(HT_ISA_AVX512_VNNI)
+#include "isa/avx512_vnni.h"
+#elif defined(HT_ISA_AVX512)
 #include "isa/avx512.h"
 #elif defined(HT_ISA_AVX2X2)
 #include "isa/avx2x2.h"
+#elif defined(HT_ISA_AVX_VNNI)
+#include "isa/avx_vnni.h"
 #elif defined(HT_ISA_AVX2)
 #include "isa/avx2.h"
 #elif defined(HT_ISA_SSE2)

@@ -9,13 +9,15 @@ typedef struct {
   uint32_t eax, ebx, ecx, edx;
 } ht_x86_leaf;
 
-HT_FUNCTION ht_x86_leaf ht_x86_cpuid(uint32_t number) {
+HT_FUNCTION ht_x86_leaf ht_x86_subleaf(uint32_t number, uint32_t part) {
   ht_x86_leaf leaf;
   __asm__("cpuid"
           : "=a"(leaf.eax), "=b"(leaf.ebx), "=c"(leaf.ecx), "=d"(leaf.edx)
-          : "a"(number), "c"(0));
+          : "a"(number), "c"(part));
   return leaf;
 }
+
+HT_FUNCTION ht_x86_leaf ht_x86_cpuid(uint32_t number) { return ht_x86_subleaf(number, 0); }
 
 /* Whether the CPU has AVX, FMA and these bits of leaf 7, and the system saves these registers. */
 HT_FUNCTION int ht_x86_has(uint32_t features, uint32_t registers) {
@@ -32,6 +34,14 @@ HT_FUNCTION int ht_x86_has_avx2(void) { return ht_x86_has(1u << 5, 0x06); }
 /* AVX2, and AVX-512 F, DQ, BW and VL. */
 HT_FUNCTION int ht_x86_has_avx512(void) {
   return ht_x86_has(1u << 5 | 1u << 16 | 1u << 17 | 1u << 30 | 1u << 31, 0xe6);
+}
+
+HT_FUNCTION int ht_x86_has_avx_vnni(void) {
+  return ht_x86_has_avx2() && ht_x86_cpuid(7).eax >= 1 && (ht_x86_subleaf(7, 1).eax >> 4 & 1);
+}
+
+HT_FUNCTION int ht_x86_has_avx512_vnni(void) {
+  return ht_x86_has_avx512() && (ht_x86_cpuid(7).ecx >> 11 & 1);
 }
 
 /* Given the choice of three forms of FMA, GCC moves a tile's sums from register to register, and

@@ -14,7 +14,9 @@
 #define HT_ISA_HAS_PARTIAL_ACCESS
 #define HT_ISA_HAS_DOT_PAIRS
 
+#ifndef HT_ISA_HAS_MIXED_QUADS /* Or isa/avx_vnni.h has said otherwise. */
 HT_FUNCTION int ht_cpu_has_isa(void) { return ht_x86_has_avx2(); }
+#endif
 
 HT_TARGET_BEGIN
 

@@ -43,7 +43,9 @@
 #define HT_AVX512_ROUND(x, mode) \
   __builtin_ia32_rndscaleps_mask(x, mode, x, HT_AVX512_ALL_LANES, HT_AVX512_CURRENT_ROUNDING)
 
+#ifndef HT_ISA_HAS_MIXED_QUADS /* Or isa/avx512_vnni.h has said otherwise. */
 HT_FUNCTION int ht_cpu_has_isa(void) { return ht_x86_has_avx512(); }
+#endif
 
 HT_TARGET_BEGIN
 

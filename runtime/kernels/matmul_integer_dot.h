@@ -1,6 +1,5 @@
 /* The 8-bit matrix product with ht_idot_quads(), which takes four steps of the depth at once. Its
- * operands must be both signed or both unsigned. So a is moved by 128 into the range of b, and each
- * sum starts from what that takes away: 128 times the sum of its column. */
+ * operands must be both signed or both unsigned. So the copy of a has the sign of b. */
 #ifndef HT_KERNELS_MATMUL_INTEGER_DOT_H
 #define HT_KERNELS_MATMUL_INTEGER_DOT_H
 
@@ -12,14 +11,6 @@ HT_TARGET_BEGIN
 
 typedef ht_integer_product ht_matmul_integer_dot_problem;
 typedef int32_t ht_quads __attribute__((vector_size(sizeof(ht_ivec)), may_alias));
-
-HT_INLINE void ht_move_row(const ht_integer_product* p, ht_index row, void* __restrict copy) {
-  const uint8_t* from = (const uint8_t*)p->a + row * p->a_row_stride;
-  const uint8_t flip = p->a_is_signed == p->b_is_signed ? 0 : 0x80;
-  uint8_t* to = (uint8_t*)copy;
-  for (ht_index k = 0; k < p->depth; ++k) to[k] = from[k * p->a_column_stride] ^ flip;
-  for (ht_index k = p->depth; k < p->copy_bytes; ++k) to[k] = 0;
-}
 
 /* Takes up to HT_LANES quads of steps, from step k on. */
 HT_INLINE void ht_dot_steps(const ht_integer_product* p, ht_ivec* sums, const char* const* a,
@@ -48,16 +39,10 @@ HT_INLINE void ht_dot_tile(const ht_integer_product* p, const void* copies, ht_i
                            ht_index column, ht_vec* results) {
   const ht_index depth = ht_round_up(p->depth, HT_QUAD), rest = depth % (HT_QUAD * HT_LANES);
   const uint8_t* panel = (const uint8_t*)p->b + column * depth;
-  const uint8_t* after_panels = (const uint8_t*)p->b + ht_round_up(p->columns, HT_PANEL) * depth;
-  const ht_quads* column_sums = (const ht_quads*)after_panels + column / HT_LANES;
-  const ht_ivec moved_by = ht_isplat(128 * (int32_t)(p->b_is_signed - p->a_is_signed));
   const char* a[HT_MAX_TILE_ROWS];
   ht_ivec sums[HT_MAX_TILE_SUMS];
   ht_find_copies(a, p, copies, rows);
-  HT_UNROLL
-  for (ht_index i = 0; i < p->tile_rows * p->tile_vectors; ++i) {
-    sums[i] = ht_imul(column_sums[i % p->tile_vectors], moved_by);
-  }
+  ht_start_moved_sums(p, sums, column);
   HT_NO_UNROLL
   for (ht_index k = 0; k < depth - rest; k += HT_QUAD * HT_LANES) {
     ht_dot_steps(p, sums, a, panel, k, HT_LANES);
@@ -70,7 +55,7 @@ HT_INLINE void ht_dot_tile(const ht_integer_product* p, const void* copies, ht_i
 HT_INLINE void ht_matmul_integer_dot(const ht_matmul_integer_dot_problem* p, ht_index begin,
                                      ht_index end, void* scratch, ht_epilogue epilogue,
                                      const void* epilogue_args) {
-  ht_multiply_integers(p, ht_move_row, ht_dot_tile, begin, end, scratch, epilogue, epilogue_args);
+  ht_multiply_integers(p, ht_dot_tile, begin, end, scratch, epilogue, epilogue_args);
 }
 
 HT_TARGET_END

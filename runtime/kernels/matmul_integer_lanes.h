@@ -74,8 +74,7 @@ HT_INLINE void ht_widening_tile(const ht_integer_product* p, const void* copies,
 HT_INLINE void ht_matmul_integer_lanes(const ht_matmul_integer_lanes_problem* p, ht_index begin,
                                        ht_index end, void* scratch, ht_epilogue epilogue,
                                        const void* epilogue_args) {
-  ht_multiply_integers(p, ht_widen_row, ht_widening_tile, begin, end, scratch, epilogue,
-                       epilogue_args);
+  ht_multiply_integers(p, ht_widening_tile, begin, end, scratch, epilogue, epilogue_args);
 }
 
 HT_TARGET_END

@@ -26,7 +26,7 @@ HT_INLINE int32_t ht_widen_byte(const uint8_t* byte, ht_index is_signed) {
 
 HT_INLINE void ht_multiply_scalar_tile(const ht_integer_product* p, const void* copies,
                                        ht_index rows, ht_index column, ht_vec* results) {
-  const ht_index depth = ht_round_up(p->depth, 2), within_panel = column % HT_PANEL;
+  const ht_index depth = ht_round_up(p->depth, 2), within_panel = column % p->panel;
   const uint8_t* b = (const uint8_t*)p->b + (column - within_panel) * depth + 2 * within_panel;
   const char* a[HT_MAX_TILE_ROWS];
   uint32_t sums[HT_MAX_TILE_SUMS];
@@ -34,7 +34,7 @@ HT_INLINE void ht_multiply_scalar_tile(const ht_integer_product* p, const void* 
   HT_UNROLL
   for (ht_index i = 0; i < p->tile_rows * p->tile_vectors; ++i) sums[i] = 0;
   HT_NO_UNROLL
-  for (ht_index k = 0; k < depth; k += 2, b += 2 * HT_PANEL) {
+  for (ht_index k = 0; k < depth; k += 2, b += 2 * p->panel) {
     HT_UNROLL
     for (ht_index v = 0; v < p->tile_vectors; ++v) {
       const int32_t first = ht_widen_byte(b + 2 * v, p->b_is_signed);
@@ -55,8 +55,7 @@ HT_INLINE void ht_multiply_scalar_tile(const ht_integer_product* p, const void* 
 HT_INLINE void ht_matmul_integer_scalar(const ht_matmul_integer_scalar_problem* p, ht_index begin,
                                         ht_index end, void* scratch, ht_epilogue epilogue,
                                         const void* epilogue_args) {
-  ht_multiply_integers(p, ht_widen_row, ht_multiply_scalar_tile, begin, end, scratch, epilogue,
-                       epilogue_args);
+  ht_multiply_integers(p, ht_multiply_scalar_tile, begin, end, scratch, epilogue, epilogue_args);
 }
 
 #endif

@@ -14,7 +14,7 @@ std::vector<Ref> find_nest(const Kernel& kernel) {
     if (!loop.parallel) break;
     nest.push_back(loops.back());
     loops = loops_in(kernel, loop.body);
-    if (loops.size() > 1) break;
+    if (loops.size() > 1 || loop.lanes * loop.copies > 1) break;
   }
   return nest;
 }

@@ -122,8 +122,19 @@ class Vectorizer {
     if (loop.end.range().max < shortest_vector_loop) return false;
     const Block inner = loops_in(kernel_, loop.body);
     if (!loop.parallel) return inner.empty() && !contains<Store>(loop.body);
-    return std::none_of(inner.begin(), inner.end(),
-                        [&](Ref ref) { return kernel_[ref].as<Loop>()->parallel; });
+    return std::none_of(inner.begin(), inner.end(), [&](Ref ref) {
+      const Loop& nested = *kernel_[ref].as<Loop>();
+      return nested.parallel && !interleaves_integers(nested);
+    });
+  }
+
+  /// As when an image's planes are quantised to pixels. The arithmetic then costs more than to
+  /// store a vector lane by lane.
+  bool interleaves_integers(const Loop& loop) const {
+    return loop.end.range().max < shortest_vector_loop && !contains<Loop>(loop.body) &&
+           std::any_of(loop.body.begin(), loop.body.end(), [&](Ref ref) {
+             return kernel_[ref].as<Store>() && is_integer(kernel_[ref].dtype);
+           });
   }
 
   /// A stride that is known only at run time is most often a broadcast's, and so 1 or 0.

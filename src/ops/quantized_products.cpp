@@ -5,8 +5,6 @@
 namespace hardtack {
 namespace {
 
-bool is_byte(Value x) { return x.dtype() == DType::u8 || x.dtype() == DType::i8; }
-
 bool is_nonzero(Value zero_point) { return zero_point && known_splat(zero_point) != 0.0; }
 
 /// Refuses a scale or a zero point that varies along the axis that is summed over.
@@ -48,25 +46,20 @@ Value per_filter(Builder& b, Value parameter, const Dim& filters, int axis, int 
   return parameter ? along_axis(b, b.broadcast_to(parameter, {filters}), axis, rank) : parameter;
 }
 
-/// Corrects for the zero points as product_of_bytes() does.
-Value convolution_of_bytes(Builder& b, const Quantized& x, const Quantized& weights,
-                           const Sliding& sliding) {
-  const int rank = weights.values.rank();
-  const Value fill = x.zero_point ? b.cast(x.zero_point, x.values.dtype()) : b.like(x.values, 0);
-  const auto by_channel = [&](Value filters) { return along_axis(b, filters, 1, rank); };
-  Value sums = convolve_integers(b, x.values, weights.values, fill, sliding);
-  if (is_nonzero(x.zero_point)) {
-    const Value centred = remove_zero_point(b, weights.values, weights.zero_point);
-    const Value filters = b.reduce(ScalarOp::add, centred, axis_range(1, rank));
-    sums = b.sub(sums, b.mul(b.cast(fill, DType::i32), by_channel(filters)));
+/// Puts `fill` wherever the windows leave `x`, and moves them to match.
+Value fill_padding(Builder& b, Value x, Value fill, std::vector<Window>& windows,
+                   const Shape& space) {
+  Shape before(x.rank(), 0);
+  Shape after(x.rank(), 0);
+  for (int axis = 1; axis + 1 < x.rank(); ++axis) {
+    Window& window = windows[axis - 1];
+    const Dim reach =
+        (space[axis - 1] - 1) * window.stride + (window.size - 1) * window.dilation + 1;
+    before[axis] = max(window.padding, 0);
+    after[axis] = max(reach - window.padding - x.dim(axis), 0);
+    window.padding = window.padding - before[axis];
   }
-  if (is_nonzero(weights.zero_point)) {
-    const Shape filter = joined({1}, sub_shape(weights.values.shape(), 1, rank));
-    const Value windows =
-        convolve_integers(b, x.values, b.full(DType::i8, filter, 1), fill, sliding);
-    sums = b.sub(sums, b.mul(windows, by_channel(b.cast(weights.zero_point, DType::i32))));
-  }
-  return sums;
+  return b.pad(x, before, after, fill);
 }
 
 }  // namespace
@@ -79,7 +72,7 @@ Quantized quantized_product(Builder& b, Quantized left, Quantized right) {
   left = constant_along(b, left, left.values.rank() - 1);
   right = constant_along(b, right, right.values.rank() - 2);
 
-  const bool are_bytes = is_byte(left.values) && is_byte(right.values);
+  const bool are_bytes = is_byte(left.values.dtype()) && is_byte(right.values.dtype());
   const Value sums = are_bytes ? product_of_bytes(b, left, right) : product_of_any(b, left, right);
   Axes added;
   if (is_row) added.push_back(sums.rank() - 2);
@@ -88,21 +81,47 @@ Quantized quantized_product(Builder& b, Quantized left, Quantized right) {
           left.scale ? b.squeeze(b.mul(left.scale, right.scale), added) : Value{}};
 }
 
-Quantized quantized_convolve(Builder& b, const Quantized& x, Quantized weights,
+Quantized quantized_convolve(Builder& b, const Quantized& x, const Quantized& weights,
                              const Sliding& sliding, std::int64_t groups) {
-  if (!is_byte(x.values) || !is_byte(weights.values)) {
+  if (!is_byte(x.values.dtype()) || !is_byte(weights.values.dtype())) {
     throw UserError("expected int8 or uint8 operands, but found {} and {}", x.values.type(),
                     weights.values.type());
   }
-  const int rank = weights.values.rank();
   const Dim filters = weights.values.dim(0);
   const Value scale =
-      x.scale ? b.mul(x.scale, per_filter(b, weights.scale, filters, 1, rank)) : Value{};
-  weights.zero_point = per_filter(b, weights.zero_point, filters, 0, rank);
-  if (groups == 1) return {convolution_of_bytes(b, x, weights, sliding), scale};
-  const Value centred = remove_zero_point(b, weights.values, weights.zero_point);
-  return {convolve(b, remove_zero_point(b, x.values, x.zero_point), centred, {}, sliding, groups),
-          scale};
+      x.scale ? b.mul(x.scale, per_filter(b, weights.scale, filters, 1, weights.values.rank()))
+              : Value{};
+  const auto convolver = [&](Value data, const op::Conv& conv, const Shape& space) {
+    return quantized_conv(b, {data, {}, x.zero_point}, weights, conv, space).values;
+  };
+  return {convolve_by(b, x.values, sliding, groups, convolver), scale};
+}
+
+// Corrects for the zero points as product_of_bytes() does.
+Quantized quantized_conv(Builder& b, const Quantized& x, const Quantized& weights,
+                         const op::Conv& conv, const Shape& space) {
+  const int rank = weights.values.rank();
+  const Dim filters = weights.values.dim(0);
+  const Value zero_points = per_filter(b, weights.zero_point, filters, 0, rank);
+  std::vector<Window> windows = conv.windows;
+  Value data = x.values;
+  if (is_nonzero(x.zero_point))
+    data = fill_padding(b, data, b.cast(x.zero_point, data.dtype()), windows, space);
+  Value sums = b.conv(data, weights.values, windows, conv.groups, space, DType::i32);
+  if (is_nonzero(x.zero_point)) {
+    const Value centred = remove_zero_point(b, weights.values, zero_points);
+    const Value totals =
+        b.reshape(b.reduce(ScalarOp::add, centred, axis_range(1, rank)), {filters});
+    sums = b.sub(sums, b.mul(b.cast(x.zero_point, DType::i32), totals));
+  }
+  if (is_nonzero(zero_points)) {
+    const Shape ones = joined({conv.groups}, sub_shape(weights.values.shape(), 1, rank));
+    Value totals =
+        b.conv(data, b.full(DType::i8, ones, 1), windows, conv.groups, space, DType::i32);
+    if (conv.groups > 1) totals = repeat_each(b, totals, rank - 1, floor_div(filters, conv.groups));
+    sums = b.sub(sums, b.mul(totals, b.cast(b.reshape(zero_points, {filters}), DType::i32)));
+  }
+  return {sums, x.scale ? b.mul(x.scale, weights.scale) : Value{}};
 }
 
 }  // namespace hardtack

@@ -186,17 +186,12 @@ Value convolve(Builder& b, Value x, Value weights, Value bias, const Sliding& sl
   return to_channels_first(b, add_bias(b, sums, bias));
 }
 
-Value convolve_integers(Builder& b, Value x, Value weights, Value fill, const Sliding& sliding) {
-  Placement placement = place(b, x, sliding);
-  std::vector<Dim> before(x.rank(), 0);
-  std::vector<Dim> after(x.rank(), 0);
-  for (std::size_t i = 0; i < placement.windows.size(); ++i) {
-    std::swap(before[i + 1], placement.windows[i].padding);
-    after[i + 1] = placement.after[i];
-  }
-  const Value padded = b.pad(to_channels_last(b, x), before, after, fill);
+Value convolve_by(Builder& b, Value x, const Sliding& sliding, std::int64_t groups,
+                  const Convolver& convolver) {
+  check_groups(groups);
+  const Placement placement = place(b, x, sliding);
   return to_channels_first(
-      b, b.conv(padded, weights, placement.windows, 1, placement.space, DType::i32));
+      b, convolver(to_channels_last(b, x), {placement.windows, groups}, placement.space));
 }
 
 Value convolve_transposed(Builder& b, Value x, Value weights, Value bias, const Sliding& sliding,

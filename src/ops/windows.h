@@ -39,8 +39,12 @@ struct Sliding {
 Value convolve(Builder& b, Value x, Value weights, Value bias, const Sliding& sliding,
                std::int64_t groups);
 
-/// The i32 sums of a convolution of one group, in which the padding is the scalar `fill`.
-Value convolve_integers(Builder& b, Value x, Value weights, Value fill, const Sliding& sliding);
+/// Takes channels-last data, the convolution and the space of its result.
+using Convolver = std::function<Value(Value x, const op::Conv& conv, const Shape& space)>;
+
+/// As convolve(), with the sums left to `convolver`.
+Value convolve_by(Builder& b, Value x, const Sliding& sliding, std::int64_t groups,
+                  const Convolver& convolver);
 
 /// `weights` is [c, k / groups, window...]. `extra` lengthens the far end of each axis. Given
 /// `result_space`, the padding is whatever yields it.

@@ -25,7 +25,11 @@ std::string_view best_isa() {
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return "sse2";
   const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
-  return avx512 ? "avx512" : "avx2";
+  if (avx512) return __builtin_cpu_supports("avx512vnni") ? "avx512_vnni" : "avx512";
+  // Older compilers have no name for this one.
+  std::array<unsigned, 4> leaf{};
+  const bool has_leaf = __get_cpuid_count(7, 1, leaf.data(), &leaf[1], &leaf[2], &leaf[3]) != 0;
+  return has_leaf && (leaf[0] >> 4 & 1) != 0 ? "avx_vnni" : "avx2";
 }
 
 std::string processor_name() {

@@ -55,7 +55,7 @@ std::vector<Target> families() {
        .architecture = x86_64,
        .emulated_cpus = {"qemu64", "Haswell"},
        .isa = isa("sse2"),
-       .faster_isas = {isa("avx512"), isa("avx2")},
+       .faster_isas = {isa("avx512_vnni"), isa("avx512"), isa("avx_vnni"), isa("avx2")},
        .l1_bytes = 32 * kib,
        .l2_bytes = 512 * kib},
       {.name = "linux-aarch64",

@@ -6,6 +6,7 @@ import numpy as np
 
 from cases.case import Case, along, numpy_oracle
 from cases.expressions import bools, floats, given, integers, op, weights
+from cases.integer_kernels import quantized_block
 
 
 @dataclass
@@ -141,6 +142,7 @@ IMAGES = [{"n": 1, "h": 12, "w": 16}, {"n": 2, "h": 7, "w": 5}, {"n": 1, "h": 1,
 SENTENCES = [{"n": 1, "s": 19}, {"n": 3, "s": 1}, {"n": 2, "s": 40}]
 
 CASES = [
+    Fused("quantized_block", [quantized_block(floats(1, 3, 12, 14), np.uint8)], steps=14),
     Fused("residual_block", [residual_block(floats(1, 3, 18, 14))], steps=3),
     Fused(
         "dynamic_residual_block", [residual_block(floats("n", 3, "h", "w"))], sizes=IMAGES, steps=3

@@ -1,4 +1,4 @@
-"""The 8-bit matmul routine, and integers in the lanes of vectors."""
+"""The 8-bit routines, and integers in the lanes of vectors."""
 
 import numpy as np
 
@@ -40,7 +40,62 @@ def through_lanes(x, dtype):
     return op.Cast(op.BitwiseXor(narrow, other), to=np.float32)
 
 
+def through_bytes(x, scale, zero_point):
+    return op.DequantizeLinear(op.QuantizeLinear(x, scale, zero_point), scale, zero_point)
+
+
+def dequantized(*shape, axis=0, dtype=np.int8, has_zero_points=False):
+    """Scales are powers of two, so that the oracle's floats are as exact as integers."""
+    channels = np.arange(shape[axis])
+    limits = np.iinfo(dtype)
+    values = weights(*shape, low=limits.min, high=limits.max + 1, dtype=dtype)
+    zero_points = ((100 + channels) * has_zero_points).astype(dtype)
+    scales = (2.0 ** -(9 + channels % 3)).astype(np.float32)
+    return op.DequantizeLinear(values, scales, zero_points, axis=axis)
+
+
+def quantized_block(x, dtype):
+    """As ONNX Runtime's quantiser writes it."""
+    lowest, middle = dtype(np.iinfo(dtype).min), dtype(np.iinfo(dtype).min + 121)
+
+    def conv(y, filters, channels, size, zero_point, **attributes):
+        bias = op.DequantizeLinear(weights(filters, low=-99, high=99, dtype=np.int32), 2.0**-8)
+        kernel = dequantized(filters, channels, size, size)
+        y = op.Conv(y, kernel, bias, pads=[size // 2] * 4, **attributes)
+        return through_bytes(y, 2.0**-6, zero_point)
+
+    stem = conv(through_bytes(x, 2.0**-6, middle), 32, 3, 3, lowest, strides=[2, 2])
+    pooled = op.MaxPool(stem, kernel_shape=[3, 3], pads=[1] * 4)
+    pooled = through_bytes(pooled, 2.0**-6, lowest)
+    inner = conv(conv(pooled, 32, 32, 3, middle), 32, 1, 3, middle, group=32)
+    added = through_bytes(op.Add(conv(inner, 32, 32, 1, middle), pooled), 2.0**-5, middle)
+    return through_bytes(
+        op.Concat(added, conv(added, 6, 16, 1, lowest, group=2), axis=1), 2.0**-5, middle
+    )
+
+
+def dequantized_products():
+    image = through_bytes(floats("n", 6, 4, 5), 2.0**-6, np.uint8(130))
+    rows = through_bytes(floats("n", 3, 20), 2.0**-6, np.int8(-3))
+    uneven = {"dtype": np.uint8, "has_zero_points": True}
+    return [
+        op.Conv(op.Pad(image, [0, 0, 1, 0] * 2), dequantized(9, 2, 3, 2, **uneven), group=3),
+        op.Gemm(op.Flatten(image), dequantized(7, 120), transB=1),
+        op.MatMul(rows, dequantized(20, 9, axis=1, **uneven)),
+        op.Conv(rows, dequantized(5, 3, 4), pads=[3, 1]),
+        # These have a scale for each step of the depth, and stay in floats.
+        op.MatMul(rows, dequantized(20, 9, axis=0)),
+        op.Conv(image, dequantized(6, 6, 1, 1, axis=1)),
+    ]
+
+
 CASES = [
+    Case(
+        "quantized_block",
+        [quantized_block(floats("n", 3, 12, "n"), np.int8)],
+        sizes=along("n", 1, 9),
+    ),
+    Case("dequantized_products", dequantized_products(), sizes=along("n", 1, 5)),
     Case(
         "products",
         [

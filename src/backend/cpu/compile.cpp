@@ -9,6 +9,7 @@
 #include "backend/cpu/unfold_convolutions.h"
 #include "ir/check.h"
 #include "ir/print.h"
+#include "passes/keep_quantized.h"
 #include "passes/optimize.h"
 
 namespace hardtack::cpu {
@@ -23,7 +24,8 @@ Graph optimize_for_cpu(const Graph& graph, const Target& target, const StageObse
       observe(pass, [&] { return to_string(result); });
     };
   }
-  Graph result = unfold_convolutions(keep_weights_small(optimize(graph, options), target));
+  Graph result =
+      unfold_convolutions(keep_weights_small(optimize(keep_quantized(graph), options), target));
   check(result);
   return result;
 }

@@ -2,13 +2,21 @@
 
 #include <algorithm>
 
+#include "backend/cpu/routine_calls.h"
+
 namespace hardtack::cpu {
 namespace {
 
-bool adds_nothing(const KernelSet& set, const KernelSet& plainer) {
-  return set.isa().extends == plainer.isa().name &&
-         std::ranges::equal(set.module.functions.all(), plainer.module.functions.all(), {},
-                            &Function::text, &Function::text);
+bool has_product_of_bytes(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), [](const auto& node) {
+    const auto is_in = [](const Graph* body) { return has_product_of_bytes(*body); };
+    return multiplies_bytes(*node) || std::ranges::any_of(bodies_of(node->op), is_in);
+  });
+}
+
+/// All that one set adds to another is a better product of bytes.
+bool adds_nothing(const Isa& isa, const Isa& plainer, const Graph& graph) {
+  return isa.extends == plainer.name && !has_product_of_bytes(graph);
 }
 
 }  // namespace
@@ -25,11 +33,11 @@ std::deque<KernelSet> lower_for_each_isa(const Graph& graph,
   Target member = target;
   for (auto isa = target.faster_isas.rbegin(); isa != target.faster_isas.rend(); ++isa) {
     const KernelSet& plainer = sets.back();
+    if (adds_nothing(*isa, plainer.isa(), graph)) continue;
     member.isa = *isa;
     const KernelSet& set = sets.emplace_back(graph, states, member);
     HT_ASSERT(set.module.weights.has_layout_of(plainer.module.weights));
     HT_ASSERT(set.module.program.steps.size() == plainer.module.program.steps.size());
-    if (adds_nothing(set, plainer)) sets.pop_back();
   }
   return sets;
 }

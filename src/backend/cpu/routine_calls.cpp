@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "backend/cpu/routines/integer.h"
 #include "backend/cpu/weight_words.h"
 #include "kernel/index_map.h"
 #include "ops/composites.h"
+#include "ops/quantized_products.h"
 
 namespace hardtack::cpu {
 namespace {
@@ -180,18 +182,21 @@ class CallPlanner {
       if (from[axis] == 1)
         input->strides[axis] = axis == 3 ? 1 : input->strides[axis + 1] * from[axis + 1];
     }
-    std::optional<Routine> routine = choose_conv({.batch = from[0],
-                                                  .height = from[1],
-                                                  .width = from[2],
-                                                  .channels = from[3].value(),
-                                                  .out_height = to[1],
-                                                  .out_width = to[2],
-                                                  .filters = to[3].value(),
-                                                  .groups = node_.as<op::Conv>()->groups,
-                                                  .vertical = windows[0],
-                                                  .horizontal = windows[1],
-                                                  .input_strides = input->strides},
-                                                 target_);
+    const ConvProblem problem = {.batch = from[0],
+                                 .height = from[1],
+                                 .width = from[2],
+                                 .channels = from[3].value(),
+                                 .out_height = to[1],
+                                 .out_width = to[2],
+                                 .filters = to[3].value(),
+                                 .groups = node_.as<op::Conv>()->groups,
+                                 .vertical = windows[0],
+                                 .horizontal = windows[1],
+                                 .input_strides = input->strides};
+    std::optional<Routine> routine =
+        multiplies_bytes(node_)
+            ? choose_integer_conv(problem, x.dtype(), node_.operands[1].dtype(), target_)
+            : choose_conv(problem, target_);
     if (!routine) return false;
     call_.routine = std::move(*routine);
     call_.operands.push_back(input->start);
@@ -212,16 +217,20 @@ bool keeps_composite(const Node& node) { return is_attention(node) || kernel::is
 bool has_routine(const Node& node, const Constants& constants) {
   if (const auto* conv = node.as<op::Conv>()) {
     const bool is_planar = conv->windows.size() == 1 || conv->windows.size() == 2;
-    return is_planar && is_all_f32(node) && constants.is_packable(node.operands[1]);
+    return is_planar && (is_all_f32(node) || multiplies_bytes(node)) &&
+           constants.is_packable(node.operands[1]);
   }
   if (!node.as<op::MatMul>()) return is_attention(node) || layout_of_widening_matmul(node);
   return has_matmul_routine(node, packed_weights(node, constants).has_value());
 }
 
 bool has_matmul_routine(const Node& product, bool is_packed) {
-  const auto is_byte = [](Value x) { return x.dtype() == DType::u8 || x.dtype() == DType::i8; };
-  return is_all_f32(product) || (is_packed && product.results[0].dtype == DType::i32 &&
-                                 is_byte(product.operands[0]) && is_byte(product.operands[1]));
+  return is_all_f32(product) || (is_packed && multiplies_bytes(product));
+}
+
+bool multiplies_bytes(const Node& node) {
+  return (node.as<op::Conv>() || node.as<op::MatMul>()) && node.results[0].dtype == DType::i32 &&
+         is_byte(node.operands[0].dtype()) && is_byte(node.operands[1].dtype());
 }
 
 std::optional<Value> packed_weights(const Node& node, const Constants& constants) {

@@ -19,6 +19,9 @@ bool has_routine(const Node& node, const Constants& constants);
 /// Whether a routine multiplies matrices of the types that this node has.
 bool has_matmul_routine(const Node& product, bool is_packed);
 
+/// Whether it is a convolution or a matrix product of 8-bit operands, summed in i32.
+bool multiplies_bytes(const Node& node);
+
 /// The constant behind the second operand of a node that has a routine, if that will pack it.
 std::optional<Value> packed_weights(const Node& node, const Constants& constants);
 

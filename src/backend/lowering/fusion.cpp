@@ -45,6 +45,18 @@ bool is_cheap(const Node& node) {
   return node.as<op::Cast>() || node.as<op::Bitcast>();
 }
 
+/// The bytes of which a value is a few steps of arithmetic with constants, as when it dequantises
+/// them. They cost less to store and to load than it does.
+Value widened_bytes(Value value, const Constants& constants, int steps = 4) {
+  if (steps == 0 || !is_cheap(*value.node) || !kernel::has_vector_form(*value.node)) return {};
+  const Values& operands = value.node->operands;
+  const auto is_parameter = [&](Value x) { return constants.is_baked(constants.under_views(x)); };
+  if (!std::all_of(operands.begin() + 1, operands.end(), is_parameter)) return {};
+  const DType from = operands[0].dtype();
+  const bool widens = is_integer(from) && size_of(from) == 1 && size_of(value.dtype()) > 1;
+  return widens ? operands[0] : widened_bytes(operands[0], constants, steps - 1);
+}
+
 /// Whether a window may lie wholly in the padding. Views under it must then not be fused: a load
 /// that all its cells share would be moved out of its loop, and made although no cell exists.
 bool may_miss_its_input(const Node& node) {
@@ -150,6 +162,15 @@ class Fuser {
 
   // Epilogues.
 
+  void store_for_epilogue(Value value) {
+    const Value bytes = is_given(value) ? Value{} : widened_bytes(value, constants_);
+    if (!bytes) return store_under_views(value);
+    for (; value != bytes; value = value.operand(0)) {
+      if (fusion_.stored.contains(value)) return;
+    }
+    store_under_views(bytes);
+  }
+
   /// Follows users in graph order. The chain may end at any node that is then the only one with
   /// users outside it, so no kernel ever waits for itself.
   void grow_epilogue(const Node& routine) {
@@ -171,7 +192,9 @@ class Fuser {
       if (is_tangled(index)) break;
       chain.push_back(&next);
       // A view at the end is left to its users, for whom it is free, unless it must be stored.
-      if (waiting.empty() && (!moves || fusion_.stored.contains(next.result())))
+      // So is the widening of bytes.
+      const bool is_left = moves || widened_bytes(next.result(), constants_);
+      if (waiting.empty() && (!is_left || fusion_.stored.contains(next.result())))
         length = chain.size();
     }
     chain.resize(length);
@@ -182,7 +205,7 @@ class Fuser {
       if (node == &routine) continue;
       for (const Value operand : node->operands) {
         if (std::find(chain.begin(), chain.end(), operand.node) == chain.end())
-          store_under_views(operand);
+          store_for_epilogue(operand);
       }
     }
     store(chain.back()->result());

@@ -93,7 +93,8 @@ Target x86_target(const Facts& facts) {
   const bool avx512 = avx2 && facts.has("avx512f") && facts.has("avx512vl") &&
                       facts.has("avx512bw") && facts.has("avx512dq");
   Target target = find_target("linux-x86_64");
-  if (avx2) target.isa = *find_isa(avx512 ? "avx512" : "avx2");
+  if (avx2) target.isa = *find_isa(facts.has("avx_vnni") ? "avx_vnni" : "avx2");
+  if (avx512) target.isa = *find_isa(facts.has("avx512_vnni") ? "avx512_vnni" : "avx512");
   target.faster_isas.clear();
   if (const std::string name = facts.only("model name"); !name.empty())
     target.cpu = printable(name);

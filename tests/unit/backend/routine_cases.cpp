@@ -5,6 +5,8 @@
 #include <limits>
 #include <random>
 
+#include "backend/cpu/routines/integer.h"
+
 namespace hardtack::cpu {
 namespace {
 
@@ -136,9 +138,18 @@ struct ConvCase {
   Window horizontal = vertical;
   Int groups = 1;
   bool planar = false;
-  Int typical = 0;        ///< Of batch, height and width.
-  bool poisoned = false;  ///< An infinite input must reach only the results that it is part of.
+  Int typical = 0;         ///< Of batch, height and width.
+  bool poisoned = false;   ///< An infinite input must reach only the results that it is part of.
+  std::optional<DType> a;  ///< Of the input, if that and the weights are bytes.
+  DType b = DType::i8;
 };
+
+Tensor as_floats(const Tensor& bytes) {
+  Tensor floats(DType::f32, bytes.extents());
+  for (Int i = 0; i < bytes.size(); ++i)
+    floats.mutable_elements<float>()[i] = static_cast<float>(byte_at(bytes, i));
+  return floats;
+}
 
 Dim output_size(const Dim& input, const Window& window) {
   return floor_div(input + 2 * window.padding - (window.size - 1) * window.dilation - 1,
@@ -184,15 +195,23 @@ RoutineCall conv_call(const ConvCase& c, const Target& target) {
   const Dim plane = conv.height * conv.width;
   conv.input_strides = c.planar ? Shape{plane * c.channels, conv.width, 1, plane}
                                 : Shape{plane * c.channels, conv.width * c.channels, c.channels, 1};
-  call.routine = choose_conv(conv, target).value();
-  if (!target.optimize_size && call.routine.function != c.routine)
+  call.routine =
+      (c.a ? choose_integer_conv(conv, *c.a, c.b, target) : choose_conv(conv, target)).value();
+  if (!c.routine.empty() && !target.optimize_size && call.routine.function != c.routine)
     throw InternalError("{} got {}", c.name, call.routine.function);
 
   Tensor input = random_floats(c.batch * c.height * c.width * c.channels, 3);
-  const Tensor weights =
+  Tensor weights =
       random_floats(c.filters * c.channels / c.groups * c.vertical.size * c.horizontal.size, 4);
   if (c.poisoned) input.mutable_elements<float>()[c.channels] = infinity;
   call.operands = {input, weights};
+  if (c.a) {
+    call.gives_integers = true;
+    call.operands = {random_bytes(*c.a, input.extents(), 3),
+                     random_bytes(c.b, weights.extents(), 4)};
+    input = as_floats(call.operands[0]);
+    weights = as_floats(call.operands[1]);
+  }
   Extents strides;
   for (const Dim& stride : conv.input_strides) strides.push_back(call.sizes(stride));
   const Int height = call.sizes(conv.out_height);
@@ -348,6 +367,38 @@ std::vector<RoutineCall> conv_calls(const Target& target) {
       {"Winograd padding", winograd, 1, 20, 9, 24, 24, {3, 1, 1, -1}, {3, 1, 1, 4}},
       {"Winograd small", winograd, 3, 1, 2, 17, 33, same, same, 1, false, 56},
   };
+  return calls_of(cases, conv_call, target);
+}
+
+std::vector<RoutineCall> integer_conv_calls(const Target& target) {
+  const Isa& isa = target.isa;
+  const bool has_winograd = isa.lanes > 1 && isa.lane_factors == 0 && !isa.dot_product;
+  const std::string winograd = has_winograd ? "ht_conv_integer_winograd" : "";
+  const std::string depthwise = "ht_conv_integer_depthwise";
+  const Window point = {1, 1, 1, 0};
+  const Window same = {3, 1, 1, 1};
+  const Window halving = {3, 2, 1, 1};
+  std::vector<ConvCase> cases = {
+      {"stem", "", 2, 17, 21, 3, 20, {7, 2, 1, 3}},
+      {"depthwise 3x3", depthwise, 2, 5, 17, 19, 19, same, same, 19},
+      {"Winograd", winograd, 2, 7, 5, 32, 21, same},
+      {"Winograd in blocks", winograd, 1, 5, 6, 192, 40, {3, 1, 1, 0}, {3, 1, 1, 2}},
+      {"Winograd small", winograd, 2, 1, 2, 32, 16, same, same, 1, false, 56},
+      {"pointwise", "", 2, 13, 11, 13, 24, point},
+      {"planar", "", 2, 5, 7, 13, 9, halving, point, 1, true},
+      {"dilated", "", 1, 12, 19, 9, 70, {3, 1, 2, 2}, {2, 3, 4, -1}},
+      {"only padding", "", 1, 0, 4, 6, 17, {2, 1, 1, 2}},
+      {"narrow groups", "", 1, 4, 5, 33, 44, same, same, 11},
+      {"wide groups", "", 1, 8, 9, 34, 160, halving, halving, 2, false, 9},
+      {"depthwise halving", depthwise, 1, 9, 14, 32, 32, halving, halving, 32},
+      {"depthwise dilated", depthwise, 1, 9, 11, 5, 5, {3, 2, 3, 4}, {9, 1, 2, 6}, 5, false, 4},
+      {"depthwise beyond floats", "", 1, 1, 700, 2, 2, point, {699, 1, 1, 0}, 2},
+  };
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    cases[i].name += " in bytes";
+    cases[i].a = i % 2 == 0 ? DType::u8 : DType::i8;
+    cases[i].b = i % 3 == 0 ? DType::u8 : DType::i8;
+  }
   return calls_of(cases, conv_call, target);
 }
 

@@ -56,7 +56,14 @@ std::vector<RoutineCall> first_calls(const Target& target, std::size_t matmuls, 
   take(matmul_calls(target), matmuls);
   take(integer_matmul_calls(target), matmuls);
   take(conv_calls(target), convs);
+  take(integer_conv_calls(target), convs);
   take(attention_calls(target), attentions);
+  return calls;
+}
+
+std::vector<RoutineCall> integer_calls(const Target& target) {
+  std::vector<RoutineCall> calls = integer_matmul_calls(target);
+  for (RoutineCall& call : integer_conv_calls(target)) calls.push_back(std::move(call));
   return calls;
 }
 
@@ -90,6 +97,22 @@ TEST(RoutinesUnderGcc, MatchPlainLoopsWhenSpecialised) {
   check(first_calls(target, 3, 3, 1), target.isa, {"gcc", "-O2"});
 }
 
+#ifdef __x86_64__
+// The sets that they extend have the instruction in plain C.
+TEST(VnniRoutines, MatchPlainLoopsWhenEmulated) {
+  check(integer_calls(target_with("avx_vnni")), *find_isa("avx2"), {"gcc", "-O0"});
+  check(integer_calls(target_with("avx512_vnni")), *find_isa("avx2x2"), {"gcc", "-O0"});
+}
+
+TEST(VnniRoutines, MatchPlainLoops) {
+  for (const std::string_view isa : {"avx_vnni", "avx512_vnni"}) {
+    const Target target = target_with(isa);
+    for (const std::string compiler : {"gcc", "clang"})
+      check({integer_matmul_calls(target).front()}, target.isa, {compiler, "-O2"});
+  }
+}
+#endif
+
 struct EmulatedCpu {
   std::string isa, compiler, qemu, model;
 };
@@ -108,7 +131,7 @@ class RoutinesOnArm : public testing::TestWithParam<EmulatedCpu> {
   static std::vector<RoutineCall> calls(std::size_t count) {
     const Target target = target_with(GetParam().isa);
     return target.isa.extends.empty() ? first_calls(target, count, count, count / 2)
-                                      : integer_matmul_calls(target);
+                                      : integer_calls(target);
   }
 };
 

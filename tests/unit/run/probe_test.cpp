@@ -88,6 +88,8 @@ TEST(Probe, GivesX86OneSetOfKernels) {
   EXPECT_EQ(isa_for("avx"), "sse2");
   EXPECT_EQ(isa_for("fma avx2 avx512f"), "avx2");
   EXPECT_EQ(isa_for("fma avx2 avx512f avx512dq avx512bw avx512vl"), "avx512");
+  EXPECT_EQ(isa_for("fma avx2 avx_vnni"), "avx_vnni");
+  EXPECT_EQ(isa_for("fma avx2 avx512f avx512dq avx512bw avx512vl avx512_vnni"), "avx512_vnni");
 }
 
 TEST(Probe, RefusesWhatHasNoTarget) {
