@@ -3,7 +3,7 @@
 from typing import Any
 
 from bench.suite import Suite
-from bench.suites import int8, shapes, speed, start_up, threads, tiny
+from bench.suites import decoding, int8, shapes, speed, start_up, threads, tiny
 
 SUITES: dict[str, Suite[Any]] = {
     "headline": speed.HEADLINE,
@@ -13,6 +13,7 @@ SUITES: dict[str, Suite[Any]] = {
     "batch": shapes.BATCH,
     "threads": threads.SUITE,
     "int8": int8.SUITE,
+    "decoding": decoding.SUITE,
     "tiny": tiny.SUITE,
     "start-up": start_up.SUITE,
 }
