@@ -366,6 +366,15 @@ def test_vector_gelu(vector):
 
 
 @pytest.mark.slow
+def test_vector_silu(vector):
+    x = vector_samples(vector, lambda x: x / 2, 20000)
+    wide = x.astype(np.float64)
+    exact = wide * sigmoid(wide)
+    in_tail = np.where(x < -88.3, 1, 1e-7 * np.clip(-wide, 0, 89)) * np.minimum(np.abs(exact), 1)
+    assert_close(vector("silu", np.float32, x), exact, [x], 1e-6, in_tail)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("source", ["arithmetic.c", "vector_math.c"])

@@ -1,5 +1,5 @@
-/* Functions of vectors, without branches. All but GELU are within a few units of the last place for
- * every float, and NaN gives NaN.
+/* Functions of vectors, without branches. All but GELU and the gate are within a few units of the
+ * last place for every float, and NaN gives NaN.
  *
  * The coefficients are minimax fits on the stated ranges, found by Lawson's reweighted least
  * squares at Chebyshev nodes. A name ending in _terms lists them from the highest power down. */
@@ -57,6 +57,22 @@ HT_FORMULA ht_vec ht_vsigmoid(ht_vec x) {
   const ht_vec mantissa = ht_vexp_mantissa(ht_vclamp(x, -132.5f, 20.0f), 127 + 64, &exponent);
   const ht_vec scaled = mantissa * ht_vpower_of_two(exponent);
   return scaled / (scaled + 0x1p64f);
+}
+
+/* y * sigmoid(x), for SiLU and its kin. e^-x is a power of two times a quotient, so the division
+ * that a sigmoid needs anyway does half of a polynomial's work. The relative error is under 1e-6,
+ * plus 1e-7 * |x| in the negative tail. Below -88.3 the sigmoid, a denormal, is taken for 0. */
+HT_FORMULA ht_vec ht_vgate(ht_vec y, ht_vec x) {
+  /* In eighths, which keeps both terms of the quotient below 1, so that neither overflows. */
+  const ht_vec shifter = ht_vsplat((12582912.0f + 127) / 8), to_eighths = ht_vsplat(-0.18033688f);
+  x = ht_vclamp(x, -88.7f, 20.0f);
+  const ht_vec shifted = ht_vfma(x, to_eighths, shifter);
+  const ht_vec f = ht_vfma(x, to_eighths, shifter - shifted);
+  /* 2^(8 f) = above / below, for |f| <= 1/16. */
+  const ht_vec even = ht_vfma(f, f, ht_vsplat(0.391234934f));
+  const ht_vec above = ht_vfma(f, ht_vsplat(1.08472681f), even);
+  const ht_vec below = ht_vfma(f, ht_vsplat(-1.08472681f), even);
+  return y * below / ht_vfma(ht_vpower_of_two((ht_uvec)shifted), above, below);
 }
 
 HT_FORMULA ht_vec ht_vlog(ht_vec x) {

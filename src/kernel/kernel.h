@@ -53,6 +53,8 @@ struct Apply {
 };
 
 struct Gelu {};
+/// (y, x): y * sigmoid(x), on vectors.
+struct Gate {};
 struct Convert {};
 struct Reinterpret {};
 
@@ -98,8 +100,8 @@ struct Loop {
 };
 
 struct Statement {
-  std::variant<Literal, IndexValue, Incoming, Load, Store, Apply, Gelu, Convert, Reinterpret, Let,
-               Choose, Accumulator, Accumulate, Sort, Loop>
+  std::variant<Literal, IndexValue, Incoming, Load, Store, Apply, Gelu, Gate, Convert, Reinterpret,
+               Let, Choose, Accumulator, Accumulate, Sort, Loop>
       op;
   DType dtype = DType::f32;
   std::vector<Ref> operands;

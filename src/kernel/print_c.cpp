@@ -206,6 +206,12 @@ class BodyPrinter {
                             statement.varying ? "" : "[0]"));
   }
 
+  void print(const Gate&, const Statement& statement, Ref ref) {
+    scope_.include("math/vectorized.h");
+    const std::string y = vector(statement.operands[0]);
+    define(ref, fmt::format("ht_vgate({}, {})", y, vector(statement.operands[1])));
+  }
+
   void print(const Convert&, const Statement& statement, Ref ref) {
     const Ref x = statement.operands[0];
     const DType from = kernel_[x].dtype;

@@ -45,6 +45,12 @@ def squeeze_and_excite(x):
     return conv(op.Mul(wide, gate), 5, 24, 1)
 
 
+def gates(x):
+    """SiLU and its kin outside an epilogue, where one sigmoid has a second user."""
+    quick_gelu = op.Mul(op.Sigmoid(op.Mul(x, 1.702)), x)
+    return op.Add(op.Add(op.Mul(x, gate := op.Sigmoid(x)), gate), quick_gelu)
+
+
 def dense_block(x):
     first = op.Relu(conv(x, 5, 3))
     joined = op.Concat(first, op.Relu(conv(first, 9, 5)), axis=1)
@@ -150,6 +156,7 @@ CASES = [
     Fused(
         "squeeze_and_excite", [squeeze_and_excite(floats("n", 3, "h", "w"))], sizes=IMAGES, steps=7
     ),
+    Fused("gates", [gates(floats(3, 37, low=-100, high=100))]),
     Fused("concat_in_place", [dense_block(floats(2, 3, 6, 7))], steps=4),
     Fused("layer_norm", [spelled_layer_norm(floats("n", "s", 45), 45)], sizes=SENTENCES),
     Fused(

@@ -22,6 +22,8 @@ HT_INLINE ht_vec ht_vbounds(ht_vec x) { return ht_vclamp(x, -2, 3); }
 HT_INLINE ht_vec ht_vmin_max(ht_vec x) { return ht_vmin(ht_vmax(x, ht_vsplat(-2)), ht_vsplat(3)); }
 HT_INLINE ht_vec ht_vmax_min(ht_vec x) { return ht_vmax(ht_vsplat(-2), ht_vmin(ht_vsplat(3), x)); }
 
+HT_INLINE ht_vec ht_vsilu(ht_vec x) { return ht_vgate(x, x); }
+
 static int apply(const char* name) {
   OFFER(abs)
   OFFER(floor)
@@ -37,6 +39,7 @@ static int apply(const char* name) {
   OFFER(erf)
   OFFER(sigmoid)
   OFFER(gelu)
+  OFFER(silu)
   return 2;
 }
 

@@ -30,6 +30,7 @@ std::vector<SharedCode> shared_code_of(const Functions& functions) {
       {{"ht_vexp", "ht_exp_f32", "ht_expm1_f32"}, 200},
       {{"ht_vlog", "ht_log_f32", "ht_log1p_f32"}, 300},
       {{"ht_vsigmoid", "ht_sigmoid_f32"}, 200},
+      {{"ht_vgate"}, 160},
       {{"ht_vtanh", "ht_tanh_f32"}, 200},
       {{"ht_verf", "ht_erf_f32"}, 220},
       {{"ht_vgelu", "ht_gelu_f32"}, 300},

@@ -49,6 +49,7 @@ void Module::launch_chain(const std::vector<const Node*>& chain, const lowering:
   draft.lowering.write_epilogue(chain, routine_call.index, draft.add_result(to));
   kernel::Kernel epilogue = std::move(draft.builder).finish();
   kernel::vectorize_epilogue(epilogue, routine_call.column, target.isa.lanes);
+  kernel::join_gates(epilogue);
 
   launch.operations = routine_call.operations;
   launch.tiles = routine_call.batches * routine_call.routine.tiles;
@@ -61,6 +62,7 @@ void Module::launch_chain(const std::vector<const Node*>& chain, const lowering:
 void Module::schedule(std::string_view kind, kernel::Kernel kernel, plan::Launch& launch,
                       const Origin& origin) {
   kernel::vectorize(kernel, target.isa.lanes);
+  kernel::join_gates(kernel);
   const kernel::Tiling tiling = kernel::tile(kernel, granularity);
   launch.tiles = tiling.count;
   call(functions.add_loops(kind, kernel, tiling, origin), launch);
