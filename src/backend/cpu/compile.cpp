@@ -6,6 +6,7 @@
 #include "backend/cpu/keep_weights_small.h"
 #include "backend/cpu/print_program.h"
 #include "backend/cpu/print_source.h"
+#include "backend/cpu/scale_filters.h"
 #include "backend/cpu/unfold_convolutions.h"
 #include "ir/check.h"
 #include "ir/print.h"
@@ -26,6 +27,7 @@ Graph optimize_for_cpu(const Graph& graph, const Target& target, const StageObse
   }
   Graph result =
       unfold_convolutions(keep_weights_small(optimize(keep_quantized(graph), options), target));
+  if (!target.optimize_size) result = scale_filters(result);
   check(result);
   return result;
 }
