@@ -61,7 +61,14 @@ CASES = [
             conv(x, 38, 1, 3, 3, group=19, dilations=[2, 2]),
         ],
     ),
-    Case("conv_groups", [conv(floats(2, 6, 7, 7), 9, 2, 3, 3, group=3, pads=[1, 1, 1, 1])]),
+    Case(
+        "conv_groups",
+        [
+            conv(floats(2, 6, 7, 7), 9, 2, 3, 3, group=3, pads=[1, 1, 1, 1]),
+            conv(x := op.Relu(floats(2, 12, 5, 11)), 12, 4, 3, 3, group=3, pads=[1, 1, 1, 1]),
+            conv(x, 24, 1, 3, 9, group=12, pads=[1, 4, 1, 4]),
+        ],
+    ),
     Case(
         "conv_one_and_three_axes",
         [

@@ -82,24 +82,45 @@ std::int64_t choose_run(std::int64_t out_width) {
   return best;
 }
 
+/// Whether the groups suit the depthwise routine, with vectors of any width. Groups as wide as a
+/// panel also suit the direct one, which wins unless windows share most of their inputs.
+bool has_narrow_groups(const ConvProblem& conv) {
+  const std::int64_t filters = conv.filters / conv.groups;
+  return conv.groups > 1 && conv.channels > 0 && conv.channels <= conv.filters &&
+         panel_width % filters == 0 &&
+         (filters < panel_width || conv.horizontal.size > 2 * conv.horizontal.stride);
+}
+
+/// How many columns of the window to hold in registers, if windows overlap.
+std::int64_t choose_taps(const Window& window) {
+  constexpr std::int64_t max_taps = 7;  // HT_MAX_TAPS
+  constexpr std::int64_t taps_of_a_piece = 4;
+  if (window.dilation != 1 || window.stride > 2) return 0;
+  return window.size <= max_taps ? window.size : taps_of_a_piece;
+}
+
 Routine depthwise(const ConvProblem& conv, const Target& target) {
-  constexpr std::int64_t max_sliding_window = 7;  // HT_MAX_SLIDING_WINDOW
-  const Window& across = conv.horizontal;
-  const bool sliding =
-      across.dilation == 1 && across.size <= max_sliding_window && across.stride <= 2;
+  const std::int64_t channels = conv.channels / conv.groups;
+  const std::int64_t taps = choose_taps(conv.horizontal);
   const std::int64_t run = choose_run(conv.out_width.typical());
   const Dim input_bytes = conv.batch * conv.height * conv.width * conv.channels * float_bytes;
-  const bool prefetch =
-      sliding && conv.vertical.stride <= 2 && input_bytes.typical() > 2 * target.l2_bytes;
+  const bool prefetch = taps == conv.horizontal.size && conv.vertical.stride <= 2 &&
+                        conv.channels == conv.filters &&
+                        input_bytes.typical() > 2 * target.l2_bytes;
   Routine routine = conv_routine("conv_depthwise", conv,
-                                 {{"channels", conv.channels},
+                                 {{"groups", conv.groups},
+                                  {"channels", channels},
+                                  {"filters", conv.filters / conv.groups},
                                   {"run", run},
-                                  {"prefetch", prefetch ? 1 : 0},
-                                  {"sliding", sliding ? 1 : 0}});
+                                  {"taps", taps},
+                                  {"prefetch", prefetch ? 1 : 0}});
   add_window(routine, "y", conv.vertical);
-  add_window(routine, "x", across);
+  add_window(routine, "x", conv.horizontal);
   routine.tiles = conv.batch * conv.out_height * ceil_div(conv.out_width, run);
-  routine.packing = depthwise_taps(conv);
+  ConvProblem as_one_group = conv;
+  as_one_group.groups = 1;
+  as_one_group.channels = channels;
+  routine.packing = filter_panels(as_one_group);
   return routine;
 }
 
@@ -254,7 +275,8 @@ std::optional<Routine> choose_conv(const ConvProblem& problem, const Target& tar
   const bool channels_adjacent = problem.channels <= 1 || problem.input_strides[channel_axis] == 1;
   if (is_depthwise(problem) && !channels_adjacent) return std::nullopt;
   if (wants_compact_routines(target)) return compact(problem);
-  if (is_depthwise(problem)) return depthwise(problem, target);
+  if (is_depthwise(problem) || (has_narrow_groups(problem) && channels_adjacent))
+    return depthwise(problem, target);
   if (const auto side = choose_winograd_side(problem); side && !target.optimize_size) {
     return channels_adjacent ? std::optional(winograd(problem, *side, target)) : std::nullopt;
   }

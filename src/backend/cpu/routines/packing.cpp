@@ -108,18 +108,6 @@ Packing filter_panels(const ConvProblem& conv) {
       groups * group_floats, fill);
 }
 
-Packing depthwise_taps(const ConvProblem& conv) {
-  const std::int64_t channels = conv.channels;
-  const std::int64_t cells = conv.vertical.size * conv.horizontal.size;
-  const std::int64_t padded = round_up(channels, panel_width);
-  const auto fill = [=](const float* from, float* to) {
-    for (std::int64_t c = 0; c < channels; ++c) {
-      for (std::int64_t cell = 0; cell < cells; ++cell) to[cell * padded + c] = *from++;
-    }
-  };
-  return make_packing(fmt::format("taps of {}x{}", channels, cells), cells * padded, fill);
-}
-
 Packing winograd_points(const ConvProblem& conv, std::int64_t side, std::int64_t filter_block) {
   const std::int64_t filters = conv.filters;
   const std::int64_t channels = conv.channels;

@@ -15,9 +15,6 @@ Packing matrix_panels(std::int64_t depth, std::int64_t columns);
 /// To [group][panel][h][w][channel][panel_width].
 Packing filter_panels(const ConvProblem& conv);
 
-/// To [h][w][channels, rounded up to a panel].
-Packing depthwise_taps(const ConvProblem& conv);
-
 /// To [block of filters][point][panel][channel][panel_width], for patches of `side` 2 or 4.
 Packing winograd_points(const ConvProblem& conv, std::int64_t side, std::int64_t filter_block);
 
