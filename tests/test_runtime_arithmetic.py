@@ -186,17 +186,21 @@ def test_exact_functions_of_two_floats(scalar, name, reference, type_name):
         assert_same_zeros(got, reference(a, b))
 
 
-@pytest.mark.parametrize("type_name", FLOATS)
-def test_pow(scalar, type_name):
-    dtype = FLOATS[type_name]
+def powers(dtype):
     random = np.random.default_rng(2)
     bases = sample_floats(dtype, 4000)
     # Results of every size: the larger its logarithm, the more an error in it is magnified.
     reach = np.log(np.finfo(dtype).max) * 1.1
     spanning = random.uniform(-reach, reach, len(bases)) / np.log(np.abs(bases))
     whole = random.integers(-70, 70, len(bases))
-    for x, y in [every_pair(edge_floats(dtype)), (np.abs(bases), spanning), (bases, whole)]:
-        y = y.astype(dtype)
+    pairs = [every_pair(edge_floats(dtype)), (np.abs(bases), spanning), (bases, whole)]
+    return [(x, y.astype(dtype)) for x, y in pairs]
+
+
+@pytest.mark.parametrize("type_name", FLOATS)
+def test_pow(scalar, type_name):
+    dtype = FLOATS[type_name]
+    for x, y in powers(dtype):
         got = scalar(f"pow_{type_name}", dtype, x, y)
         exact = np.power(x.astype(np.float64), y.astype(np.float64))
         assert_close(got, exact, [x, y], TOLERANCE[type_name])
@@ -311,6 +315,7 @@ def test_exact_vector_functions(vector, name):
 
 # In units of 2^-23 of the result, which is between one and two units of its last place.
 VECTOR_ERRORS = {"exp": 2.5, "log": 2, "tanh": 4, "erf": 4, "sigmoid": 3}
+MORE_VECTOR_ERRORS = {"expm1": 4, "log1p": 3, "sin": 3, "cos": 3, "atan": 3}
 
 
 @pytest.mark.slow
@@ -326,6 +331,31 @@ def test_vector_functions(vector, name):
         assert np.nanmax(np.abs(got)) == 1
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", MORE_VECTOR_ERRORS)
+def test_vector_functions_near_their_zeros(vector, name):
+    right_angles = (np.arange(1, 6000) * (np.pi / 2)).astype(np.float32)
+    x = np.append(vector_samples(vector, APPROXIMATE[name], 2000), right_angles)
+    got, exact = vector(name, np.float32, x), APPROXIMATE[name](x.astype(np.float64))
+    assert_close(got, exact, [x], MORE_VECTOR_ERRORS[name] * 2.0**-23)
+    assert_same_zeros(got, exact)
+
+
+@pytest.mark.slow
+def test_vector_pow(vector):
+    for x, y in powers(np.float32):
+        exact = np.power(x.astype(np.float64), y.astype(np.float64))
+        if vector.flushes_denormals:
+            sizes = np.abs([x, y, exact])
+            normal = ~((sizes > 0) & (sizes < 4 * np.finfo(np.float32).tiny)).any(axis=0)
+            x, y, exact = x[normal], y[normal], exact[normal]
+        got = vector("pow", np.float32, x, y)
+        assert_close(got, exact, [x, y], 2.0**-23)
+        assert_same_zeros(got, exact)
+    x, y = every_pair(np.arange(9, dtype=np.float32))
+    assert vector("pow", np.float32, x, y).tolist() == (x.astype(int) ** y.astype(int)).tolist()
+
+
 ONE_LANE_BUILDS = {
     "native": (["clang", "-O0", *UBSAN], []),
     "armv7": (["arm-linux-gnueabihf-gcc", "-O2", "-static"], ["qemu-arm", "-cpu", "cortex-a9"]),
@@ -334,7 +364,7 @@ ONE_LANE_BUILDS = {
         ["qemu-arm", "-cpu", "cortex-a7"],
     ),
 }
-ONE_LANE_ERRORS = VECTOR_ERRORS | {"expm1": 4, "log1p": 3, "sin": 3, "cos": 3, "atan": 3}
+ONE_LANE_ERRORS = VECTOR_ERRORS | MORE_VECTOR_ERRORS
 
 
 @pytest.fixture(scope="module", params=ONE_LANE_BUILDS)

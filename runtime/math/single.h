@@ -13,6 +13,9 @@ HT_FUNCTION float ht_ceil_f32(float x) { return ht_vceil(ht_vsplat(x))[0]; }
 HT_FUNCTION float ht_round_f32(float x) { return ht_vround(ht_vsplat(x))[0]; }
 HT_FUNCTION float ht_exp_f32(float x) { return ht_vexp(ht_vsplat(x))[0]; }
 HT_FUNCTION float ht_log_f32(float x) { return ht_vlog(ht_vsplat(x))[0]; }
+HT_FUNCTION float ht_expm1_f32(float x) { return ht_vexpm1(ht_vsplat(x))[0]; }
+HT_FUNCTION float ht_log1p_f32(float x) { return ht_vlog1p(ht_vsplat(x))[0]; }
+HT_FUNCTION float ht_atan_f32(float x) { return ht_vatan(ht_vsplat(x))[0]; }
 HT_FUNCTION float ht_tanh_f32(float x) { return ht_vtanh(ht_vsplat(x))[0]; }
 HT_FUNCTION float ht_erf_f32(float x) { return ht_verf(ht_vsplat(x))[0]; }
 HT_FUNCTION float ht_sigmoid_f32(float x) { return ht_vsigmoid(ht_vsplat(x))[0]; }
@@ -21,20 +24,6 @@ HT_FUNCTION float ht_sigmoid_f32(float x) { return ht_vsigmoid(ht_vsplat(x))[0];
 #define HT_POLYNOMIAL(x, terms) HT_VPOLYNOMIAL(ht_vsplat(x), terms)[0]
 
 HT_INLINE float ht_negate_if_negative(float y, float x) { return ht_bits_of_f32(x) >> 31 ? -y : y; }
-
-HT_FUNCTION float ht_expm1_f32(float x) {
-  static const float terms[] = {1.0f / 3628800, 1.0f / 362880, 1.0f / 40320, 1.0f / 5040,
-                                1.0f / 720,     1.0f / 120,    1.0f / 24,    1.0f / 6,
-                                1.0f / 2,       1.0f};
-  return ht_abs_f32(x) < 1 ? x * HT_POLYNOMIAL(x, terms) : ht_exp_f32(x) - 1;
-}
-
-HT_FUNCTION float ht_log1p_f32(float x) {
-  const float sum = 1 + x, logarithm = ht_log_f32(sum);
-  if (sum == 1) return x;
-  if (sum == 0 || sum == __builtin_inff()) return logarithm;
-  return logarithm + (x - (sum - 1)) / sum; /* Makes up for what the sum rounded away. */
-}
 
 /* As ht_reduce_angle(), with the shorter window that a float needs. */
 HT_FUNCTION float ht_reduce_angle_f32(float x, unsigned* quarters) {
@@ -72,21 +61,6 @@ HT_FUNCTION float ht_sin_f32(float x) {
 }
 
 HT_FUNCTION float ht_cos_f32(float x) { return ht_sin_ahead_f32(ht_abs_f32(x), 1); }
-
-/* Brings the angle within pi/8 of zero, by turning back by pi/4 or pi/2. */
-HT_FUNCTION float ht_atan_f32(float x) {
-  static const float terms[] = {1.0f / 17, -1.0f / 15, 1.0f / 13, -1.0f / 11, 1.0f / 9,
-                                -1.0f / 7, 1.0f / 5,   -1.0f / 3, 1.0f};
-  float t = ht_abs_f32(x), turned = 0;
-  if (t > 2.41421356f) {
-    t = -1 / t;
-    turned = (float)(HT_PI / 2);
-  } else if (t > 0.41421356f) {
-    t = (t - 1) / (t + 1);
-    turned = (float)(HT_PI / 4);
-  }
-  return ht_negate_if_negative(turned + t * HT_POLYNOMIAL(t * t, terms), x);
-}
 
 #endif
 

@@ -75,23 +75,59 @@ HT_FORMULA ht_vec ht_vgate(ht_vec y, ht_vec x) {
   return y * below / ht_vfma(ht_vpower_of_two((ht_uvec)shifted), above, below);
 }
 
+/* Gives the m from sqrt(1/2) to sqrt(2) for which x = m * 2^exponent, if x is positive. */
+HT_INLINE ht_vec ht_vlog_mantissa(ht_vec x, ht_vec* exponent) {
+  const uint32_t root_half = 0x3f3504f3;
+  const ht_ivec denormal = x < 0x1p-126f;
+  const ht_uvec above = (ht_uvec)ht_vselect(denormal, x * 0x1p23f, x) - root_half;
+  *exponent = __builtin_convertvector(((ht_ivec)above >> 23) - (denormal & 23), ht_vec);
+  return (ht_vec)((above & 0x7fffff) + root_half);
+}
+
 HT_FORMULA ht_vec ht_vlog(ht_vec x) {
   /* (log(1 + f) - f) / f^2 for 1 + f from sqrt(1/2) to sqrt(2). */
   static const float log_terms[] = {0.0873768106f, -0.143071741f, 0.149165004f, -0.165703952f,
                                     0.199622348f,  -0.250017732f, 0.333339453f, -0.499999911f};
-  const uint32_t root_half = 0x3f3504f3;
   const ht_vec infinity = ht_vsplat(__builtin_inff());
 
-  const ht_ivec denormal = x < 0x1p-126f;
-  const ht_uvec above = (ht_uvec)ht_vselect(denormal, x * 0x1p23f, x) - root_half;
-  const ht_ivec exponent = ((ht_ivec)above >> 23) - (denormal & 23);
-  const ht_vec f = (ht_vec)((above & 0x7fffff) + root_half) - 1.0f;
+  ht_vec exponent;
+  const ht_vec f = ht_vlog_mantissa(x, &exponent) - 1.0f;
   const ht_vec near_one = ht_vfma(f * f, HT_VPOLYNOMIAL(f, log_terms), f);
-  ht_vec y = ht_vfma(__builtin_convertvector(exponent, ht_vec), ht_vsplat(0.693147181f), near_one);
+  ht_vec y = ht_vfma(exponent, ht_vsplat(0.693147181f), near_one);
 
   y = ht_vselect(x < infinity, y, x);
   y = ht_vselect(x == 0.0f, -infinity, y);
   return (ht_vec)((ht_ivec)y | (x < 0.0f)); /* A mask's set lanes are NaN. */
+}
+
+HT_FORMULA ht_vec ht_vexpm1(ht_vec x) {
+  /* Taylor's series, for |x| < 1. */
+  static const float terms[] = {1.0f / 3628800, 1.0f / 362880, 1.0f / 40320, 1.0f / 5040,
+                                1.0f / 720,     1.0f / 120,    1.0f / 24,    1.0f / 6,
+                                1.0f / 2,       1.0f};
+  return ht_vselect(ht_vabs(x) < 1.0f, x * HT_VPOLYNOMIAL(x, terms), ht_vexp(x) - 1.0f);
+}
+
+HT_FORMULA ht_vec ht_vlog1p(ht_vec x) {
+  const ht_vec sum = 1.0f + x, logarithm = ht_vlog(sum);
+  const ht_vec rounded_away = (x - (sum - 1.0f)) / sum;
+  const ht_ivec is_finite = ht_vabs(logarithm) < __builtin_inff();
+  return ht_vselect(sum == 1.0f, x, ht_vselect(is_finite, logarithm + rounded_away, logarithm));
+}
+
+/* Brings the angle within pi/8 of zero, by turning back by pi/4 or pi/2. */
+HT_FORMULA ht_vec ht_vatan(ht_vec x) {
+  /* Taylor's series. */
+  static const float terms[] = {1.0f / 17, -1.0f / 15, 1.0f / 13, -1.0f / 11, 1.0f / 9,
+                                -1.0f / 7, 1.0f / 5,   -1.0f / 3, 1.0f};
+  const ht_vec size = ht_vabs(x), one = ht_vsplat(1);
+  const ht_ivec steep = size > 2.41421356f, sloping = size > 0.41421356f;
+  const ht_vec t = ht_vselect(steep, -one, ht_vselect(sloping, size - one, size)) /
+                   ht_vselect(steep, size, ht_vselect(sloping, size + one, one));
+  const ht_vec turned = ht_vselect(steep, ht_vsplat(1.57079633f),
+                                   ht_vselect(sloping, ht_vsplat(0.785398163f), ht_vsplat(0)));
+  const ht_vec angle = ht_vfma(t, HT_VPOLYNOMIAL(t * t, terms), turned);
+  return (ht_vec)((ht_ivec)angle | ((ht_ivec)x & INT32_MIN));
 }
 
 /* tanh and erf are x p(x^2) / q(x^2). Each quotient passes 1 just beyond the range of its fit. */

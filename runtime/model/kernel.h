@@ -13,7 +13,9 @@
 
 /* A check before the kernel has refused bad indices. This keeps it within bounds regardless. */
 HT_INLINE ht_index ht_clamp_index(int64_t index, ht_index extent) {
-  return index < 0 ? 0 : index < extent ? (ht_index)index : extent - 1;
+  /* A branch that is never taken costs less than two selections. */
+  if (__builtin_expect((uint64_t)index < (uint64_t)extent, 1)) return (ht_index)index;
+  return index < 0 ? 0 : extent - 1;
 }
 
 #endif

@@ -30,15 +30,28 @@ HT_FUNCTION void ht_sift_down(const ht_sorting* s, ht_index hole, int64_t positi
   s->positions[hole * s->stride] = position;
 }
 
-HT_FUNCTION void ht_sort(const int64_t* keys, ht_index key_stride, int64_t* positions,
-                         ht_index stride, ht_index count) {
+/* Writes only the first `wanted` positions. The heap holds the best so far. */
+HT_FUNCTION void ht_sort_first(const int64_t* keys, ht_index key_stride, int64_t* positions,
+                               ht_index stride, ht_index count, ht_index wanted) {
   const ht_sorting s = {keys, key_stride, positions, stride};
-  for (ht_index i = count - 1; i >= 0; --i) ht_sift_down(&s, i, i, count);
-  for (ht_index last = count - 1; last > 0; --last) {
+  if (wanted <= 0) return;
+  for (ht_index i = wanted - 1; i >= 0; --i) ht_sift_down(&s, i, i, wanted);
+  int64_t worst = keys[positions[0] * key_stride];
+  for (ht_index i = wanted; i < count; ++i) {
+    if (keys[i * key_stride] >= worst) continue;
+    ht_sift_down(&s, 0, i, wanted);
+    worst = keys[positions[0] * key_stride];
+  }
+  for (ht_index last = wanted - 1; last > 0; --last) {
     const int64_t displaced = positions[last * stride];
     positions[last * stride] = positions[0];
     ht_sift_down(&s, 0, displaced, last);
   }
+}
+
+HT_FUNCTION void ht_sort(const int64_t* keys, ht_index key_stride, int64_t* positions,
+                         ht_index stride, ht_index count) {
+  ht_sort_first(keys, key_stride, positions, stride, count, count);
 }
 
 #endif

@@ -32,4 +32,11 @@ HT_SHARED void ht_sort(const int64_t* keys, ht_index key_stride, int64_t* positi
   }
 }
 
+/* The network cannot stop early. */
+HT_INLINE void ht_sort_first(const int64_t* keys, ht_index key_stride, int64_t* positions,
+                             ht_index stride, ht_index count, ht_index wanted) {
+  (void)wanted;
+  ht_sort(keys, key_stride, positions, stride, count);
+}
+
 #endif

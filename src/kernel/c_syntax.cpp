@@ -306,6 +306,11 @@ std::string_view header_for(ScalarOp function, DType dtype, bool vector, const D
     case ScalarOp::ceil:
     case ScalarOp::round:
     case ScalarOp::sqrt: return vector ? "" : dialect.exact_header;
+    case ScalarOp::pow:
+    case ScalarOp::sin:
+    case ScalarOp::cos:
+      if (vector) return "math/vectorized_wide.h";
+      [[fallthrough]];
     default:
       if (!infix_operator(function).empty()) return of_operator;
       return vector ? "math/vectorized.h" : is_float(dtype) ? dialect.math_header : simple;

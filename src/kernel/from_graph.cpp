@@ -60,7 +60,7 @@ void GraphLowering::write_scatter(const Node& scatter, const View& to) {
   builder_.close(body, outermost);
 }
 
-void GraphLowering::write_sort(const Node& sort, const View& to) {
+void GraphLowering::write_sort(const Node& sort, const Dim& wanted, const View& to) {
   computed_.insert(sort.result());
   const Shape& shape = sort.results[0].shape;
   const View keys = memory_.find(sort.operands[0], builder_).value();
@@ -71,7 +71,8 @@ void GraphLowering::write_sort(const Node& sort, const View& to) {
                               .key_stride = keys.strides.back(),
                               .positions = {to.array, address_of(row, to.strides)},
                               .position_stride = to.strides.back(),
-                              .count = shape.back()}});
+                              .count = shape.back(),
+                              .wanted = wanted}});
   builder_.close(body, outermost);
 }
 

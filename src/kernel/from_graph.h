@@ -36,8 +36,8 @@ class GraphLowering {
   void write_prefix_scan(const Node& scan, const View& to);
   /// The updates alone: `to` holds the first operand already.
   void write_scatter(const Node& scatter, const View& to);
-  /// The keys are in memory.
-  void write_sort(const Node& sort, const View& to);
+  /// The first `wanted` positions of each row. The keys are in memory.
+  void write_sort(const Node& sort, const Dim& wanted, const View& to);
 
   /// One element's way from a routine to memory. `chain` is the routine's node and then the nodes
   /// that follow it, and `index` is the element's place in the routine's result.

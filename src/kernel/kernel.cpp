@@ -41,8 +41,8 @@ std::vector<Dim*> dims_of(Statement& statement) {
         return Dims{&s.begin, &s.end};
       },
       [](Sort& s) {
-        return Dims{&s.keys.address, &s.key_stride, &s.positions.address, &s.position_stride,
-                    &s.count};
+        return Dims{&s.keys.address,    &s.key_stride, &s.positions.address,
+                    &s.position_stride, &s.count,      &s.wanted};
       },
       [](auto&) { return Dims{}; },
   };

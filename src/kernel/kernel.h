@@ -84,6 +84,7 @@ struct Sort {
   Access positions;
   Dim position_stride;
   Dim count;
+  Dim wanted;  ///< The positions after so many may be left unwritten.
 };
 
 struct Loop {

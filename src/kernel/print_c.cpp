@@ -85,6 +85,14 @@ class BodyPrinter {
                       : scalar_expression(function, dtype, operands, dialect_);
   }
 
+  /// The scalar library goes through doubles, which is too slow for a loop.
+  bool is_faster_in_a_lane(ScalarOp function, DType dtype) const {
+    const bool is_in_loop = indices_ > 0;
+    return is_in_loop && dialect_.has_vectors && dtype == DType::f32 && function != ScalarOp::rem &&
+           function != ScalarOp::sqrt &&
+           header_for(function, dtype, false, dialect_) == dialect_.math_header;
+  }
+
   // Memory.
 
   std::string count() const { return lanes_.partial ? "count" : "HT_LANES"; }
@@ -192,6 +200,11 @@ class BodyPrinter {
                              operands[1 - side], operands[side]));
       }
     }
+    if (!statement.varying && is_faster_in_a_lane(op.function, statement.dtype)) {
+      operands.clear();
+      for (const Ref operand : statement.operands) operands.push_back(vector(operand));
+      return define(ref, apply(op.function, statement.dtype, operands, true) + "[0]");
+    }
     define(ref, apply(op.function, kernel_[statement.operands.back()].dtype, operands,
                       statement.varying));
   }
@@ -277,7 +290,8 @@ class BodyPrinter {
     const std::string arguments[] = {"&" + element(op.keys), scope_.print(op.key_stride),
                                      "&" + element(op.positions), scope_.print(op.position_stride),
                                      scope_.print(op.count)};
-    out_.line("ht_sort({});", fmt::join(arguments, ", "));
+    if (op.wanted == op.count) return out_.line("ht_sort({});", fmt::join(arguments, ", "));
+    out_.line("ht_sort_first({}, {});", fmt::join(arguments, ", "), scope_.print(op.wanted));
   }
 
   void print(const Loop& loop, const Statement&, Ref) {

@@ -22,13 +22,7 @@ bool fits_in_vector(DType dtype) {
 
 bool has_vector_form(ScalarOp function, DType operand) {
   switch (function) {
-    case ScalarOp::rem:
-    case ScalarOp::pow:
-    case ScalarOp::expm1:
-    case ScalarOp::log1p:
-    case ScalarOp::sin:
-    case ScalarOp::cos:
-    case ScalarOp::atan: return false;
+    case ScalarOp::rem: return false;
     case ScalarOp::add:
     case ScalarOp::sub:
     case ScalarOp::mul: return operand == DType::f32 || operand == DType::i32;

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "math/vectorized.h"
+#include "math/vectorized_wide.h"
 
 HT_TARGET_BEGIN
 
@@ -24,7 +24,18 @@ HT_INLINE ht_vec ht_vmax_min(ht_vec x) { return ht_vmax(ht_vsplat(-2), ht_vmin(h
 
 HT_INLINE ht_vec ht_vsilu(ht_vec x) { return ht_vgate(x, x); }
 
+/* Its input is pairs of a base and an exponent. */
+static int apply_pow(void) {
+  static float pairs[2 * HT_LANES], y[HT_LANES];
+  for (size_t count; (count = fread(pairs, 2 * sizeof *y, HT_LANES, stdin)) > 0;) {
+    ht_vstore(y, ht_vpow(ht_vgather(pairs, 2, HT_LANES), ht_vgather(pairs + 1, 2, HT_LANES)));
+    fwrite(y, sizeof *y, count, stdout);
+  }
+  return 0;
+}
+
 static int apply(const char* name) {
+  if (strcmp(name, "pow") == 0) return apply_pow();
   OFFER(abs)
   OFFER(floor)
   OFFER(ceil)
@@ -35,6 +46,11 @@ static int apply(const char* name) {
   OFFER(max_min)
   OFFER(exp)
   OFFER(log)
+  OFFER(expm1)
+  OFFER(log1p)
+  OFFER(sin)
+  OFFER(cos)
+  OFFER(atan)
   OFFER(tanh)
   OFFER(erf)
   OFFER(sigmoid)

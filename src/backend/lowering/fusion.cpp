@@ -84,8 +84,7 @@ class Fuser {
     for (const Value output : graph_.outputs()) store(output);
     backwards([this](const Node& node) { store_what_must_be(node); });
     for (const auto& node : graph_.nodes()) {
-      if (live_.contains(node.get()) && routines_.has_routine(*node, constants_))
-        grow_epilogue(*node);
+      if (runs(*node) && routines_.has_routine(*node, constants_)) grow_epilogue(*node);
     }
     backwards([this](const Node& node) { inline_or_store(node); });
     backwards([this](const Node& node) { place_operands(node); });
@@ -100,11 +99,13 @@ class Fuser {
     auto operator<=>(const Request&) const = default;
   };
 
+  bool runs(const Node& node) const { return live_.contains(&node) || has_effect(node); }
+
   /// Visits the nodes that run, last first.
   template <typename Visitor>
   void backwards(Visitor visit) {
     for (auto node = graph_.nodes().rbegin(); node != graph_.nodes().rend(); ++node) {
-      if (live_.contains(node->get()) || has_effect(**node)) visit(**node);
+      if (runs(**node)) visit(**node);
     }
   }
 

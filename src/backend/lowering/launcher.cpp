@@ -69,10 +69,10 @@ void Launcher::write_scatter(const Node& scatter, const Location& to) {
                });
 }
 
-void Launcher::write_sort(const Node& sort, const Location& to) {
+void Launcher::write_sort(const Node& sort, const Dim& wanted, const Location& to) {
   launch_loops("sort", sort.results[0], to, {},
                [&](kernel::GraphLowering& lowering, const kernel::View& view) {
-                 lowering.write_sort(sort, view);
+                 lowering.write_sort(sort, wanted, view);
                });
 }
 

@@ -22,7 +22,7 @@ class Launcher {
   void write_borders(const Node& pad, const Location& to);
   void write_prefix_scan(const Node& scan, const Location& to);
   void write_scatter(const Node& scatter, const Location& to);
-  void write_sort(const Node& sort, const Location& to);
+  void write_sort(const Node& sort, const Dim& wanted, const Location& to);
 
   // For a back end's routines.
 

@@ -113,8 +113,9 @@ class Lowering {
     if (const auto* bind = node.as<op::Bind>()) {
       return add_step(plan::ReadSize{bind->symbol, locate(node.operands[0]).start}, node);
     }
-    const bool runs =
-        has_effect(node) || (!node.results.empty() && fusion_.stored.contains(node.result()));
+    // A composite is a routine, which runs where its epilogue ends.
+    const bool runs = (has_effect(node) && !node.as<op::Composite>()) ||
+                      (!node.results.empty() && fusion_.stored.contains(node.result()));
     if (!runs) return;
     if (const auto* branch = node.as<op::If>()) return lower_if(node, *branch);
     if (const auto* loop = node.as<op::Loop>()) return lower_loop(node, *loop);
@@ -139,7 +140,7 @@ class Lowering {
     } else if (node.as<op::Scatter>()) {
       launcher_.write_scatter(node, to);
     } else if (node.as<op::Sort>()) {
-      launcher_.write_sort(node, to);
+      launcher_.write_sort(node, positions_read(node), to);
     } else {
       write_unless_kept(node.result(), to, {});
     }
@@ -152,6 +153,29 @@ class Lowering {
     const auto kept = kept_.find(value);
     if (kept == kept_.end() || kept->second != to || program.steps.size() == steps) return;
     std::get<plan::Launch>(program.steps.back().action).tiles *= 1 - min(program.state_room, 1);
+  }
+
+  /// How many of the first positions in each row of a sort are read.
+  Dim positions_read(const Node& sort) const {
+    const Dim count = sort.result().dim(-1);
+    const Uses uses(graph_);
+    if (uses.is_output(sort.result())) return count;
+    Dim most = 0;
+    for (const Node* user : uses.users(sort.result())) {
+      const auto* slice = user->as<op::Slice>();
+      if (slice == nullptr || slice->starts.back() != 0 || slice->steps.back() != 1) return count;
+      most = max(most, user->result().dim(-1));
+    }
+    // Any other size might get its value only after the sort.
+    const auto is_bound = [&](const Dim& symbol) {
+      return count.depends_on(symbol) || module_.program.is_known_at_entry(symbol) ||
+             std::any_of(graph_.nodes().begin(), graph_.nodes().begin() + sort.id,
+                         [&](const auto& node) {
+                           const auto* bind = node->template as<op::Bind>();
+                           return bind != nullptr && bind->symbol == symbol;
+                         });
+    };
+    return std::ranges::all_of(most.symbols(), is_bound) ? min(most, count) : count;
   }
 
   void lower_guard(const Node& node, const op::Guard& guard) {
