@@ -23,7 +23,7 @@ Graph optimize(const Graph& graph, const OptimizeOptions& options) {
   accept("unify_dims", unify_dims(graph));
   accept("raise_formulas", raise_formulas(current));
   accept("raise_attention", raise_attention(current));
-  accept("split_group_norm", split_group_norm(current));
+  accept("split_group_norm", split_group_norm(current, options.keeps_composite));
   accept("inline_composites", inline_composites(current, options.keeps_composite));
   accept("sink_transposes", sink_transposes(current));
   accept("fold_padding", fold_padding(current));

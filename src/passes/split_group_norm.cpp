@@ -8,7 +8,25 @@
 namespace hardtack {
 namespace {
 
-Value split_axes(Rewriter& r, const Node& root) {
+/// The sum over each group of `x` [n, channels, space...], for each channel of that group.
+Value group_sums(Builder& b, Value x, const Dim& groups) {
+  Axes space(x.rank() - 2);
+  std::iota(space.begin(), space.end(), 2);
+  const Value sums = b.reduce(ScalarOp::add, x, space);
+  const Shape grouped = {x.dim(0), groups, floor_div(x.dim(1), groups)};
+  const Value totals = b.reduce(ScalarOp::add, b.reshape(sums, grouped), {2});
+  return b.reshape(b.broadcast_to(totals, grouped), sums.shape());
+}
+
+Value normalize_by_channel(Builder& b, Value x, const Dim& groups, const Dim& members,
+                           double epsilon) {
+  const Value count = b.cast(b.symbolic(members), x.dtype());
+  const Value centred = b.sub(x, b.div(group_sums(b, x, groups), count));
+  const Value variance = b.div(group_sums(b, b.mul(centred, centred), groups), count);
+  return b.div(centred, b.apply(ScalarOp::sqrt, {b.add(variance, b.like(x, epsilon))}));
+}
+
+Value split_axes(Rewriter& r, const Node& root, const std::function<bool(const Node&)>& keeps) {
   if (!root.as<op::Reshape>()) return {};
   Match m(r, root);
   // It is exported as an instance norm with a bias of zeros.
@@ -28,18 +46,24 @@ Value split_axes(Rewriter& r, const Node& root) {
   const Dim channels = floor_div(x.dim(1), groups);
   if (joined.dim(0) != x.dim(0) || channels * groups != x.dim(1) || !m.commit()) return {};
 
+  Builder& b = r.builder();
+  const double epsilon = std::get<double>(composite->attributes.at("epsilon"));
+  if (!keeps || !keeps(*normal.node))
+    return normalize_by_channel(b, r[x], groups, joined.dim(2), epsilon);
+
   Shape split = x.shape();
   split[1] = channels;
   split.insert(split.begin() + 1, groups);
   Axes axes(split.size() - 2);
   std::iota(axes.begin(), axes.end(), 2);
-  Builder& b = r.builder();
-  const double epsilon = std::get<double>(composite->attributes.at("epsilon"));
   return b.reshape(normalize(b, b.reshape(r[x], split), axes, epsilon), x.shape());
 }
 
 }  // namespace
 
-Graph split_group_norm(const Graph& graph) { return rewrite_values(graph, split_axes); }
+Graph split_group_norm(const Graph& graph, const std::function<bool(const Node&)>& keeps) {
+  return rewrite_values(graph,
+                        [&](Rewriter& r, const Node& node) { return split_axes(r, node, keeps); });
+}
 
 }  // namespace hardtack
