@@ -100,10 +100,12 @@ def test_refusal(evaluate, name):
     assert phrase in evaluate(model, status=2)
 
 
-@pytest.mark.parametrize(("votes", "steps"), [(in_turn, 2), (all_three, 3)])
-def test_trees_are_walked_in_one_kernel_and_once(hardtack, tmp_path, votes, steps):
-    """One more kernel gathers the features. Leaves that have several votes are added apart."""
-    trees = forest("target", 30, 6, votes, modes=["BRANCH_LT"])
+@pytest.mark.parametrize(
+    ("count", "votes", "steps"), [(30, all_three, 2), (15, in_turn, 2), (5, all_three, 3)]
+)
+def test_trees_are_walked_in_one_kernel_and_once(hardtack, tmp_path, count, votes, steps):
+    """One more kernel gathers the features. In a few trees, several votes are added apart."""
+    trees = forest("target", count, 6, votes, modes=["BRANCH_LT"])
     node = ml_node("TreeEnsembleRegressor", ["x"], ["y"], n_targets=3, **trees)
     onnx.save(make_model([node], ["y"]), tmp_path / "m.onnx")
     assert (

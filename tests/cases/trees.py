@@ -153,6 +153,7 @@ CASES = [
             regressor(x := features(), 40, 5, first, 1, base_values=[0.5]),
             regressor(x, 30, 14, first, 1, aggregate_function="AVERAGE"),
             regressor(x, 3, 0, first, 1),
+            regressor(x, 400, 3, in_turn, 3),
             regressor(x, 3, 3, some, 3, aggregate_function="MIN"),
             regressor(x, 7, 3, in_turn, 4, aggregate_function="MAX"),
             regressor(x, 2, 3, some, 3, post_transform="SOFTMAX_ZERO"),

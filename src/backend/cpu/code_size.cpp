@@ -26,16 +26,17 @@ std::vector<SharedCode> shared_code_of(const Functions& functions) {
       {{"ht_conv_compact"}, 540, 330},
       {{"ht_conv_depthwise_compact"}, 600, 130},
       {{"ht_matmul_widening"}, 1500, 200},
+      {{"ht_forest"}, 300, 60},
       {{"ht_attention"}, 3000, 600},
-      {{"ht_vexp", "ht_exp_f32", "ht_expm1_f32"}, 200},
+      {{"ht_vexp", "ht_vpow", "ht_exp_f32", "ht_expm1_f32"}, 200},
       {{"ht_vlog", "ht_log_f32", "ht_log1p_f32"}, 300},
       {{"ht_vsigmoid", "ht_sigmoid_f32"}, 200},
       {{"ht_vgate"}, 160},
       {{"ht_vtanh", "ht_tanh_f32"}, 200},
       {{"ht_verf", "ht_erf_f32"}, 220},
       {{"ht_vgelu", "ht_gelu_f32"}, 300},
-      {{"ht_sin_f32", "ht_cos_f32"}, 700},
-      {{"double", "ht_pow_f32", "ht_rem_f32"}, 3000, 100},  // Arithmetic in software.
+      {{"ht_vsin", "ht_vcos", "ht_sin_f32", "ht_cos_f32"}, 700},
+      {{"double", "ht_vpow", "ht_pow_f32", "ht_rem_f32"}, 3000, 100},  // Arithmetic in software.
   };
   const auto is_mentioned = [&](std::string_view name) {
     return std::ranges::any_of(functions.all(), [&](const Function& function) {

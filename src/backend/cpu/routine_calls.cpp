@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/cpu/routines/forest.h"
 #include "backend/cpu/routines/integer.h"
 #include "backend/cpu/weight_words.h"
 #include "kernel/index_map.h"
@@ -122,6 +123,14 @@ class CallPlanner {
     return std::move(call_);
   }
 
+  RoutineCall plan_forest() && {
+    start(1);
+    for (const Value operand : node_.operands)
+      call_.operands.push_back({launcher_.dense(operand), 0});
+    call_.routine = choose_forest(node_, target_);
+    return std::move(call_);
+  }
+
  private:
   struct Strided {
     Address start;
@@ -212,7 +221,9 @@ class CallPlanner {
 
 }  // namespace
 
-bool keeps_composite(const Node& node) { return is_attention(node) || kernel::is_exact_gelu(node); }
+bool keeps_composite(const Node& node) {
+  return is_attention(node) || is_large_forest(node) || kernel::is_exact_gelu(node);
+}
 
 bool has_routine(const Node& node, const Constants& constants) {
   if (const auto* conv = node.as<op::Conv>()) {
@@ -220,7 +231,8 @@ bool has_routine(const Node& node, const Constants& constants) {
     return is_planar && (is_all_f32(node) || multiplies_bytes(node)) &&
            constants.is_packable(node.operands[1]);
   }
-  if (!node.as<op::MatMul>()) return is_attention(node) || layout_of_widening_matmul(node);
+  if (!node.as<op::MatMul>())
+    return is_attention(node) || is_large_forest(node) || layout_of_widening_matmul(node);
   return has_matmul_routine(node, packed_weights(node, constants).has_value());
 }
 
@@ -244,7 +256,7 @@ std::optional<Value> packed_weights(const Node& node, const Constants& constants
 }
 
 bool reads_in_place(const Node& node, Value operand, const Constants& constants) {
-  if (operand.rank() < 2) return false;
+  if (operand.rank() < 2 || is_large_forest(node)) return false;
   const Value source = constants.under_views(operand);
   const Index index = kernel::fresh_index(operand.shape());
   Index inner = index;
@@ -265,6 +277,7 @@ RoutineCall plan_call(const Node& node, const Target& target, lowering::Launcher
   if (node.as<op::Conv>()) return std::move(planner).plan_conv();
   if (const auto layout = layout_of_widening_matmul(node))
     return std::move(planner).plan_widening_matmul(*layout);
+  if (is_large_forest(node)) return std::move(planner).plan_forest();
   return std::move(planner).plan_attention();
 }
 
