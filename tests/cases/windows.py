@@ -54,6 +54,11 @@ CASES = [
     ),
     Case("conv_many_channels", [conv(floats(1, 32, 14, 13, low=-1, high=1), 32, 32, 3, 3)]),
     Case(
+        "conv_long_lines",
+        [conv(conv(floats("n", 2, "w"), 32, 2, 1), 32, 32, 7, dilations=[3], pads=[9, 9])],
+        sizes=[{"n": 1, "w": 1}, {"n": 2, "w": 77}],
+    ),
+    Case(
         "conv_depthwise",
         [
             conv(x := floats(2, 19, 9, 8), 19, 1, 3, 3, group=19, pads=[1, 1, 1, 1]),
@@ -128,6 +133,15 @@ CASES = [
         "transposed_dynamic",
         [deconv(floats("n", 3, "h", "w"), 3, 2, 4, 4, strides=[2, 2], pads=[1, 1, 1, 1])],
         sizes=IMAGES,
+    ),
+    Case(
+        "transposed_many_channels",
+        [
+            deconv(x := floats("n", 96, 4, 5), 96, 9, 4, 4, strides=[2, 2], pads=[1, 1, 1, 1]),
+            deconv(x, 96, 1, 3, 4, strides=[2, 3], pads=[0, 2, 1, 0], output_padding=[1, 2]),
+            deconv(floats("n", 96, "w"), 96, 16, 3, strides=[2], pads=[1, 1], output_padding=[1]),
+        ],
+        sizes=[{"n": 1, "w": 1}, {"n": 2, "w": 9}],
     ),
     Case("pool", pools(floats(2, 19, 8, 9), kernel_shape=[2, 2], strides=[2, 2])),
     Case(

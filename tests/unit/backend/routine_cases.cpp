@@ -331,6 +331,7 @@ std::vector<RoutineCall> conv_calls(const Target& target) {
   const std::string direct = "ht_conv_direct";
   const std::string depthwise = "ht_conv_depthwise";
   const std::string winograd = "ht_conv_winograd";
+  const std::string lines = "ht_conv_lines";
   const Window point = {1, 1, 1, 0};
   const Window same = {3, 1, 1, 1};
   const Window halving = {3, 2, 1, 1};
@@ -367,6 +368,11 @@ std::vector<RoutineCall> conv_calls(const Target& target) {
       {"depthwise cropping", depthwise, 1, 2, 13, 9, 9, {2, 1, 1, 4}, {3, 1, 1, -1}, 9},
       {"depthwise small", depthwise, 2, 2, 1, 16, 16, same, same, 16, false, 56},
       {"one channel", depthwise, 1, 5, 21, 1, 1, same, same, 1, true, 4},
+      {"F(4, 2), strided", lines, 2, 1, 203, 19, 48, point, {8, 4, 1, 2}},
+      {"F(4, 3), dilated", lines, 1, 13, 22, 16, 32, {3, 1, 2, 2}, {3, 1, 3, 3}},
+      {"F(4, 4), in pieces", lines, 2, 1, 131, 11, 75, point, {7, 1, 2, 6}},
+      {"F(4, 5), down", lines, 2, 39, 3, 9, 30, {5, 1, 1, -1}, point},
+      {"lines small", lines, 3, 1, 2, 17, 33, {5, 1, 1, 2}, {5, 1, 1, 2}, 1, false, 56},
       {"F(2x2)", winograd, 1, 7, 7, 72, 85, same},
       {"Winograd unpadded", winograd, 2, 18, 14, 16, 16, {3, 1, 1, 0}},
       {"Winograd padding", winograd, 1, 20, 9, 24, 24, {3, 1, 1, -1}, {3, 1, 1, 4}},

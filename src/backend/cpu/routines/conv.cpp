@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "backend/cpu/routines/compact.h"
+#include "backend/cpu/routines/conv_lines.h"
 #include "backend/cpu/routines/packing.h"
 #include "backend/cpu/routines/routine.h"
 #include "backend/cpu/routines/tiling.h"
@@ -281,6 +282,7 @@ std::optional<Routine> choose_conv(const ConvProblem& problem, const Target& tar
     return channels_adjacent ? std::optional(winograd(problem, *side, target)) : std::nullopt;
   }
   if (const auto stride = pointwise_stride(problem)) return pointwise(problem, *stride, target);
+  if (std::optional<Routine> lines = choose_conv_lines(problem, target)) return lines;
   return direct(problem, target);
 }
 
