@@ -103,3 +103,17 @@ def test_a_tied_table_is_stored_once_and_as_it_is(hardtack, tmp_path, table, byt
     hardtack("build", "m.onnx", "--emit=source", cwd=tmp_path)
     (model,) = json.loads((tmp_path / "dist/host/manifest.json").read_text())["models"]
     assert 1 <= model["weights_bytes"] / (512 * 256 * bytes_per_weight) < 1.1
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16, np.int8])
+def test_a_table_and_a_copy_of_its_transpose_are_stored_once(hardtack, tmp_path, dtype):
+    table = np.random.default_rng(0).integers(-128, 128, (515, 131)).astype(dtype)
+
+    def widen(x):
+        return op.DequantizeLinear(x, 0.001) if dtype == np.int8 else op.Cast(x, to=FLOAT)
+
+    rows = widen(op.Gather(table, given([514, 0, 17])))
+    case = Case("copied", [rows, op.MatMul(given(np.eye(1, 131, 7, "f")), widen(table.T.copy()))])
+    check_case(hardtack, case, tmp_path, [])
+    report = json.loads(hardtack("inspect", "model.onnx", "--json", cwd=tmp_path).stdout)
+    assert report["weights_bytes"] < 1.1 * table.nbytes

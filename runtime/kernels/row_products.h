@@ -5,8 +5,8 @@
 
 #include "kernels/tile.h"
 
-/* How many rows ahead to fetch. */
-#define HT_ROW_LEAD 8
+/* Memory serves several streams faster than one. */
+#define HT_ROW_STREAMS 4
 
 HT_TARGET_BEGIN
 
@@ -15,7 +15,6 @@ typedef struct {
   ht_index count, length, stride;
 } ht_rows;
 
-/* The row need not exist. */
 HT_INLINE void ht_prefetch_row(ht_rows m, ht_index row) {
   const ht_index bytes = sizeof(float);
   for (ht_index at = 0; at < m.length * bytes; at += HT_CACHE_LINE) {
@@ -23,21 +22,26 @@ HT_INLINE void ht_prefetch_row(ht_rows m, ht_index row) {
   }
 }
 
-/* Stores the dot product of x with each row. It fetches the rows of `next` meanwhile, since memory
- * serves two streams faster than one. */
+HT_INLINE float ht_dot(const float* x, const float* y, ht_index length) {
+  const ht_index rest = length % HT_LANES, whole = length - rest;
+  ht_vec sum = ht_vsplat(0);
+  for (ht_index k = 0; k < whole; k += HT_LANES) {
+    sum = ht_vfma(ht_vload(x + k), ht_vload(y + k), sum);
+  }
+  if (rest > 0) sum = ht_vfma(ht_vload_n(x + whole, rest), ht_vload_n(y + whole, rest), sum);
+  return ht_vreduce_add(sum);
+}
+
+/* Stores the dot product of x with each row, and fetches the rows of `next` meanwhile. */
 HT_INLINE void ht_dot_with_rows(float* products, const float* x, ht_rows m, ht_rows next) {
-  const ht_index rest = m.length % HT_LANES, whole = m.length - rest;
+  const ht_index turns = ht_ceil_div(m.count, HT_ROW_STREAMS);
   HT_NO_UNROLL
-  for (ht_index i = 0; i < m.count; ++i) {
-    const float* row = m.data + i * m.stride;
-    ht_vec sum = ht_vsplat(0);
-    ht_prefetch_row(m, i + HT_ROW_LEAD);
-    ht_prefetch_row(next, i);
-    for (ht_index k = 0; k < whole; k += HT_LANES) {
-      sum = ht_vfma(ht_vload(x + k), ht_vload(row + k), sum);
+  for (ht_index turn = 0; turn < turns; ++turn) {
+    HT_NO_UNROLL
+    for (ht_index i = turn; i < m.count; i += turns) {
+      ht_prefetch_row(next, i);
+      products[i] = ht_dot(x, m.data + i * m.stride, m.length);
     }
-    if (rest > 0) sum = ht_vfma(ht_vload_n(x + whole, rest), ht_vload_n(row + whole, rest), sum);
-    products[i] = ht_vreduce_add(sum);
   }
 }
 

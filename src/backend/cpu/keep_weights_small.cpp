@@ -5,6 +5,7 @@
 
 #include "backend/cpu/routines/compact.h"
 #include "backend/cpu/routines/tiling.h"
+#include "backend/cpu/tie_tables.h"
 #include "backend/cpu/unfold_convolutions.h"
 #include "backend/cpu/weight_words.h"
 #include "eval/evaluate.h"
@@ -160,12 +161,32 @@ bool is_worthwhile(const WordLayout& layout) {
   return 4 * words <= 3 * floats;
 }
 
+/// Rows of a tied table that are widened only once they are gathered come from the product's words.
+Value gather_unwidened(Rewriter& r, const Node& gather) {
+  const Value table = gather.operands[0];
+  const DType dtype = table.dtype();
+  if (!is_tied_table(r, table) || (dtype != DType::i8 && dtype != DType::f16)) return {};
+  const WordLayout layout{.format = dtype == DType::i8 ? WeightFormat::i8 : WeightFormat::f16,
+                          .depth = table.dim(1).value(),
+                          .columns = table.dim(0).value()};
+  if (layout.depth * layout.columns < least_weights) return {};
+  Builder& b = r.builder();
+  Value matrix = b.transpose(r[table], {1, 0});
+  if (dtype == DType::i8) matrix = b.bitcast(matrix, DType::u8);
+  const Value words = pack_words(b, matrix, layout);
+  return gather_stored_columns(b, words, layout, r[gather.operands[1]]);
+}
+
 class Packer {
  public:
   Value rewrite_node(Rewriter& r, const Node& node) {
     if (dequantizes_weights(node))
       return r.inline_body(*node.as<op::Composite>()->body, r[node.operands])[0];
-    if (node.results[0].dtype != DType::f32) return {};
+    const auto* gather = node.as<op::Gather>();
+    const bool gathers_rows =
+        gather != nullptr && gather->axis == 0 && node.operands[0].rank() == 2;
+    if (node.results[0].dtype != DType::f32)
+      return gathers_rows ? gather_unwidened(r, node) : Value{};
     if (node.as<op::MatMul>() && node.operands[0].dtype() == DType::f32) {
       const Value operand = node.operands[1];
       const Value weights = without_broadcast(operand);
@@ -175,8 +196,7 @@ class Packer {
       const auto matrix = is_one_matrix ? pack(r, {weights, false}) : std::nullopt;
       if (matrix) return widening_matmul(r.builder(), r[node.operands[0]], *matrix);
     }
-    const auto* gather = node.as<op::Gather>();
-    if (gather != nullptr && gather->axis == 0 && node.operands[0].rank() == 2) {
+    if (gathers_rows) {
       if (const auto matrix = pack(r, {node.operands[0], true}))
         return gather_columns(r.builder(), *matrix, r[node.operands[1]]);
     }
@@ -214,9 +234,10 @@ class Packer {
     if (!is_worthwhile(layout)) return std::nullopt;
 
     Builder& b = r.builder();
-    Value bytes = b.bitcast(b.cast(r[operands[0]], is_signed ? DType::i8 : DType::u8), DType::u8);
+    const Value integers = matrix.view_of(b, r[operands[0]]);
+    Value bytes = b.bitcast(b.cast(integers, is_signed ? DType::i8 : DType::u8), DType::u8);
     if (!is_signed) bytes = b.apply(ScalarOp::bit_xor, {bytes, b.like(bytes, middle)});
-    WordMatrix result{layout, {pack_words(b, matrix.view_of(b, bytes), layout)}};
+    WordMatrix result{layout, {pack_words(b, bytes, layout)}};
     result.parts.push_back(shared_constant(b, scales->packed(layout, 0)));
     if (layout.has_zero_points) result.parts.push_back(shared_constant(b, offsets));
     return result;
@@ -261,8 +282,9 @@ bool dequantizes_weights(const Node& node) {
 }
 
 Graph keep_weights_small(const Graph& graph, const Target& target) {
-  const Graph unfolded = rewrite_values(
-      graph, [&](Rewriter& r, const Node& node) { return unfold_if_small(r, node, target); });
+  const Graph unfolded = rewrite_values(tie_tables(graph), [&](Rewriter& r, const Node& node) {
+    return unfold_if_small(r, node, target);
+  });
   Packer packer;
   return rewrite_values(
       unfolded, [&](Rewriter& r, const Node& node) { return packer.rewrite_node(r, node); });

@@ -22,24 +22,28 @@ Value places(Builder& b, Value columns, Value steps, std::int64_t groups, std::i
   return b.add(b.unsqueeze(starts, {columns.rank()}), spread(steps, group, panel_width * group, 1));
 }
 
-Value gather_steps(Builder& b, const WordMatrix& matrix, Value columns) {
-  const WordLayout& layout = matrix.layout;
+Value clamped(Builder& b, Value indices, const WordLayout& layout) {
+  return clip(b, indices, b.symbolic(0), b.symbolic(layout.columns - 1));
+}
+
+}  // namespace
+
+Value gather_stored_columns(Builder& b, Value words, const WordLayout& layout, Value indices) {
+  const Value columns = clamped(b, indices, layout);
   const Value steps = b.iota(layout.depth);
   if (layout.format != WeightFormat::i4) {
     const Value at = places(b, columns, steps, layout.words(), layout.word_steps());
-    const Value picked = b.gather(matrix.parts[0], at, 0);
+    const Value picked = b.gather(words, at, 0);
     return layout.has_scales() ? b.bitcast(picked, DType::i8) : picked;
   }
   const Value at =
       places(b, columns, b.div(steps, b.symbolic(2)), layout.words(), layout.word_steps() / 2);
-  const Value pairs = b.bitcast(b.gather(matrix.parts[0], at, 0), DType::i8);
+  const Value pairs = b.bitcast(b.gather(words, at, 0), DType::i8);
   const Value is_high = b.apply(ScalarOp::bit_and, {steps, b.symbolic(1)});
   const Value lift = b.cast(b.mul(b.sub(b.symbolic(1), is_high), b.symbolic(4)), DType::i8);
   return b.apply(ScalarOp::shift_right,
                  {b.apply(ScalarOp::shift_left, {pairs, lift}), b.like(pairs, 4)});
 }
-
-}  // namespace
 
 Value pack_words(Builder& b, Value matrix, const WordLayout& layout) {
   const Shape padded = {layout.words() * layout.word_steps(), layout.panels() * panel_width};
@@ -58,12 +62,11 @@ Value pack_words(Builder& b, Value matrix, const WordLayout& layout) {
 
 Value gather_columns(Builder& b, const WordMatrix& matrix, Value indices) {
   const WordLayout& layout = matrix.layout;
-  const Value columns = clip(b, indices, b.symbolic(0), b.symbolic(layout.columns - 1));
-  Value result = b.cast(gather_steps(b, matrix, columns), DType::f32);
+  Value result = b.cast(gather_stored_columns(b, matrix.parts[0], layout, indices), DType::f32);
   if (!layout.has_scales()) return result;
   const Value blocks =
       b.div(b.iota(layout.blocks() == 1 ? 1 : layout.depth), b.symbolic(layout.block));
-  const Value at = places(b, columns, blocks, layout.blocks(), 1);
+  const Value at = places(b, clamped(b, indices, layout), blocks, layout.blocks(), 1);
   if (layout.has_zero_points) result = b.sub(result, b.gather(matrix.parts[2], at, 0));
   return b.mul(result, b.gather(matrix.parts[1], at, 0));
 }

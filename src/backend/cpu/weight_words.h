@@ -18,7 +18,11 @@ struct WordMatrix {
 /// The words of a matrix [depth, columns]. Integers come as bytes, in two's complement.
 Value pack_words(Builder& b, Value matrix, const WordLayout& layout);
 
-/// The f32 columns that i64 indices name, as [indices..., depth]. Indices are clamped.
+/// The columns that i64 indices name, as [indices..., depth], in the type that they are stored in:
+/// integers are i8. Indices are clamped.
+Value gather_stored_columns(Builder& b, Value words, const WordLayout& layout, Value indices);
+
+/// The same, widened to f32.
 Value gather_columns(Builder& b, const WordMatrix& matrix, Value indices);
 
 /// a [batch..., rows, depth] times the matrix, as a composite whose operands are `a` and the parts.
