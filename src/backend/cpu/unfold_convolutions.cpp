@@ -1,12 +1,14 @@
 #include "backend/cpu/unfold_convolutions.h"
 
+#include <algorithm>
+
 #include "backend/cpu/routine_calls.h"
 #include "passes/rewrite.h"
 
 namespace hardtack::cpu {
 namespace {
 
-/// [n, space..., c] becomes [n, result space..., window..., c].
+/// [n, space..., c] becomes the elements of [n, result space..., window..., c].
 Value windows_of(Builder& b, Value x, const std::vector<Window>& windows, const Shape& result) {
   const int space = static_cast<int>(windows.size());
   Shape before(x.rank(), 0);
@@ -18,24 +20,27 @@ Value windows_of(Builder& b, Value x, const std::vector<Window>& windows, const 
     after[axis] = max(reach - window.padding - x.dim(axis), 0);
   }
   x = b.pad(x, before, after, b.like(x, 0));
-  for (int axis = space; axis >= 1; --axis) {
+  const auto first = [&](int axis) { return before[axis] - windows[axis - 1].padding; };
+  if (std::ranges::all_of(windows, [](const Window& window) { return window.size == 1; })) {
+    for (int axis = 1; axis <= space; ++axis)
+      x = b.slice(x, axis, first(axis), result[axis], windows[axis - 1].stride);
+    return x;
+  }
+  // One gather of whole pixels, in the order that the product reads them, copies vectors.
+  Value pixels = b.symbolic(0);
+  Dim pixel_count = 1;
+  for (int axis = 1; axis <= space; ++axis) {
     const Window& window = windows[axis - 1];
-    if (window.size == 1) {
-      x = b.unsqueeze(b.slice(x, axis, before[axis] - window.padding, result[axis], window.stride),
-                      {axis + 1});
-      continue;
-    }
-    const Shape cells = {result[axis], window.size};
-    const Value starts = b.mul(b.iota(cells, 0), b.symbolic(window.stride));
-    const Value offsets = b.mul(b.iota(cells, 1), b.symbolic(window.dilation));
-    x = b.gather(x, b.add(b.add(starts, offsets), b.symbolic(before[axis] - window.padding)), axis);
+    Shape cells(2 * windows.size(), 1);
+    cells[axis - 1] = result[axis];
+    cells[space + axis - 1] = window.size;
+    const Value starts = b.mul(b.iota(cells, axis - 1), b.symbolic(window.stride));
+    const Value offsets = b.mul(b.iota(cells, space + axis - 1), b.symbolic(window.dilation));
+    const Value places = b.add(b.add(starts, offsets), b.symbolic(first(axis)));
+    pixels = b.add(b.mul(pixels, b.symbolic(x.dim(axis))), places);
+    pixel_count *= x.dim(axis);
   }
-  Axes order = {0};
-  for (const int first : {1, 2}) {
-    for (int axis = 0; axis < space; ++axis) order.push_back(first + 2 * axis);
-  }
-  order.push_back(x.rank() - 1);
-  return b.transpose(x, order);
+  return b.gather(b.reshape(x, {x.dim(0), pixel_count, x.dim(-1)}), pixels, 1);
 }
 
 Value unfold(Rewriter& rewriter, const Node& node) {
