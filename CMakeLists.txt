@@ -76,6 +76,9 @@ set_source_files_properties(src/toolchain/sbpf/meter/meter.cpp src/toolchain/sbp
                             PROPERTIES COMPILE_OPTIONS -O2)
 # So is the hash, through which every byte of every build passes.
 set_source_files_properties(src/support/sha256.cpp PROPERTIES COMPILE_OPTIONS -O2)
+# So is calibration, which goes over every weight, and every value of every sample.
+set_source_files_properties(src/passes/quantize/weights.cpp src/passes/quantize/ranges.cpp
+                            src/run/calibrate/distance.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 add_executable(hardtack src/cli/main.cpp)
 target_link_libraries(hardtack PRIVATE hardtack_cli)

@@ -150,7 +150,7 @@ def test_a_profile_leaves_the_bundle_as_it_is(model_compiler):
         (["-model-input=x,int8q,0.5,0,[1,4]"], "as float32"),
         (["-model-input=x,float,[1,5]"], "fixes at 4"),
         (["-model-input=x,float,1,4"], "brackets"),
-        (["-model-input=x,float,[1,4]", "-precision=int8"], "no precision int8"),
+        (["-model-input=x,float,[1,4]", "-precision=int12"], "no precision int12"),
     ],
 )
 def test_refusals(model_compiler, tmp_path, flags, message):

@@ -172,7 +172,7 @@ def test_a_run_that_is_larger_than_an_account_is_refused(hardtack):
         ("-t solana --precision int5", "no precision called 'int5'"),
         ("-t solana --weights accounts:0", "--weights cannot be 'accounts:0'"),
         ("-t solana --cc gcc", "gcc is not Clang 17 or later"),
-        ("-t solana,pi4 --precision int8", "for pi4, --precision takes: f32"),
+        ("-t solana,pi4 --precision int12", "for pi4, --precision takes: f32"),
         ("--weights accounts", "host has no accounts"),
     ],
 )

@@ -8,7 +8,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, overload
 
@@ -40,6 +40,8 @@ class Built:
     folder: Path
     files: tuple[Path, ...]
     from_cache: bool
+    accuracy: dict[str, Any] | None = field(default=None, compare=False)
+    """Of a reduced precision on a CPU, as in the manifest."""
 
     def load(self, *, threads: int = 1) -> Model:
         return load(self.folder, self.name, threads=threads)
@@ -88,6 +90,7 @@ class _Job:
         options = self._options()
         if not is_as_given:
             options["cc"] = options["precision"] = options["weights"] = None
+            options["calibrate"] = options["keep_float"] = options["max_error"] = None
         # With "=" in front, even after no name, a path may hold anything.
         arguments = [f"{name}={source.path}" for name, source in self._sources.items()]
         for source in self._sources.values():
@@ -104,6 +107,7 @@ class _Job:
                 Path(model["folder"]),
                 tuple(Path(file["path"]) for file in model["files"]),
                 model["from_cache"],
+                model.get("accuracy"),
             )
             for model in report["models"]
         ]
@@ -111,10 +115,14 @@ class _Job:
     def compile(self, threads: int = 1, is_as_given: bool = True) -> dict[str, Model]:
         """A library that is loaded outlives its file."""
         flags = [("--emit", "shared"), ("--output", str(self._folder))]
+        is_reduced = is_as_given and self._options().get("precision") not in (None, "f32")
+        if is_reduced and self.has_checks:
+            self.compile(is_as_given=False)  # Only in f32 can it be held to eager PyTorch.
+            flags[1] = ("--output", str(self._folder / "reduced"))
         models = {}
         for (key, source), built in zip(self._sources.items(), self.build(flags, is_as_given)):
             models[key] = built.load(threads=threads)
-            if source.check:
+            if source.check and not is_reduced:
                 source.check(models[key])
         return models
 
@@ -203,7 +211,8 @@ def build(
         flags += [("--bundle-api", bundle_api)]
     with _job(model, name, example_inputs, options) as job:
         if job.has_checks:
-            job.compile(is_as_given=targets == ["host"])  # Options may suit only the target.
+            # Options may suit only the target.
+            job.compile(is_as_given=targets == ["host"] and not options.get("precision"))
         return job.build(flags)
 
 

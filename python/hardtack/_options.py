@@ -42,7 +42,11 @@ class ModelOptions(TypedDict, total=False):
     chain: bool | None
     """Joins a list of models end to end."""
     precision: str | int | None
-    """f32, or for Solana also int8, int12 or int16."""
+    """f32, f16, int8 or int4; for Solana f32, int8, int12 or int16."""
+    calibrate: StrPath | Mapping[str, Any] | Iterable[Any] | None
+    """A path, or samples: each a path, a dict of arrays by input, or the array of the one input."""
+    keep_float: str | Sequence[str] | None
+    max_error: float | None
     weights: str | None
     cc: StrPath | Sequence[str] | None
     tolerance: float | None
@@ -97,6 +101,15 @@ def _numbers(values: Any) -> str:
     return ",".join(repr(float(value)) for value in np.ravel(values))
 
 
+def _array_for_file(value: object) -> Any:
+    array = view_of(value)
+    if array is None:
+        array = np.asarray(value)
+    if array.dtype.type.__module__ == "ml_dtypes":  # as the command reads these from files
+        array = array.astype(np.float32) if array.itemsize == 2 else array.view("V1")
+    return array
+
+
 def _fixed_value(value: object, folder: Path) -> str:
     """Numbers are laid out to suit the input, as on the command line. An array keeps its shape."""
     if isinstance(value, os.PathLike):
@@ -108,14 +121,26 @@ def _fixed_value(value: object, folder: Path) -> str:
         return ",".join(
             repr(int(each) if isinstance(each, numbers.Integral) else float(each)) for each in row
         )
-    array = view_of(value)
-    if array is None:
-        array = np.asarray(value)
-    if array.dtype.type.__module__ == "ml_dtypes":  # as the command reads these from files
-        array = array.astype(np.float32) if array.itemsize == 2 else array.view("V1")
     path = Path(tempfile.mkdtemp(dir=folder), "array.npy")
-    np.save(path, array, allow_pickle=False)
+    np.save(path, _array_for_file(value), allow_pickle=False)
     return str(path)
+
+
+def _samples(samples: Any, folder: Path) -> list[str]:
+    if isinstance(samples, (str, os.PathLike, Mapping)) or hasattr(samples, "shape"):
+        samples = [samples]
+    own = Path(tempfile.mkdtemp(dir=folder), "samples")
+    own.mkdir()
+    paths = []
+    for number, sample in enumerate(samples):
+        if isinstance(sample, (str, os.PathLike)):
+            paths.append(os.path.abspath(sample))
+        elif isinstance(sample, Mapping):
+            arrays: dict[str, Any] = {name: _array_for_file(x) for name, x in sample.items()}
+            np.savez(own / f"{number:06}.npz", **arrays)
+        else:
+            np.save(own / f"{number:06}.npy", _array_for_file(sample), allow_pickle=False)
+    return [*paths, str(own)] if not paths or any(own.iterdir()) else paths
 
 
 def _compiler(command: Any) -> str:
@@ -154,6 +179,9 @@ def option_arguments(options: ModelOptions, folder: Path) -> list[str]:
         "scale": ("--scale", _all_or_each(_numbers)),
         "model_pixels": ("--model-pixels", _all_or_each(str)),
         "precision": ("--precision", lambda name: [str(name)]),
+        "calibrate": ("--calibrate", lambda samples: _samples(samples, folder)),
+        "keep_float": ("--keep-float", one_or_many),
+        "max_error": ("--max-error", lambda share: [repr(float(share))]),
         "weights": ("--weights", lambda place: [str(place)]),
         "cc": ("--cc", lambda command: [_compiler(command)]),
     }

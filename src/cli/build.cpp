@@ -5,6 +5,7 @@
 #include "cli/model_flags.h"
 #include "cli/report/report.h"
 #include "driver/depfile.h"
+#include "run/calibrate/calibrate.h"
 
 namespace hardtack::cli {
 namespace {
@@ -16,6 +17,7 @@ constexpr std::string_view examples = R"(
   hardtack build model.onnx -t pi4,pi3-32,alpine   dist/pi4/model, and so on
   hardtack build model.onnx -t pi4 --emit wheel    a wheel for pip, which needs only NumPy
   hardtack build encoder.onnx decoder.onnx --chain   one model, in which each feeds the next
+  hardtack build model.onnx --precision int8 --calibrate samples/   quantised, with its error
   hardtack build model.onnx -t solana              the on-chain program dist/solana/model.so
   hardtack build det=a.onnx rec=b.onnx --shape det:x=1x3x640x640
   hardtack build det=a.onnx rec=b.onnx --emit shared --name ocr   both in libocr.so)";
@@ -57,6 +59,9 @@ int execute(const Arguments& arguments) {
                        .runtime_version = arguments.runtime_version,
                        .bundle = bundle});
   }
+  std::vector<Target> machines;
+  for (const BuildOptions& options : targets) machines.push_back(options.target);
+  for (ModelSource& source : sources) source = calibrated(source, machines, arguments.model.cc);
   const std::vector<Built> results = build(sources, targets, arguments.out);
   if (!arguments.depfile.empty()) write_depfile(arguments.depfile, results, sources);
   print_report(results, arguments.json);

@@ -3,6 +3,7 @@
 #include "cli/model_flags.h"
 #include "cli/report/report.h"
 #include "package/declaration.h"
+#include "run/calibrate/calibrate.h"
 
 namespace hardtack::cli {
 namespace {
@@ -28,8 +29,9 @@ int execute(const Arguments& arguments) {
     std::fputs(print_declaration(file_details(arguments.path)).c_str(), stdout);
     return 0;
   }
-  const ModelSource source = arguments.model.source(arguments.path);
+  const ModelSource given = arguments.model.source(arguments.path);
   const Target target = resolve_target(arguments.target);
+  const ModelSource source = calibrated(given, {&target, 1}, arguments.model.cc);
   if (arguments.stage.empty()) {
     print_report(inspect(source, target), arguments.json);
   } else {

@@ -8,6 +8,7 @@
 #include "driver/build.h"
 #include "driver/chain.h"
 #include "driver/pytorch.h"
+#include "run/calibrate/calibrate.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "toolchain/sbpf/program.h"
@@ -55,12 +56,40 @@ void refuse_unchained_pieces(const ModelFlags& flags) {
       .with_hint("inputs follow -i, and --chain joins several models into one; see --help");
 }
 
+/// Among several models, a value that begins with `NAME:` is for that one alone.
+std::vector<std::string> meant_for(const ModelSource& source,
+                                   const std::vector<std::string>& values,
+                                   const std::vector<ModelSource>& all) {
+  std::vector<std::string> own;
+  for (const std::string& value : values) {
+    const auto is_picked = [&](const ModelSource& each) {
+      return value.starts_with(model_name(each) + ":");
+    };
+    if (all.size() == 1 || std::ranges::none_of(all, is_picked)) {
+      own.push_back(value);
+    } else if (is_picked(source)) {
+      own.push_back(value.substr(value.find(':') + 1));
+    }
+  }
+  return own;
+}
+
 }  // namespace
 
 Flags ModelFlags::declare() {
   Flags flags = import.declare();
   flags.push_back(
-      {"--precision", "NAME", "For solana: int8, int12 (default), int16 or f32", &precision});
+      {"--precision", "NAME",
+       "f32 (default), f16, int8 or int4; for solana int12 (default), int8, int16 or f32",
+       &precision});
+  flags.push_back({"--calibrate", "FILE|DIR",
+                   "Sample inputs for a reduced precision, or the record of an earlier build",
+                   &calibrate});
+  flags.push_back(
+      {"--keep-float", "NODE,NODE", "Layers to leave in f32; * stands for any text", &keep_float});
+  flags.push_back({"--max-error", "E",
+                   "Keep layers wider until the error is at most this (default: 0.05; int4: 0.15)",
+                   &max_error});
   flags.push_back({"--weights", "accounts[:BYTES]",
                    "For solana: keep the weights out of the program", &weights});
   flags.push_back({"--cc", "COMMAND", "Compile with GCC or Clang in place of zig cc", &cc});
@@ -83,6 +112,10 @@ std::vector<ModelSource> ModelFlags::sources(std::span<const std::string> argume
   import.apply(sources);
   for (ModelSource& source : sources) {
     if (!precision.empty()) source.precision = parse_precision(precision);
+    for (const std::string& path : meant_for(source, calibrate, sources))
+      source.request.files.emplace_back(path);
+    source.request.keep_float = distinct_items(meant_for(source, keep_float, sources));
+    source.request.max_error = max_error;
     if (!weights.empty()) source.weights_account_bytes = parse_weights(weights);
   }
   std::ranges::for_each(sources, check_exported_ranges);
@@ -122,7 +155,8 @@ ModelSource ProgramFlags::source() const { return model.source(path, name); }
 
 PlacedModel ProgramFlags::build(const ModelSource& source) const {
   const Placement placement = find_placements({&target, target.empty() ? 0U : 1U}, on).front();
-  return {build_in_cache(source, {.target = placement.target, .cc = model.cc}),
+  const ModelSource ready = calibrated(source, {&placement.target, 1}, model.cc);
+  return {build_in_cache(ready, {.target = placement.target, .cc = model.cc}),
           placement.places.front()};
 }
 

@@ -1,5 +1,6 @@
 #include "cli/model_flags.h"
 #include "cli/report/report.h"
+#include "run/calibrate/calibrate.h"
 #include "run/data/input_files.h"
 #include "run/data/output_files.h"
 #include "run/data/packing.h"
@@ -58,12 +59,17 @@ RunResult run_built(const Arguments& arguments) {
                      arguments.run);
 }
 
+Model model_to_evaluate(const ModelSource& source, const ProgramFlags& program) {
+  const Target target = program.target.empty() ? host_target() : resolve_target(program.target);
+  return load_model(calibrated(source, {&target, 1}, program.model.cc), target);
+}
+
 RunResult run_model(const Arguments& arguments) {
   const ModelSource given = arguments.program.source();
   const NamedTensors inputs = read_data(arguments, inputs_of(given));
   const ModelSource source = with_ranks_from(inputs, given);
   if (arguments.evaluator) {
-    const Model model = import_model(source.path, source.import);
+    const Model model = model_to_evaluate(source, arguments.program);
     return {.outputs = evaluate_model(model, inputs, arguments.run.seed),
             .location = {.name = "the reference evaluator"}};
   }

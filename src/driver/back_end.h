@@ -23,7 +23,7 @@ struct BackEnd {
   bool has_accounts = false;              ///< Whether --weights means anything.
   std::unique_ptr<PlannedModel> (*plan)(const Model& model, const ModelSource& source,
                                         const Target& target, const StageObserver& observe);
-  /// The graph that it computes in a precision other than f32. Null if it has none.
+  /// The graph that it computes in a precision other than f32. Null if a Calibration decides that.
   Graph (*reduce)(const Model& model, Precision precision) = nullptr;
   /// Writes the files that packages are made from.
   ManifestModel (*build)(const ModelJob& job);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "driver/back_end.h"
+#include "driver/calibration.h"
 #include "import/model_path.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -17,7 +18,6 @@ constexpr std::size_t max_name_length = 200;
 
 std::unique_ptr<PlannedModel> plan(const ModelSource& source, const Model& model,
                                    const Target& target, const StageObserver& observe) {
-  check_options(source, target);
   try {
     return back_end_of(target).plan(model, source, target, observe);
   } catch (Error& error) {
@@ -51,6 +51,13 @@ void check_options(const ModelSource& source, const Target& target) {
     throw UserError("there is no precision {} for {}", to_string(*source.precision), target.name)
         .with_hint("for {}, --precision takes: {}", target.name, fmt::join(names, ", "));
   }
+  const CalibrationRequest& request = source.request;
+  if ((!request.files.empty() || !request.keep_float.empty() || request.max_error) &&
+      !needs_calibration(source, target)) {
+    throw UserError("--calibrate, --keep-float and --max-error are for reduced precision on a CPU")
+        .with_hint("{}", back_end.reduce == nullptr ? "add --precision int8"
+                                                    : target.name + " needs no samples");
+  }
   if (source.weights_account_bytes && !back_end.has_accounts) {
     throw UserError("{} has no accounts to put weights in", target.name)
         .with_hint("leave out --weights, or add -t solana");
@@ -61,8 +68,14 @@ Precision precision_of(const ModelSource& source, const Target& target) {
   return source.precision.value_or(back_end_of(target).precisions.front());
 }
 
-Model load_model(const ModelSource& source, const Target& /*target*/) {
-  return import_model(source.path, source.import);
+Model load_model(const ModelSource& source, const Target& target) {
+  check_options(source, target);
+  Model model = import_model(source.path, source.import);
+  if (needs_calibration(source, target)) {
+    HT_ASSERT(source.calibration);
+    model.graph = apply_calibration(model.graph, *source.calibration);
+  }
+  return source.probe ? source.probe->change(std::move(model)) : std::move(model);
 }
 
 CompiledModel::CompiledModel(const ModelSource& source, const Target& target,

@@ -32,7 +32,8 @@ ManifestModel build(const ModelJob& job) {
 }  // namespace
 
 const BackEnd& cpu_back_end() {
-  static constexpr Precision precisions[] = {Precision::f32};
+  static constexpr Precision precisions[] = {Precision::f32, Precision::f16, Precision::int8,
+                                             Precision::int4};
   static constexpr BackEnd back_end = {.precisions = precisions, .plan = plan, .build = build};
   return back_end;
 }

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "driver/calibration.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -46,6 +47,10 @@ void write_depfile(const fs::path& path, std::span<const Built> results,
   for (const ModelSource& source : sources) {
     for (const fs::path& file : model_files(source.path, source.import))
       read.insert(make_word(users_file(file, source)));
+    for (const fs::path& given : source.request.files) {
+      read.insert(make_word(given));  // A folder changes when a sample is added to it.
+      for (const fs::path& file : files_of_samples(given)) read.insert(make_word(file));
+    }
   }
   write_file(path, fmt::format("{}: {}\n", fmt::join(made, " "), fmt::join(read, " \\\n  ")));
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/calibration.h"
 #include "import/pixels/frames.h"
 #include "import/pixels/spelling.h"
 #include "support/files.h"
@@ -70,6 +71,8 @@ ManifestOptions describe_options(const ModelSource& source, const BuildOptions& 
   const ImportOptions& import = source.import;
   ManifestOptions options{.precision = std::string(to_string(precision_of(source, build.target))),
                           .cc = build.cc};
+  if (source.calibration && needs_calibration(source, build.target))
+    options.calibration = sha256(print_record(*source.calibration));
   if (const std::optional<std::int64_t> bytes = source.weights_account_bytes)
     options.weights = fmt::format("accounts:{}", *bytes);
   for (const auto& [input, shape] : import.shapes)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "driver/calibration.h"
 #include "driver/describe.h"
 #include "package/contents.h"
 #include "support/error.h"
@@ -153,6 +154,7 @@ CacheKey TargetBuild::key(const Group& group) const {
   for (const PackageKind& kind : group.kinds) key.add(kind.name).add(kind.stands_in_for);
   for (const HashedModel& model : group.models) {
     key.add(model.name()).add(model.digest());
+    key.add(model.source().probe ? model.source().probe->key : "");
     key.add(fingerprint(describe_options(model.source(), options_)));
   }
   return key;
@@ -168,6 +170,10 @@ const ModelFiles& TargetBuild::files_of(const HashedModel& model, const StepRepo
   files.source = model.source().path;
   files.import = &model.source().import;
   files.description.options = describe_options(model.source(), options_);
+  if (needs_calibration(model.source(), options_.target)) {
+    files.description.accuracy = model.source().calibration->accuracy;
+    write_file(files.file(record_suffix), print_record(*model.source().calibration));
+  }
   return compiled_[model.name()] = std::move(files);
 }
 
@@ -191,6 +197,10 @@ void TargetBuild::make(const Group& group, const fs::path& out, const StepReport
     const CacheFolder made = cache_.scratch();
     input.scratch = scratch.path;
     kind.make(input, made.path);
+    for (const ModelFiles& model : input.models) {
+      const fs::path record = model.file(record_suffix);
+      if (model.description.accuracy) copy_file_atomically(record, made.path / record.filename());
+    }
     // A folder holds one stand-in for each runtime, whatever its models are.
     const std::string name(kind.stands_in_for.empty() ? group.name : kind.stands_in_for);
     manifest.packages.push_back({std::string(kind.name), name, names, move_files(made.path, out),

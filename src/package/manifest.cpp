@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "package/accuracy_json.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/sha256.h"
@@ -96,6 +97,7 @@ static void to_json(Json& json, const ManifestOptions& options) {
           {"state", options.states}, {"op", options.operators}, {"cc", options.cc}};
   if (!options.chain.empty()) json["chain"] = options.chain;
   json["precision"] = options.precision;
+  if (!options.calibration.empty()) json["calibration"] = options.calibration;
   if (!options.weights.empty()) json["weights"] = options.weights;
   if (options.pixels.empty()) return;
   json["pixels"] = options.pixels;
@@ -122,6 +124,7 @@ static void from_json(const Json& json, ManifestOptions& options) {
   options.scales = json.value("scale", none);
   options.resizes = json.value("resize", none);
   options.precision = json.value("precision", "f32");
+  options.calibration = json.value("calibration", "");
   options.weights = json.value("weights", "");
   json.at("cc").get_to(options.cc);
 }
@@ -163,6 +166,54 @@ static void from_json(const Json& json, ManifestProgram& program) {
   json.at("run_rent_lamports").get_to(program.run_rent_lamports);
 }
 
+static void to_json(Json& json, const OutputError& output) {
+  json = {{"name", output.output}, {output.is_float ? "error" : "share_differing", output.error}};
+  if (const std::optional<OutputError::Channel>& channel = output.worst_channel) {
+    json["worst_channel"] = {
+        {"axis", channel->axis}, {"index", channel->index}, {"error", channel->error}};
+  }
+}
+
+static void from_json(const Json& json, OutputError& output) {
+  json.at("name").get_to(output.output);
+  output.is_float = json.contains("error");
+  json.at(output.is_float ? "error" : "share_differing").get_to(output.error);
+  if (!json.contains("worst_channel")) return;
+  const Json& channel = json.at("worst_channel");
+  output.worst_channel = {channel.at("axis").get<int>(), channel.at("index").get<std::int64_t>(),
+                          channel.at("error").get<double>()};
+}
+
+static void to_json(Json& json, const KeptLayer& layer) {
+  json["name"] = layer.name;
+  json["precision"] = layer.precision;
+  json["error_alone"] = layer.error ? Json(*layer.error) : Json();
+}
+
+static void from_json(const Json& json, KeptLayer& layer) {
+  json.at("name").get_to(layer.name);
+  json.at("precision").get_to(layer.precision);
+  if (!json.at("error_alone").is_null()) layer.error = json.at("error_alone").get<double>();
+}
+
+void to_json(Json& json, const Accuracy& accuracy) {
+  json["layers"] = accuracy.layers;
+  json["kept"] = accuracy.kept;
+  json["seeded"] = accuracy.is_seeded;
+  json["samples"] = accuracy.samples;
+  json["max_error"] = accuracy.max_error;
+  json["outputs"] = accuracy.outputs;
+}
+
+void from_json(const Json& json, Accuracy& accuracy) {
+  json.at("layers").get_to(accuracy.layers);
+  json.at("kept").get_to(accuracy.kept);
+  json.at("seeded").get_to(accuracy.is_seeded);
+  json.at("samples").get_to(accuracy.samples);
+  json.at("max_error").get_to(accuracy.max_error);
+  json.at("outputs").get_to(accuracy.outputs);
+}
+
 static void to_json(Json& json, const ManifestModel& model) {
   json["name"] = model.name;
   json["model_sha256"] = model.model_sha256;
@@ -177,6 +228,7 @@ static void to_json(Json& json, const ManifestModel& model) {
   json["workspace_bytes"] = model.workspace_bytes;
   if (model.most_workspace_bytes) json["most_workspace_bytes"] = *model.most_workspace_bytes;
   if (model.solana) json["solana"] = *model.solana;
+  if (model.accuracy) json["accuracy"] = *model.accuracy;
   json["files"] = model.files;
   json["steps"] = model.steps;
 }
@@ -198,6 +250,7 @@ static void from_json(const Json& json, ManifestModel& model) {
   if (json.contains("most_workspace_bytes"))
     model.most_workspace_bytes = json.at("most_workspace_bytes").get<std::int64_t>();
   if (json.contains("solana")) model.solana = json.at("solana").get<ManifestProgram>();
+  if (json.contains("accuracy")) model.accuracy = json.at("accuracy").get<Accuracy>();
   json.at("files").get_to(model.files);
   json.at("steps").get_to(model.steps);
 }

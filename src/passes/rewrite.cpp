@@ -6,7 +6,6 @@
 #include "ops/op_dims.h"
 
 namespace hardtack {
-namespace {
 
 std::vector<bool> find_constants(const Graph& graph) {
   std::vector<bool> constants(graph.nodes().size());
@@ -18,8 +17,6 @@ std::vector<bool> find_constants(const Graph& graph) {
   }
   return constants;
 }
-
-}  // namespace
 
 Graph rewrite(const Graph& graph, const RewriteRule& rule) {
   Builder builder;

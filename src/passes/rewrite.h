@@ -26,6 +26,9 @@ using RewriteRule = std::function<std::optional<Values>(Rewriter&, const Node&)>
 /// Replaces each body of an operation with what `transform` makes of it.
 void transform_bodies(Op& op, const std::function<Graph(const Graph&)>& transform);
 
+/// By their ids, the nodes that depend on constants alone. What is dequantised does not count.
+std::vector<bool> find_constants(const Graph& graph);
+
 /// What a rule works with.
 class Rewriter {
  public:

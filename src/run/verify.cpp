@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "driver/back_end.h"
+#include "driver/calibration.h"
 #include "driver/limits.h"
+#include "run/calibrate/calibrate.h"
 #include "run/data/input_files.h"
 #include "run/data/packing.h"
 #include "run/placement.h"
@@ -15,6 +17,7 @@
 #include "run/solana/places.h"
 #include "run/statistics.h"
 #include "run/test_data.h"
+#include "run/ties.h"
 #include "support/progress.h"
 #include "support/text.h"
 
@@ -220,21 +223,23 @@ void compare_outputs(const NamedTensors& outputs, const Trial& trial, const Tole
 struct ReducedModel {
   Model model;
   Precision precision;
+  bool rounds_as_evaluator;  ///< The target neither fuses nor reorders its float operations.
 };
 
 std::optional<ReducedModel> reduce(const ModelSource& source, const Target& target) {
   const Precision precision = precision_of(source, target);
   if (precision == Precision::f32) return std::nullopt;
-  Model model = import_model(source.path, source.import);
+  Model model = load_model(source, target);
+  if (needs_calibration(source, target)) return ReducedModel{std::move(model), precision, false};
   model.graph = back_end_of(target).reduce(model, precision);
-  return ReducedModel{std::move(model), precision};
+  return ReducedModel{std::move(model), precision, true};
 }
 
 void compare_reduced(const NamedTensors& outputs, const Trial& trial, const ReducedModel& reduced,
                      const VerifyOptions& options, Check& check) {
   Tolerance tolerance = options.tolerance;
-  const bool is_exact =
-      !tolerance.rtol && !tolerance.atol && has_exact_results(reduced.model.graph);
+  const bool is_exact = !tolerance.rtol && !tolerance.atol && reduced.rounds_as_evaluator &&
+                        has_exact_results(reduced.model.graph);
   if (is_exact) tolerance.atol = 0;
   const Trial same_precision{.reference =
                                  evaluate_model(reduced.model, trial.inputs, options.run.seed)};
@@ -305,6 +310,28 @@ std::optional<Diagnosis> diagnose(const Plan& plan, const Trial& trial, const Ch
                    .has_state = !model.states.empty()};
 }
 
+/// Checks again, with the evaluator following the compiled model at each tie: see run/ties.h.
+/// The outputs that are judged are still those of the real build, in `runner`.
+void settle_ties(const Plan& plan, const Trial& trial, Runner& runner, const BuildOptions& build,
+                 const Place& place, const VerifyOptions& options, Check& check) {
+  if (!trial.evaluated || back_end_of(build.target).reduce != nullptr) return;
+  const Model model = load_model(plan.source, build.target);
+  if (!has_roundings(model.graph)) return;
+  FollowedRun followed;
+  try {
+    const Built exposed = build_in_cache(with_roundings_exposed(plan.source), build);
+    followed = follow_roundings(
+        model, trial.inputs, place.open(exposed)->run(trial.inputs, options.run), options.run.seed);
+  } catch (const UserError& refusal) {
+    note("cannot tell whether ties explain the difference: " + printable(refusal.what()));
+    return;
+  }
+  check.ties = followed.ties;
+  check.outputs = followed.faults;
+  compare_outputs(runner.run(trial.inputs, options.run), {.reference = followed.outputs},
+                  options.tolerance, check);
+}
+
 /// `builds` has one for each plan.
 std::vector<Check> check_target(const Placement& placement, std::span<const Plan> plans,
                                 std::span<const Built> builds, const VerifyOptions& options) {
@@ -318,11 +345,15 @@ std::vector<Check> check_target(const Placement& placement, std::span<const Plan
         Check& check = checks.emplace_back(run_trial(*runner, trial, reduced, options));
         check.target = placement.target.name;
         check.location = place.location;
-        if (check.passed() || !check.failure.empty() || std::exchange(diagnosed, true)) continue;
+        if (check.passed() || !check.failure.empty()) continue;
+        const BuildOptions build{.target = placement.target, .cc = options.cc};
+        settle_ties(plans[i], trial, *runner, build, place, options, check);
+        // The search cuts the graph, which a calibration would no longer fit.
+        if (needs_calibration(plans[i].source, placement.target)) continue;
+        if (check.passed() || std::exchange(diagnosed, true)) continue;
         // The search builds other programs, and a cluster has only this one.
         if (solana::is_cluster_url(options.on)) continue;
-        check.diagnosis = diagnose(plans[i], trial, check,
-                                   {.target = placement.target, .cc = options.cc}, place, options);
+        check.diagnosis = diagnose(plans[i], trial, check, build, place, options);
       }
     }
   }
@@ -350,11 +381,14 @@ bool all_passed(const std::vector<Check>& checks) {
                      [](const Check& check) { return check.passed(); });
 }
 
-std::vector<Check> verify(const ModelSource& source, const VerifyOptions& options) {
+std::vector<Check> verify(const ModelSource& given, const VerifyOptions& options) {
   check_cluster_options(options.run.cluster, options.on);
   // A mistyped target or a missing emulator is reported before the evaluator takes its time.
   const std::vector<Placement> placements = find_placements(options.targets, options.on);
   std::ranges::for_each(placements, note_unproved_kernels);
+  std::vector<Target> machines;
+  for (const Placement& placement : placements) machines.push_back(placement.target);
+  const ModelSource source = calibrated(given, machines, options.cc);
   for (const Placement& placement : placements) check_limits(source, options, placement.target);
   const std::vector<Plan> plans = make_plans(source, options);
 

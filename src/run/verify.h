@@ -51,12 +51,14 @@ struct Check {
   std::string failure;                 ///< Why the compiled model gave no outputs, if so.
   std::optional<Diagnosis> diagnosis;  ///< Of each target's first check whose outputs differ.
   std::optional<Reduction> reduction;
+  /// If the evaluator followed the model's roundings, how many it would have done the other way.
+  std::optional<std::int64_t> ties;
   std::optional<ChainCost> cost;
 
   bool passed() const;
 };
 
-std::vector<Check> verify(const ModelSource& source, const VerifyOptions& options);
+std::vector<Check> verify(const ModelSource& given, const VerifyOptions& options);
 
 bool all_passed(const std::vector<Check>& checks);
 

@@ -8,6 +8,7 @@
 #include "cli/glow/machines.h"
 #include "driver/build.h"
 #include "driver/pytorch.h"
+#include "run/calibrate/calibrate.h"
 #include "run/signature.h"
 #include "support/files.h"
 #include "support/progress.h"
@@ -147,7 +148,8 @@ int run_model_compiler(std::span<const char* const> words) {
                            .cc = options.value("cc"),
                            .bundle = bundle_options(options)};
   const fs::path folder = required(options, "emit-bundle");
-  const Built built = build_in_cache(model_source(options), build);
+  const Built built =
+      build_in_cache(calibrated(model_source(options), {&build.target, 1}, ""), build);
   make_folders(folder);
   for (const ManifestFile& file : built.model.files) {
     copy_file_atomically(built.folder / file.path, folder / file.path);

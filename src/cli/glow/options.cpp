@@ -41,7 +41,7 @@ constexpr Option options[] = {
     {"relocation-model", "MODEL", used, "static or pic: one object suits both"},
     {"model-input", "NAME,TYPE,[D,...]", used, "The shape of an input"},
     {"onnx-define-symbol", "NAME,SIZE", used, "The size of a named dimension"},
-    {"precision", "P", used, "Not Glow's. For bpfel: f32 (the default), int8, int12 or int16"},
+    {"precision", "P", used, "Not Glow's. As hardtack's --precision (default: f32)"},
     {"cc", "COMMAND", used, "Not Glow's. Compile with GCC or Clang in place of zig cc"},
     {"verbose", "", used, "Name the target and the files"},
     {"version", "", used, "Print the version"},

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "cli/report/report.h"
+#include "package/accuracy_json.h"
 #include "run/statistics.h"
 #include "support/saturating.h"
 
@@ -51,6 +52,7 @@ Json built_json(const Built& built) {
                {"folder", built.folder.string()},
                {"from_cache", built.from_cache},
                {"files", array_of(built.model.files, file_json)}};
+  if (built.model.accuracy) json["accuracy"] = *built.model.accuracy;
   if (const std::optional<ManifestProgram>& program = built.model.solana) {
     json["transactions"] = program->transactions;
     json["compute_units"] = program->compute_units;
@@ -138,6 +140,7 @@ Json check_json(const Check& check) {
                      {"inputs", array_of(check.inputs, tensor_json)},
                      {"outputs", array_of(check.outputs, comparison_json)},
                      {"unchecked", check.unchecked},
+                     {"ties", or_null(check.ties)},
                      {"failure", text_or_null(check.failure)},
                      {"differs_from_evaluator",
                       check.diagnosis ? Json(check.diagnosis->differs_from_evaluator) : Json()},

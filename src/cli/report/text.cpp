@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "cli/report/accuracy.h"
 #include "cli/report/chain_costs.h"
 #include "cli/report/report.h"
 #include "cli/report/table.h"
@@ -127,6 +128,10 @@ std::string describe(const Check& check) {
   }
   if (!check.failure.empty()) {
     notes += fmt::format("  FAIL  {}\n", printable(check.failure));
+  }
+  if (check.ties) {
+    notes += fmt::format("  the evaluator checked every rounding, and followed the model at {}\n",
+                         counted(*check.ties, "tie"));
   }
   if (check.diagnosis) notes += describe(*check.diagnosis);
   if (check.reduction) notes += describe(*check.reduction);
@@ -308,6 +313,11 @@ std::string as_text(const std::vector<Built>& results) {
   }
   std::string text = table.text();
   for (const Built& built : results) text += describe_on_chain(built.model);
+  std::set<std::string> described;  // All CPUs share a model's calibration.
+  for (const Built& built : results) {
+    if (built.model.accuracy && described.insert(built.model.name).second)
+      text += describe_accuracy(built.model);
+  }
   return text;
 }
 
