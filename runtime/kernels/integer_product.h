@@ -89,7 +89,7 @@ HT_INLINE void ht_clear_steps(const ht_integer_product* p, void* copy, ht_index 
   for (ht_index i = 0; i < count; ++i) ht_copy_step(p, copy, k + i, 0);
 }
 
-HT_INLINE void ht_copy_window(const ht_integer_product* p, void* copy, ht_index start, ht_index top,
+HT_INLINE void ht_copy_byte_window(const ht_integer_product* p, void* copy, ht_index start, ht_index top,
                               ht_index left) {
   const ht_index span = p->size_x * p->channels;
   const int is_one_run = p->dilation_x == 1 &&
@@ -149,7 +149,7 @@ HT_INLINE void ht_copy_rows(const ht_integer_product* p, ht_integer_block block,
   ht_index start = line / p->out_height * p->image_stride + first_channel * p->a_column_stride;
   HT_NO_UNROLL
   for (ht_index row = 0; row < block.rows; ++row) {
-    ht_copy_window(p, copies + row * p->copy_bytes, start, y * p->stride_y - p->padding_y,
+    ht_copy_byte_window(p, copies + row * p->copy_bytes, start, y * p->stride_y - p->padding_y,
                    x * p->stride_x - p->padding_x);
     if (++x < p->out_width) continue;
     x = 0;
