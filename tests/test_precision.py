@@ -6,6 +6,7 @@ import hardtack as package
 import numpy as np
 import onnxruntime
 import pytest
+
 from tiny_models import save
 
 RANDOM = np.random.default_rng(0)

@@ -91,7 +91,10 @@ def test_minilm_keeps_its_embeddings(hardtack, tmp_path, precision, has_samples)
     for number, sample in enumerate(inputs[::3]):
         np.savez(tmp_path / "samples" / f"{number}.npz", **sample)
     flags = ["--calibrate", tmp_path / "samples"] if has_samples else []
-    program, oracle = build(hardtack, path, tmp_path, "--precision", precision, *flags), Oracle(path)
+    program, oracle = (
+        build(hardtack, path, tmp_path, "--precision", precision, *flags),
+        Oracle(path),
+    )
     cosines = []
     for sample in inputs[1::3] + inputs[2::3]:
         a, b = (run(sample)["last_hidden_state"][0].mean(axis=0) for run in (program, oracle))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 namespace hardtack {
 namespace {
@@ -13,6 +14,7 @@ constexpr double hopeless = 10;
 /// The worst of many channels is always well above their mean.
 constexpr double channel_allowance = 4;
 
+/// With fewer, a channel may be small by chance, which says nothing of its units.
 constexpr std::int64_t least_values_in_channel = 8;
 
 /// The values of one output in one run.
@@ -23,6 +25,8 @@ struct Pair {
 
 struct Sums {
   std::int64_t count = 0;
+  std::int64_t changes = 0;  ///< A value that repeats the one before it is no news.
+  double last = 0;
   double values = 0;
   double squares = 0;
   double error_squares = 0;
@@ -30,6 +34,7 @@ struct Sums {
   void add(double found, double expected) {
     if (!std::isfinite(expected)) return;
     ++count;
+    changes += std::exchange(last, expected) != expected ? 1 : 0;
     values += expected;
     squares += expected * expected;
     error_squares += (found - expected) * (found - expected);
@@ -82,7 +87,7 @@ std::optional<OutputError::Channel> worst_along(int axis, std::span<const Pair> 
   std::optional<OutputError::Channel> worst;
   for (std::int64_t i = 0; i < count; ++i) {
     const Sums& channel = channels[i];
-    if (channel.count < least_values_in_channel || channel.squares == 0) continue;
+    if (channel.changes < least_values_in_channel) continue;
     const double error = root_of_ratio(channel.error_squares, std::max(channel.squares, floor));
     if (!worst || error > worst->error) worst = {axis, i, error};
   }
