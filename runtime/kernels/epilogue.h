@@ -10,6 +10,11 @@
 typedef void (*ht_epilogue)(const void* args, ht_index row, ht_index column, ht_index count,
                             ht_vec value);
 
+/* Prefetches the element that lies `ahead` of `at`, if there is one, once in 16 columns. */
+#define HT_PREFETCH_AHEAD(at, ahead, column) \
+  if ((column) % 16 == 0)                    \
+  __builtin_prefetch((const void*)((uintptr_t)(at) + (uintptr_t)(ahead) * sizeof *(at)))
+
 /* The size of the block at `start`, when `total` is cut into blocks. Unlike a plain minimum, it is
  * a constant if the cut is known to be even. */
 HT_INLINE ht_index ht_block_size(ht_index start, ht_index block, ht_index total) {

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "backend/c_names.h"
+#include "kernel/index.h"
 #include "kernel/print_c.h"
 
 namespace hardtack::cpu {
@@ -103,6 +104,23 @@ void print_call(const RoutineCall& call, const Arguments& arguments, FunctionSco
   out.close();
 }
 
+/// Asks for what the epilogue will read and write at a later result, in each array whose rows it
+/// walks along.
+void print_prefetches(const RoutineCall& call, const Lookahead& ahead,
+                      const kernel::Kernel& epilogue, const Arguments& arguments,
+                      FunctionScope& scope, CWriter& out) {
+  for (const kernel::Ref ref : epilogue.body) {
+    kernel::Statement statement = epilogue[ref];
+    const kernel::Access* access = kernel::access_of(statement);
+    if (access == nullptr) continue;
+    const auto affine = kernel::as_affine(access->address, {call.row, call.column});
+    if (!affine || affine->strides[0] == 0 || affine->strides[1] != 1) continue;
+    out.line("HT_PREFETCH_AHEAD(&{}[{}], {}, column);", arguments.pointers[access->array],
+             scope.print(access->address),
+             scope.print(affine->strides[0] * ahead.rows + ahead.columns));
+  }
+}
+
 }  // namespace
 
 Instance Functions::add_loops(std::string_view kind, const kernel::Kernel& kernel,
@@ -134,6 +152,9 @@ Instance Functions::add_routine(const RoutineCall& call, const kernel::Kernel& e
   scope.name_local(call.column, "column");
   CWriter finish(1);
   kernel::print_epilogue(epilogue, call.column, arguments.pointers, scope, finish);
+  if (const auto& ahead = call.routine.lookahead) {
+    print_prefetches(call, *ahead, epilogue, arguments, scope, finish);
+  }
   CWriter body(1);
   print_call(call, arguments, scope, body);
 

@@ -311,6 +311,7 @@ std::vector<RoutineCall> matmul_calls(const Target& target) {
       {281, 83, 7, spaced, spaced},
       {14, 9, 11, one_row, one_column},
       {40, 150, 3, dense, dense, 1},
+      {131, 530, 64},
   };
   for (Int rows = 1; rows <= 26; ++rows) cases.push_back({rows, 32 + rows, 6, dense, packed, 128});
   return calls_of(cases, matmul_call, target);
@@ -336,7 +337,7 @@ std::vector<RoutineCall> conv_calls(const Target& target) {
   const Window same = {3, 1, 1, 1};
   const Window halving = {3, 2, 1, 1};
   const std::vector<ConvCase> cases = {
-      {"planar stem", direct, 1, 37, 41, 3, 20, {7, 2, 1, 3}, {7, 2, 1, 3}, 1, true},
+      {"planar stem", direct, 1, 37, 41, 3, 20, {7, 3, 1, 3}, {7, 2, 1, 3}, 1, true},
       {"depthwise 3x3", depthwise, 2, 9, 17, 19, 19, same, same, 19, false, 0, true},
       {"F(4x4)", winograd, 1, 21, 23, 19, 70, same},
       {"pointwise", "ht_matmul", 2, 5, 7, 13, 24, point},
@@ -376,6 +377,17 @@ std::vector<RoutineCall> conv_calls(const Target& target) {
       {"F(2x2)", winograd, 1, 7, 7, 72, 85, same},
       {"Winograd unpadded", winograd, 2, 18, 14, 16, 16, {3, 1, 1, 0}},
       {"Winograd padding", winograd, 1, 20, 9, 24, 24, {3, 1, 1, -1}, {3, 1, 1, 4}},
+      {"Winograd ragged batch", winograd, 5, 14, 7, 24, 16, same},
+      {"Winograd ragged if typical", winograd, 2, 8, 13, 16, 16, same, same, 1, false, 14},
+      {"Winograd stem", winograd, 2, 37, 41, 3, 50, {7, 2, 1, 3}, {7, 2, 1, 3}, 1, true},
+      {"Winograd even stem", winograd, 1, 30, 33, 4, 32, {6, 2, 1, 2}, {6, 2, 1, 2}},
+      {"Winograd halving", winograd, 1, 19, 29, 37, 70, halving, halving, 1, false, 200},
+      {"Winograd halving, span 4", winograd, 1, 5, 9, 96, 96, halving, halving, 1, false, 60},
+      {"Winograd halving rows", winograd, 1, 31, 18, 21, 48, {5, 2, 1, 2}, same},
+      {"Winograd halving columns", winograd, 1, 14, 33, 7, 48, {5, 1, 1, 2}, {9, 2, 1, 4}},
+      {"Winograd 2x2", winograd, 1, 14, 19, 40, 40, {2, 1, 1, 1}},
+      {"Winograd one axis", winograd, 2, 1, 131, 40, 33, point, same},
+      {"Winograd column", winograd, 1, 18, 5, 40, 48, {4, 1, 1, 2}, point},
       {"Winograd small", winograd, 3, 1, 2, 17, 33, same, same, 1, false, 56},
   };
   return calls_of(cases, conv_call, target);

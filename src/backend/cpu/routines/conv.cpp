@@ -6,6 +6,7 @@
 #include "backend/cpu/routines/packing.h"
 #include "backend/cpu/routines/routine.h"
 #include "backend/cpu/routines/tiling.h"
+#include "backend/cpu/routines/winograd.h"
 
 namespace hardtack::cpu {
 namespace {
@@ -162,77 +163,6 @@ Routine direct(const ConvProblem& conv, const Target& target) {
   return routine;
 }
 
-Dim winograd_patches(const ConvProblem& conv, std::int64_t side) {
-  return conv.batch * ceil_div(conv.out_height, side) * ceil_div(conv.out_width, side);
-}
-
-/// The side of the Winograd patches that take the fewest cycles, if any beats direct convolution.
-/// Larger patches need fewer multiplications but more weights, which must come from memory. The
-/// rates are those of one typical core, so that all CPUs of a family can share packed weights.
-std::optional<std::int64_t> choose_winograd_side(const ConvProblem& conv) {
-  const auto suits = [](const Window& window) {
-    return window.size == 3 && window.stride == 1 && window.dilation == 1;
-  };
-  if (conv.groups != 1 || conv.channels < 8 || !suits(conv.vertical) || !suits(conv.horizontal)) {
-    return std::nullopt;
-  }
-  constexpr double multiplications_per_cycle = 16;
-  constexpr double weights_per_cycle = 1.25;
-  constexpr double cycles_per_transformed_value = 0.5;
-  const auto channels = static_cast<double>(conv.channels);
-  const auto filters = static_cast<double>(round_up(conv.filters, 8));
-  const auto product_cycles = [&](double points, const Dim& rows) {
-    const double weights = points * channels * filters;
-    const double computing =
-        weights * static_cast<double>(rows.typical()) / multiplications_per_cycle;
-    const double fetching = weights / weights_per_cycle;
-    return std::max(computing, fetching) + std::min(computing, fetching) / 4;
-  };
-
-  std::optional<std::int64_t> best;
-  double least = product_cycles(9, output_pixels(conv));
-  for (const std::int64_t side : {2, 4}) {
-    const auto points = static_cast<double>((side + 2) * (side + 2));
-    const Dim patches = winograd_patches(conv, side);
-    const double transformed =
-        static_cast<double>(patches.typical()) * points * (channels + filters);
-    const double cycles =
-        product_cycles(points, patches) + transformed * cycles_per_transformed_value;
-    if (cycles < least) {
-      least = cycles;
-      best = side;
-    }
-  }
-  return best;
-}
-
-Routine winograd(const ConvProblem& conv, std::int64_t side, const Target& target) {
-  const std::int64_t points = (side + 2) * (side + 2);
-  const std::int64_t pixel_floats = round_up(conv.channels, panel_width);
-  const std::int64_t filter_block = std::min<std::int64_t>(64, round_up(conv.filters, panel_width));
-  const Dim patches = winograd_patches(conv, side);
-  const RegisterTile tile = choose_register_tile(patches, filter_block, target.isa);
-  // Every block of patches reads all the weights, so large weights want large blocks.
-  const bool large_weights =
-      points * conv.channels * conv.filters * float_bytes > 2 * target.l2_bytes;
-  const std::int64_t patch_block = even_block(patches, large_weights ? 36 : 18, tile.rows);
-
-  Routine routine = conv_routine("conv_winograd", conv,
-                                 {{"batch", conv.batch},
-                                  {"channels", conv.channels},
-                                  {"filters", conv.filters},
-                                  {"side", side},
-                                  {"patch_block", patch_block},
-                                  {"filter_block", filter_block},
-                                  {"tile_rows", tile.rows},
-                                  {"tile_vectors", tile.vectors}});
-  routine.tiles = ceil_div(patches, patch_block) * divide_up(conv.filters, filter_block);
-  const std::int64_t point_floats = patch_block * (pixel_floats + filter_block) + 2 * panel_width;
-  routine.scratch_bytes = (pixel_floats + points * point_floats) * float_bytes;
-  routine.packing = winograd_points(conv, side, filter_block);
-  return routine;
-}
-
 bool is_depthwise(const ConvProblem& conv) {
   return conv.groups == conv.channels && conv.groups == conv.filters;
 }
@@ -278,8 +208,8 @@ std::optional<Routine> choose_conv(const ConvProblem& problem, const Target& tar
   if (wants_compact_routines(target)) return compact(problem);
   if (is_depthwise(problem) || (has_narrow_groups(problem) && channels_adjacent))
     return depthwise(problem, target);
-  if (const auto side = choose_winograd_side(problem); side && !target.optimize_size) {
-    return channels_adjacent ? std::optional(winograd(problem, *side, target)) : std::nullopt;
+  if (const auto patch = choose_winograd_patch(problem); patch && !target.optimize_size) {
+    return plan_winograd(conv_routine("conv_winograd", problem, {}), problem, *patch, target);
   }
   if (const auto stride = pointwise_stride(problem)) return pointwise(problem, *stride, target);
   if (std::optional<Routine> lines = choose_conv_lines(problem, target)) return lines;

@@ -40,6 +40,7 @@ Routine choose_matmul(const MatMulProblem& problem, const Target& target) {
   routine.function = "ht_matmul";
   routine.header = "kernels/matmul.h";
   routine.operands = {"a", "b"};
+  routine.lookahead = blocking.lookahead;
   routine.tiles =
       ceil_div(problem.rows, blocking.rows) * ceil_div(problem.columns, blocking.columns);
 

@@ -1,5 +1,7 @@
 #include "backend/cpu/routines/packing.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -21,50 +23,91 @@ Packing make_packing(std::string format, std::int64_t floats,
           }};
 }
 
-constexpr std::int64_t taps = 3;
-/// What each of a line of three weights adds to one point.
-using PointFactors = std::array<double, taps>;
+/// What the taps of one phase of an axis add to each of its points: [point][tap].
+using PointFactors = std::vector<std::vector<double>>;
 
-/// Evaluates the weights, as a polynomial, at the points of runtime/kernels/conv_winograd.h. The
+/// Evaluates the taps, as a polynomial, at the points of runtime/kernels/winograd_transforms.h. The
 /// denominators of Lagrange's interpolation are folded in here, where they cost nothing.
-std::vector<PointFactors> winograd_factors(std::int64_t side) {
-  const std::vector<double> points =
-      side == 2 ? std::vector<double>{0, 1, -1} : std::vector<double>{0, 0.625, -0.625, 1.5, -1.5};
-  std::vector<PointFactors> factors;
+PointFactors winograd_factors(const WinogradAxis& axis, std::int64_t phase) {
+  if (axis.span == 1) return {{1}};
+  const std::vector<double> points = axis.span == 4
+                                         ? std::vector<double>{0, 1, -1}
+                                         : std::vector<double>{0, 0.625, -0.625, 1.5, -1.5};
+  const std::int64_t taps = divide_up(axis.window.size - phase, axis.window.stride);
+  PointFactors factors;
   for (const double point : points) {
-    double denominator = 1;
-    for (const double other : points) denominator *= other == point ? 1 : point - other;
-    factors.push_back({1 / denominator, point / denominator, point * point / denominator});
+    double factor = 1;
+    for (const double other : points) factor /= other == point ? 1 : point - other;
+    factors.emplace_back();
+    for (std::int64_t tap = 0; tap < taps; ++tap, factor *= point) factors.back().push_back(factor);
   }
-  factors.push_back({0, 0, 1});  // At infinity.
+  if (taps == axis.taps()) {
+    factors.emplace_back(taps, 0.0).back() = 1;  // At infinity.
+  }
   return factors;
 }
 
-/// Transforms one channel of up to a panel of filters, which lie `filter_stride` apart.
-void transform_filters(const std::vector<PointFactors>& factors, const float* from,
-                       std::int64_t filters, std::int64_t filter_stride, float* to,
-                       std::int64_t point_stride) {
-  // Filters are the inner axis, so that these loops vectorise.
-  double weights[taps * taps][panel_width] = {};
-  double halfway[taps][panel_width];
-  for (std::int64_t f = 0; f < filters; ++f) {
-    for (std::int64_t tap = 0; tap < taps * taps; ++tap) {
-      weights[tap][f] = from[f * filter_stride + tap];
+struct Phase {
+  std::int64_t first_cell;
+  PointFactors y;
+  PointFactors x;
+};
+
+/// In the order of ht_find_phase().
+std::vector<Phase> winograd_phases(const WinogradPatch& patch) {
+  const Window& across = patch.x.window;
+  std::vector<Phase> phases;
+  for (std::int64_t y = 0; y < patch.y.window.stride; ++y) {
+    for (std::int64_t turn = 0; turn < across.stride; ++turn) {
+      const std::int64_t x = (turn + 1 - y) % across.stride;
+      phases.push_back(
+          {y * across.size + x, winograd_factors(patch.y, y), winograd_factors(patch.x, x)});
     }
   }
-  for (const auto [top, middle, bottom] : factors) {
-    for (std::int64_t x = 0; x < taps; ++x) {
-      for (std::int64_t f = 0; f < panel_width; ++f) {
-        halfway[x][f] =
-            top * weights[x][f] + middle * weights[taps + x][f] + bottom * weights[2 * taps + x][f];
+  return phases;
+}
+
+/// One weight of each filter of a panel. Filters are the inner axis, so that loops vectorise.
+using PanelRow = std::array<double, panel_width>;
+
+PanelRow combine(const std::vector<double>& factors, const PanelRow* rows, std::int64_t stride) {
+  PanelRow sum = {};
+  double* to = sum.data();
+  for (std::int64_t tap = 0; tap < std::ssize(factors); ++tap) {
+    const double factor = factors[tap];
+    const double* from = rows[tap * stride].data();
+    for (std::int64_t f = 0; f < panel_width; ++f) to[f] += factor * from[f];
+  }
+  return sum;
+}
+
+/// Transforms up to a panel of filters. The weights of each point go to its own cursor, which
+/// moves on.
+void transform_filters(const ConvProblem& conv, const WinogradPatch& patch,
+                       const std::vector<Phase>& phases, const float* from, std::int64_t filters,
+                       std::vector<float*>& cursors) {
+  const std::int64_t width = conv.horizontal.size;
+  const std::int64_t cells = conv.vertical.size * width;
+  std::vector<PanelRow> window(cells);
+  std::vector<PanelRow> halfway(width);
+  for (const Phase& phase : phases) {
+    for (std::int64_t c = 0; c < conv.channels; ++c) {
+      for (std::int64_t f = 0; f < filters; ++f) {
+        const float* filter = from + (f * conv.channels + c) * cells;
+        for (std::int64_t cell = 0; cell < cells; ++cell) window[cell][f] = filter[cell];
       }
-    }
-    for (const auto [left, centre, right] : factors) {
-      for (std::int64_t f = 0; f < panel_width; ++f) {
-        to[f] = static_cast<float>(left * halfway[0][f] + centre * halfway[1][f] +
-                                   right * halfway[2][f]);
+      for (std::size_t i = 0; i < phase.y.size(); ++i) {
+        for (std::size_t tap = 0; tap < phase.x[0].size(); ++tap) {
+          halfway[tap] =
+              combine(phase.y[i], &window[phase.first_cell + tap * conv.horizontal.stride],
+                      conv.vertical.stride * width);
+        }
+        for (std::size_t j = 0; j < phase.x.size(); ++j) {
+          const PanelRow row = combine(phase.x[j], halfway.data(), 1);
+          float*& cursor = cursors[i * patch.x.span + j];
+          cursor = std::copy(row.begin(), row.end(), cursor);
+        }
       }
-      to += point_stride;
     }
   }
 }
@@ -108,27 +151,36 @@ Packing filter_panels(const ConvProblem& conv) {
       groups * group_floats, fill);
 }
 
-Packing winograd_points(const ConvProblem& conv, std::int64_t side, std::int64_t filter_block) {
-  const std::int64_t filters = conv.filters;
-  const std::int64_t channels = conv.channels;
-  const std::int64_t points = (side + 2) * (side + 2);
-  const std::int64_t padded = round_up(filters, panel_width);
+Packing winograd_points(const ConvProblem& conv, const WinogradPatch& patch,
+                        std::int64_t filter_block) {
+  const std::int64_t padded = round_up(conv.filters, panel_width);
+  const std::int64_t filter_floats = conv.channels * conv.vertical.size * conv.horizontal.size;
   const auto fill = [=](const float* from, float* to) {
-    const std::vector<PointFactors> factors = winograd_factors(side);
-    for (std::int64_t f = 0; f < filters; f += panel_width) {
-      const std::int64_t block = f / filter_block * filter_block;
-      const std::int64_t point_stride = std::min(filter_block, padded - block) * channels;
-      float* panel = to + (block * points + f - block) * channels;
-      for (std::int64_t c = 0; c < channels; ++c) {
-        transform_filters(factors, from + (f * channels + c) * taps * taps,
-                          std::min(panel_width, filters - f), channels * taps * taps,
-                          panel + c * panel_width, point_stride);
+    const std::vector<Phase> phases = winograd_phases(patch);
+    for (std::int64_t block = 0; block < padded; block += filter_block) {
+      const std::int64_t end = std::min(block + filter_block, padded);
+      std::vector<float*> cursors;
+      for (std::int64_t point = 0; point < patch.points(); ++point) {
+        cursors.push_back(to);
+        to +=
+            (end - block) * conv.channels * std::ranges::count_if(phases, [&](const Phase& phase) {
+              return point / patch.x.span < std::ssize(phase.y) &&
+                     point % patch.x.span < std::ssize(phase.x);
+            });
+      }
+      for (std::int64_t f = block; f < end; f += panel_width) {
+        transform_filters(conv, patch, phases, from + f * filter_floats,
+                          std::min(panel_width, conv.filters - f), cursors);
       }
     }
   };
-  return make_packing(
-      fmt::format("{} points of {}x{} filters by {}", points, filters, channels, filter_block),
-      points * padded * channels, fill);
+  const auto describe = [](const WinogradAxis& axis) {
+    return fmt::format("{} taps by {} at {} points", axis.window.size, axis.window.stride,
+                       axis.span);
+  };
+  return make_packing(fmt::format("{}x{} filters by {}, of {} and {}", conv.filters, conv.channels,
+                                  filter_block, describe(patch.y), describe(patch.x)),
+                      patch.weights() * padded * conv.channels, fill);
 }
 
 }  // namespace hardtack::cpu

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "backend/cpu/routines/routine.h"
+#include "backend/cpu/routines/winograd.h"
 
 namespace hardtack::cpu {
 
@@ -15,7 +16,8 @@ Packing matrix_panels(std::int64_t depth, std::int64_t columns);
 /// To [group][panel][h][w][channel][panel_width].
 Packing filter_panels(const ConvProblem& conv);
 
-/// To [block of filters][point][panel][channel][panel_width], for patches of `side` 2 or 4.
-Packing winograd_points(const ConvProblem& conv, std::int64_t side, std::int64_t filter_block);
+/// To [block of filters][point][panel][phase][channel][panel_width].
+Packing winograd_points(const ConvProblem& conv, const WinogradPatch& patch,
+                        std::int64_t filter_block);
 
 }  // namespace hardtack::cpu

@@ -14,6 +14,12 @@
 
 namespace hardtack::cpu {
 
+/// How far it is, in a routine's order, from a result to one that comes a little later.
+struct Lookahead {
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+};
+
 /// The generated code for a routine `f` is
 ///
 ///     const f_problem problem = {.operand = pointer, ..., .field = value, ...};
@@ -29,6 +35,8 @@ struct Routine {
   Dim scratch_bytes;  ///< For each thread. It arrives aligned to 64, holding anything.
   /// For the second operand, if that is constant and the routine wants it packed.
   std::optional<Packing> packing;
+  /// If there is one, the epilogue prefetches what it will then read and write.
+  std::optional<Lookahead> lookahead;
 };
 
 struct MatrixStrides {

@@ -70,15 +70,29 @@ std::int64_t even_block(const Dim& size, std::int64_t wanted, std::int64_t unit)
   return round_up(divide_up(total, divide_up(total, limit)), unit);
 }
 
+bool outgrows_cache(const Dim& rows, const Dim& columns, const Target& target) {
+  return planned(rows, 1) > target.l2_bytes / 2 / float_bytes / planned(columns, 1);
+}
+
 Blocking choose_blocking(const Dim& rows, const Dim& columns, const Dim& depth, RegisterTile tile,
                          const Target& target) {
   const std::int64_t line_bytes = planned(depth, 1) * float_bytes;
   const std::int64_t column_count = planned(columns, 1);
   const std::int64_t column_unit = std::lcm(tile.vectors * target.isa.lanes, panel_width);
   const bool weights_stay_in_cache = column_count <= target.l2_bytes / 4 / line_bytes;
+  // With little work for each result, the traffic of the results counts more than the weights'.
+  const bool is_wide = column_count >= std::max<std::int64_t>(256, 2 * planned(depth, 1)) &&
+                       line_bytes >= 256 && outgrows_cache(rows, columns, target);
 
   Blocking blocking = {.tile = tile};
-  if (weights_stay_in_cache && planned(rows, 1) >= 256) {
+  if (is_wide) blocking.lookahead = {.columns = std::max(column_unit, 2 * panel_width)};
+  if (is_wide && line_bytes <= 1024 && planned(rows, 1) >= 128) {
+    // Few rows are few streams of results. Weights from further away need more rows to share them.
+    const bool weights_fit = column_count <= target.l2_bytes / 2 / line_bytes;
+    blocking.rows = even_block(rows, weights_fit ? 24 : 54, tile.rows);
+    blocking.columns = even_block(columns, 512, column_unit);
+    blocking.prefetch = !weights_stay_in_cache;
+  } else if (weights_stay_in_cache && planned(rows, 1) >= 256) {
     // A few rows at a time meet all the weights, so that input and output are plain streams.
     blocking.rows = even_block(
         rows, std::clamp<std::int64_t>(target.l1_bytes / 2 / line_bytes, 48, 96), tile.rows);

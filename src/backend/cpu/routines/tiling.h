@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "backend/cpu/routines/routine.h"
 #include "support/rounding.h"
@@ -27,6 +28,9 @@ RegisterTile choose_register_tile(const Dim& rows, const Dim& columns, const Isa
 /// A multiple of `unit` that cuts `size` into even blocks of about `wanted` or fewer.
 std::int64_t even_block(const Dim& size, std::int64_t wanted, std::int64_t unit);
 
+/// Whether a result of this size and a residual are too much to be found in the cache.
+bool outgrows_cache(const Dim& rows, const Dim& columns, const Target& target);
+
 /// How a product with panels of weights is cut into tiles of work.
 struct Blocking {
   RegisterTile tile;
@@ -34,6 +38,7 @@ struct Blocking {
   std::int64_t columns = panel_width;
   bool prefetch = false;
   bool unroll_epilogue = false;
+  std::optional<Lookahead> lookahead;
 };
 
 Blocking choose_blocking(const Dim& rows, const Dim& columns, const Dim& depth, RegisterTile tile,
