@@ -46,6 +46,7 @@ LAYERS = {
     "matmul": Layer("y = MatMul(x, w)", {"x": (128, 384)}, {"w": (384, 384)}),
     "pointwise": convolution((1, 28, 28, 192), (64, 192, 1, 1), "group = 1"),
     "direct": convolution((1, 28, 28, 64), (128, 64, 3, 3), f"{PADDED}, strides = [2, 2]"),
+    "strided": convolution((1, 56, 56, 64), (128, 64, 3, 3), f"{PADDED}, strides = [2, 2]"),
     "stem": Layer(STEM, {"x": (1, 3, 64, 224)}, {"w": (64, 3, 7, 7), "bias": (64,)}),
     "winograd": convolution((1, 28, 28, 64), (64, 64, 3, 3), PADDED),
     "depthwise": convolution((1, 56, 56, 144), (144, 1, 3, 3), f"{PADDED}, group = 144"),
