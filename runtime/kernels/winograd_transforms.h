@@ -2,7 +2,7 @@
  * each is multiplied by a transformed weight, and the products become `side` outputs.
  *
  * A span of 4 interpolates at 0, +-1 and infinity. A span of 6 does at 0, +-5/8, +-3/2 and
- * infinity, which loses fewer bits than the customary +-1 and +-2. A span of 1 changes nothing. */
+ * infinity, which loses fewer bits than the customary +-1 and +-2. */
 #ifndef HT_KERNELS_WINOGRAD_TRANSFORMS_H
 #define HT_KERNELS_WINOGRAD_TRANSFORMS_H
 
@@ -16,9 +16,7 @@ HT_TARGET_BEGIN
 
 HT_INLINE void ht_inputs_to_points(ht_index span, const ht_vec* in, ht_vec* out) {
   const float a = HT_WINOGRAD_NEAR, b = HT_WINOGRAD_FAR;
-  if (span == 1) {
-    out[0] = in[0];
-  } else if (span == 4) {
+  if (span == 4) {
     out[0] = in[2] - in[0];
     out[1] = in[2] + in[1];
     out[2] = in[2] - in[1];
@@ -44,9 +42,7 @@ HT_INLINE void ht_points_to_outputs(ht_index span, ht_index side, const ht_vec* 
   float near = 1, far = 1;
   HT_UNROLL
   for (ht_index i = 0; i < side; ++i, near *= HT_WINOGRAD_NEAR, far *= HT_WINOGRAD_FAR) {
-    if (span == 1) {
-      out[i] = in[0];
-    } else if (span == 4) {
+    if (span == 4) {
       const ht_vec pair = i % 2 == 0 ? in[1] + in[2] : in[1] - in[2];
       out[i] = i == 0 ? in[0] + pair : i == side - 1 ? in[3] + pair : pair;
     } else {

@@ -373,7 +373,7 @@ std::vector<RoutineCall> conv_calls(const Target& target) {
       {"F(4, 3), dilated", lines, 1, 13, 22, 16, 32, {3, 1, 2, 2}, {3, 1, 3, 3}},
       {"F(4, 4), in pieces", lines, 2, 1, 131, 11, 75, point, {7, 1, 2, 6}},
       {"F(4, 5), down", lines, 2, 39, 3, 9, 30, {5, 1, 1, -1}, point},
-      {"lines small", lines, 3, 1, 2, 17, 33, {5, 1, 1, 2}, {5, 1, 1, 2}, 1, false, 56},
+      {"lines small", lines, 3, 1, 2, 17, 33, {5, 1, 2, 4}, {5, 1, 1, 2}, 1, false, 56},
       {"F(2x2)", winograd, 1, 7, 7, 72, 85, same},
       {"Winograd unpadded", winograd, 2, 18, 14, 16, 16, {3, 1, 1, 0}},
       {"Winograd padding", winograd, 1, 20, 9, 24, 24, {3, 1, 1, -1}, {3, 1, 1, 4}},
@@ -386,8 +386,6 @@ std::vector<RoutineCall> conv_calls(const Target& target) {
       {"Winograd halving rows", winograd, 1, 31, 18, 21, 48, {5, 2, 1, 2}, same},
       {"Winograd halving columns", winograd, 1, 14, 33, 7, 48, {5, 1, 1, 2}, {9, 2, 1, 4}},
       {"Winograd 2x2", winograd, 1, 14, 19, 40, 40, {2, 1, 1, 1}},
-      {"Winograd one axis", winograd, 2, 1, 131, 40, 33, point, same},
-      {"Winograd column", winograd, 1, 18, 5, 40, 48, {4, 1, 1, 2}, point},
       {"Winograd small", winograd, 3, 1, 2, 17, 33, same, same, 1, false, 56},
   };
   return calls_of(cases, conv_call, target);

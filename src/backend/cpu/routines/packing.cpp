@@ -29,7 +29,6 @@ using PointFactors = std::vector<std::vector<double>>;
 /// Evaluates the taps, as a polynomial, at the points of runtime/kernels/winograd_transforms.h. The
 /// denominators of Lagrange's interpolation are folded in here, where they cost nothing.
 PointFactors winograd_factors(const WinogradAxis& axis, std::int64_t phase) {
-  if (axis.span == 1) return {{1}};
   const std::vector<double> points = axis.span == 4
                                          ? std::vector<double>{0, 1, -1}
                                          : std::vector<double>{0, 0.625, -0.625, 1.5, -1.5};

@@ -14,7 +14,6 @@ namespace {
 constexpr std::int64_t few_channels = 4;
 
 std::optional<WinogradAxis> fit_axis(const Window& window, std::int64_t span) {
-  if (window.size == 1 && window.stride == 1) return WinogradAxis{window, 1};
   const WinogradAxis axis = {window, span};
   const bool fits =
       window.dilation == 1 && window.stride <= 2 && axis.taps() > 1 && axis.side() > 1;

@@ -12,7 +12,7 @@ namespace hardtack::cpu {
 /// One axis of the patches.
 struct WinogradAxis {
   Window window;
-  std::int64_t span = 1;  ///< The inputs of one phase, and so the points: 1, 4 or 6.
+  std::int64_t span = 4;  ///< The inputs of one phase, and so the points: 4 or 6.
 
   /// Of the longer phase.
   std::int64_t taps() const { return divide_up(window.size, window.stride); }
