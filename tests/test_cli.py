@@ -175,7 +175,12 @@ def test_bench(hardtack, report):
     assert result["steps"][-1]["result"] == "f32[7, 3]"
     assert 0 < result["min_ms"] <= result["median_ms"]
     assert sum(step["share"] for step in result["steps"]) == pytest.approx(1)
-    assert "node0 (MatMul)" in hardtack(*options, "--layers").stdout
+    step = result["steps"][0]
+    assert step["share_of_peak"] == pytest.approx(step["gflops"] / result["peak_gflops"])
+    gb_per_s = step["bytes"] / step["ms"] / 1e6
+    assert step["share_of_bandwidth"] == pytest.approx(gb_per_s / result["bandwidth_gb_per_s"])
+    text = hardtack(*options, "--layers").stdout
+    assert "node0 (MatMul)" in text and "of peak" in text and "GB/s" in text
     assert report(*options, "-i", "x.npy")["gflops"] is None
 
 

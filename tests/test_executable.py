@@ -301,6 +301,7 @@ def test_timing(echo):
     assert 0 < report["min"] <= report["median"]
     assert len(report["steps"]) == 2
     assert min(report["steps"]) > 0
+    assert report["peak"] > 0 and report["bandwidth"] > 0
 
 
 def test_the_pool_has_no_race(tmp_path):

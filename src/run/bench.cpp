@@ -28,12 +28,25 @@ NamedTensors typical_inputs(const ManifestModel& model, std::uint64_t seed) {
   return inputs;
 }
 
+std::optional<double> share_of(double limit, std::int64_t amount, double seconds) {
+  if (limit <= 0 || seconds <= 0) return std::nullopt;
+  return static_cast<double>(amount) / seconds / limit;
+}
+
 }  // namespace
 
 std::int64_t Benchmark::operations() const {
   std::int64_t total = 0;
   for (const ManifestStep& step : built.model.steps) total += step.operations;
   return total;
+}
+
+std::optional<double> Benchmark::share_of_peak(std::int64_t operations, double seconds) const {
+  return at_typical_sizes ? share_of(timing.peak, operations, seconds) : std::nullopt;
+}
+
+std::optional<double> Benchmark::share_of_bandwidth(std::int64_t bytes, double seconds) const {
+  return at_typical_sizes ? share_of(timing.bandwidth, bytes, seconds) : std::nullopt;
 }
 
 Benchmark bench(const Built& built, const Place& place, std::span<const std::string> inputs,

@@ -21,6 +21,9 @@ struct Benchmark {
   bool layers = false;
 
   std::int64_t operations() const;
+  /// How much of the machine's limit such work takes, if both are known.
+  std::optional<double> share_of_peak(std::int64_t operations, double seconds) const;
+  std::optional<double> share_of_bandwidth(std::int64_t bytes, double seconds) const;
 };
 
 /// Times a built model on `[name=]FILE` arguments or, given none, on seeded data of typical sizes.

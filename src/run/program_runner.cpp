@@ -87,7 +87,9 @@ class ProgramRunner : public Runner {
     return {.runs = report.at("runs").get<std::int64_t>(),
             .median = report.at("median").get<double>(),
             .fastest = report.at("min").get<double>(),
-            .steps = report.value("steps", std::vector<double>())};
+            .steps = report.value("steps", std::vector<double>()),
+            .peak = report.value("peak", 0.0),
+            .bandwidth = report.value("bandwidth", 0.0)};
   }
 
  private:

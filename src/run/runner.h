@@ -64,6 +64,9 @@ struct Timing {
   double median = 0;
   double fastest = 0;
   std::vector<double> steps;  ///< If layers were asked for.
+  /// The machine's limits, which are measured along with the steps. They are 0 if unknown.
+  double peak = 0;       ///< Operations a second.
+  double bandwidth = 0;  ///< Bytes a second, read from main memory.
 };
 
 /// Runs a built model in the place where its target can run. Inputs and outputs are in the model's

@@ -170,6 +170,8 @@ Json timed_steps_json(const Benchmark& benchmark) {
     json["ms"] = times[i] * 1e3;
     json["share"] = times[i] / total;
     json["gflops"] = rate_json(benchmark, step.operations, times[i]);
+    json["share_of_peak"] = or_null(benchmark.share_of_peak(step.operations, times[i]));
+    json["share_of_bandwidth"] = or_null(benchmark.share_of_bandwidth(step.bytes, times[i]));
     steps.push_back(std::move(json));
   }
   return steps;
@@ -286,6 +288,8 @@ std::string as_json(const Benchmark& benchmark) {
   json["median_ms"] = timing.median * 1e3;
   json["min_ms"] = timing.fastest * 1e3;
   json["gflops"] = rate_json(benchmark, benchmark.operations(), timing.median);
+  json["peak_gflops"] = timing.peak > 0 ? Json(timing.peak / 1e9) : Json();
+  json["bandwidth_gb_per_s"] = timing.bandwidth > 0 ? Json(timing.bandwidth / 1e9) : Json();
   json["steps"] = timed_steps_json(benchmark);
   return dump(json);
 }
