@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -75,8 +75,8 @@ def graph_inputs(file: Path) -> list[onnx.ValueInfoProto]:
     return [port for port in graph.input if port.name not in weights]
 
 
-def axes(port: onnx.ValueInfoProto) -> Iterator[onnx.TensorShapeProto.Dimension]:
-    return iter(port.type.tensor_type.shape.dim)
+def axes(port: onnx.ValueInfoProto) -> list[onnx.TensorShapeProto.Dimension]:
+    return list(port.type.tensor_type.shape.dim)
 
 
 def zoo_case(name: str) -> Case:

@@ -1,6 +1,7 @@
 """Compiles ort_program.c against the very library that is timed from Python."""
 
 import asyncio
+import functools
 import shutil
 import subprocess
 import tempfile
@@ -39,6 +40,7 @@ def header_folder() -> Path:
     return folder
 
 
+@functools.cache
 def compile_program() -> None:
     wheel = Path(onnxruntime.__file__).parent
     library = FOLDER / "libonnxruntime.so.1"

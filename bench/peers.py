@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -104,14 +105,16 @@ def convert_for_ncnn(case: Case, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:  # It leaves many files beside its input.
         onnx.save(onnx.load(case.file), Path(scratch) / "model.onnx")
         words = [f"ncnnparam={folder}/model.param", f"ncnnbin={folder}/model.bin", "fp16=0"]
-        command = [Path(package.origin).with_name("pnnx"), "model.onnx", f"inputshape={shapes}"]
-        done = subprocess.run([*command, *words], cwd=scratch, capture_output=True, check=False)
+        pnnx = str(Path(package.origin).with_name("pnnx"))
+        command = [pnnx, "model.onnx", f"inputshape={shapes}", *words]
+        done = subprocess.run(command, cwd=scratch, capture_output=True, check=False)
     if done.returncode != 0:
         raise Failure(f"pnnx exited with {done.returncode}")
 
 
 def ncnn_net(case: Case, threads: int) -> Contender:
     convert = partial(case.derived, "ncnn", "pnnx", partial(convert_for_ncnn, case))
+    pools: list[Any] = []  # The net does not keep its allocators alive.
 
     def load() -> Runner:
         import ncnn
@@ -120,6 +123,10 @@ def ncnn_net(case: Case, threads: int) -> Contender:
         net.opt.num_threads = threads
         net.opt.use_vulkan_compute = net.opt.use_bf16_storage = False
         net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
+        pools.extend([ncnn.UnlockedPoolAllocator(), ncnn.PoolAllocator()])
+        for pool in pools:
+            pool.set_size_compare_ratio(0)  # Any block that is large enough is used again.
+        net.opt.blob_allocator, net.opt.workspace_allocator = pools
         folder = convert()
         if net.load_param(f"{folder}/model.param") or net.load_model(f"{folder}/model.bin"):
             raise Failure("it lacks a layer that pnnx wrote")

@@ -122,7 +122,7 @@ class Lineup:
                     return question(PATIENCE)
                 except Failure as failure:
                     race.failures[name] = str(failure)
-                    print(f"  {name}: {str(failure).strip()}", file=sys.stderr)
+                    print(f"  Leaving out {name}: {str(failure).strip()}", file=sys.stderr)
             return None
 
         with ExitStack() as stack:

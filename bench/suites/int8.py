@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bench.case import Case, zoo_case
+from bench.case import zoo_case
 from bench.peers import ONNX_RUNTIME, onnx_runtime
 from bench.race import OURS, Lineup, Race, ours
 from bench.suite import each_at_least
@@ -41,22 +41,28 @@ def quantise(name: str, path: Path) -> None:
         quantize_static(original, path, Calibration(), activation_type=QuantType.QUInt8, **weights)
 
 
-def quantised_case(name: str) -> Case:
-    file = cached(f"bench.{name}.int8", partial(quantise, name))
-    return replace(zoo_case(name), file=file, check=partial(check_cosine, least=LEAST_COSINE))
-
-
 def lineup(name: str) -> Lineup:
-    case = quantised_case(name)
+    original = zoo_case(name)
+    in_float = original.expected()
+
+    def distance(who: str, actual: Tensors, _: Tensors) -> float:
+        return check_cosine(who, actual, in_float, least=-1)
+
+    def checked_distance(who: str, actual: Tensors, expected: Tensors) -> float:
+        check_cosine(who, actual, expected, LEAST_COSINE)
+        return distance(who, actual, expected)
+
+    file = cached(f"bench.{name}.int8", partial(quantise, name))
+    case = replace(original, file=file, check=checked_distance)
     # Without VNNI its default kernels saturate. They are the ones to beat, whatever their error.
-    saturating = replace(onnx_runtime(case), check=partial(check_cosine, least=-1))
+    saturating = replace(onnx_runtime(case), check=distance)
     exact = onnx_runtime(case, settings={"session.x64quantprecision": "1"})
     return Lineup(case, {OURS: ours(case), ONNX_RUNTIME: saturating, UNSATURATED: exact})
 
 
 def row(race: Race) -> Row:
-    cosines = {f"Cosine, {name}": f"{1 - race.error(name):.4f}" for name in (OURS, ONNX_RUNTIME)}
-    return beside_onnx_runtime(race) | cosines
+    cosines = [f"{1 - race.error(name):.4f}" if name in race.turns else "-" for name in race.names]
+    return beside_onnx_runtime(race) | {"Cosines with float32": " / ".join(cosines)}
 
 
 SUITE = racing(

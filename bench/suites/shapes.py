@@ -29,7 +29,7 @@ def resizable_case(name: str) -> Case:
         model = onnx.load(named(f"{name}.legacy")[0].file())
         batch, _, height, width = axes(model.graph.input[0])
         batch.dim_param, height.dim_param, width.dim_param = "batch", "height", "width"
-        next(axes(model.graph.output[0])).dim_param = "batch"
+        axes(model.graph.output[0])[0].dim_param = "batch"
         onnx.save(model, path)
 
     if name not in CLASSIFIERS:

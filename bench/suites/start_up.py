@@ -1,6 +1,8 @@
 """What an executable costs besides its runs: start-up, memory, size and the time to build it."""
 
+import functools
 import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -8,21 +10,23 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.builds import Build
+from bench.builds import FOLDER, Build
 from bench.case import Case, zoo_case
 from bench.mlp import mlp_case
 from bench.ort_program import OrtProgram, compile_program
 from bench.peers import ONNX_RUNTIME
 from bench.race import OURS
 from bench.suite import Goal, Suite
+from bench.suites.tiny import DCGAN
 from bench.tables import Row
 from bench.timing import first_result, interleave
-from zoo.command import Program, build, inspect
+from zoo.command import HARDTACK, Program, build, inspect, run
 from zoo.inputs import save
 
 MB = 1e6
 TINY = "mlp"
 LEAST_ROUNDS = 3
+FIRST_CACHE = FOLDER / "first-cache"
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,19 @@ def case_of(name: str) -> Case:
     return mlp_case() if name == TINY else zoo_case(name)
 
 
+@functools.cache
+def set_up_toolchain() -> None:
+    """Each timed build starts from a copy of this cache, which knows only another model."""
+    shutil.rmtree(FIRST_CACHE, ignore_errors=True)
+    with tempfile.TemporaryDirectory() as folder:
+        run("env", f"HARDTACK_CACHE={FIRST_CACHE}", HARDTACK, "build", DCGAN, "-o", folder)
+
+
 def prepare(name: str) -> list[Build]:
-    """The timed builds are uncached. This one lets the toolchain set itself up before them."""
     case_of(name).expected()
     compile_program()
-    return [Build.of(mlp_case(), emit="exe")]
+    set_up_toolchain()
+    return []
 
 
 def peak_bytes(command: list[str | Path], folder: Path) -> int:
@@ -55,7 +67,7 @@ def peak_bytes(command: list[str | Path], folder: Path) -> int:
 
 
 def measure_in(folder: Path, case: Case, seconds: float) -> Costs:
-    os.environ["HARDTACK_CACHE"] = str(folder / "cache")
+    os.environ["HARDTACK_CACHE"] = str(shutil.copytree(FIRST_CACHE, folder / "cache"))
     options = Build.of(case).options
     start = time.perf_counter()
     executable = build(case.file, folder, *options) / "model"

@@ -1,6 +1,7 @@
 """Tiny models, called from C on both sides: from Python, the call would be most of the time."""
 
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from zoo.command import Program
 
 ROUNDS = 4
 DCGAN = Path(__file__).parent.parent.parent / "examples" / "dcgan" / "dcgan.onnx"
-CASES = {
+CASES: dict[str, Callable[[], Case]] = {
     "mlp": mlp_case,
     "dcgan": lambda: file_case(DCGAN, {"batch": 1}),
     "xgboost.one_row": lambda: zoo_case("xgboost.one_row"),
