@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+import zoo
 from zoo.command import Failure
 from zoo.inputs import Tensors, save
-from zoo.models import CACHE, named
+from zoo.models import CACHE, Model, named
 from zoo.oracle import Check, Oracle, check
 
 Runner = Callable[[], Tensors]
@@ -79,10 +80,21 @@ def axes(port: onnx.ValueInfoProto) -> list[onnx.TensorShapeProto.Dimension]:
     return list(port.type.tensor_type.shape.dim)
 
 
+def first_sample(model: Model) -> Tensors:
+    """Some take seconds to make, so it is cached for as long as the zoo's code is the same."""
+    code = b"".join(file.read_bytes() for file in sorted(Path(zoo.__file__).parent.glob("*.py")))
+    file = DERIVED / f"{model.name}.inputs.{hashlib.sha256(code).hexdigest()[:12]}.npz"
+    if not file.exists():
+        DERIVED.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=DERIVED) as scratch:
+            save(model.samples()[0], Path(scratch) / file.name).replace(file)
+    return dict(np.load(file))
+
+
 def zoo_case(name: str) -> Case:
     """Where a name covers both exports, it is that of PyTorch's default exporter."""
     model = named(name)[-1]
-    return Case(name, model.file(), model.samples()[0], model.dims, model.check)
+    return Case(name, model.file(), first_sample(model), model.dims, model.check)
 
 
 def file_case(file: Path, dims: dict[str, int]) -> Case:

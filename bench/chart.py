@@ -30,7 +30,7 @@ def legend(names: list[str]) -> list[str]:
     parts, x = [], 0
     for name in names:
         parts += [box(x, 29, 12, 12, name), text(x + 17, 40, name)]
-        x += 36 + LETTER * len(name)
+        x += 44 + LETTER * len(name)
     return parts
 
 

@@ -3,20 +3,16 @@
 Each is imported only by the process that runs it.
 """
 
-import importlib.util
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import onnx
 import onnxruntime
 
-from bench.case import Case, Runner, graph_inputs
+from bench.case import Case, Runner
+from bench.ncnn_peer import ncnn_net
 from bench.race import Contender
 from zoo.command import Failure
 from zoo.inputs import Tensors
@@ -93,65 +89,6 @@ def open_vino(case: Case, threads: int) -> Contender:
         return run
 
     return Contender(load, threads)
-
-
-def convert_for_ncnn(case: Case, folder: Path) -> None:
-    package = importlib.util.find_spec("pnnx")  # Importing it would load PyTorch.
-    assert package is not None and package.origin is not None
-    shapes = ",".join(
-        f"[{','.join(map(str, array.shape))}]{array.dtype.kind}{array.itemsize * 8}"
-        for array in (case.inputs[port.name] for port in graph_inputs(case.file))
-    )
-    with tempfile.TemporaryDirectory() as scratch:  # It leaves many files beside its input.
-        onnx.save(onnx.load(case.file), Path(scratch) / "model.onnx")
-        words = [f"ncnnparam={folder}/model.param", f"ncnnbin={folder}/model.bin", "fp16=0"]
-        pnnx = str(Path(package.origin).with_name("pnnx"))
-        command = [pnnx, "model.onnx", f"inputshape={shapes}", *words]
-        done = subprocess.run(command, cwd=scratch, capture_output=True, check=False)
-    if done.returncode != 0:
-        raise Failure(f"pnnx exited with {done.returncode}")
-
-
-def ncnn_net(case: Case, threads: int) -> Contender:
-    convert = partial(case.derived, "ncnn", "pnnx", partial(convert_for_ncnn, case))
-    pools: list[Any] = []  # The net does not keep its allocators alive.
-
-    def load() -> Runner:
-        import ncnn
-
-        net = ncnn.Net()
-        net.opt.num_threads = threads
-        net.opt.use_vulkan_compute = net.opt.use_bf16_storage = False
-        net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
-        pools.extend([ncnn.UnlockedPoolAllocator(), ncnn.PoolAllocator()])
-        for pool in pools:
-            pool.set_size_compare_ratio(0)  # Any block that is large enough is used again.
-        net.opt.blob_allocator, net.opt.workspace_allocator = pools
-        folder = convert()
-        if net.load_param(f"{folder}/model.param") or net.load_model(f"{folder}/model.bin"):
-            raise Failure("it lacks a layer that pnnx wrote")
-        # It has no axis for a batch of one, and no 64-bit integers.
-        arrays = [case.inputs[port.name] for port in graph_inputs(case.file)]
-        arrays = [array[0] if array.ndim > 1 and len(array) == 1 else array for array in arrays]
-        arrays = [array.astype(np.int32) if array.dtype == np.int64 else array for array in arrays]
-        inputs = [ncnn.Mat(array).clone() for array in arrays]
-        shapes = {name: tensor.shape for name, tensor in case.expected().items()}
-
-        def run() -> Tensors:
-            outputs = {}
-            with net.create_extractor() as extractor:
-                for index, values in enumerate(inputs):
-                    extractor.input(f"in{index}", values)
-                for index, (name, shape) in enumerate(shapes.items()):
-                    status, values = extractor.extract(f"out{index}")
-                    if status != 0:
-                        raise Failure(f"it returned the status {status}")
-                    outputs[name] = np.array(values).reshape(shape)
-            return outputs
-
-        return run
-
-    return Contender(load, threads, convert)
 
 
 PEERS: dict[str, Callable[[Case, int], Contender]] = {

@@ -35,4 +35,7 @@ def times(race: Race) -> Row:
 
 
 def ratio(race: Race, other: str, name: str = OURS) -> str:
-    return f"{race.speed_up(other, name):.2f}x ({race.paired_speed_up(other, name):.2f}x)"
+    """A loss is in bold."""
+    speed_up = race.speed_up(other, name)
+    stress = "**" if speed_up < 1 else ""
+    return f"{stress}{speed_up:.2f}x{stress} ({race.paired_speed_up(other, name):.2f}x)"
