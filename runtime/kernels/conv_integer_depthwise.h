@@ -82,8 +82,8 @@ HT_INLINE ht_whole ht_tap_weight(const ht_conv_integer_depthwise_problem* p, ht_
   return ht_load_whole(p->b, taps.first_weight + j * p->channels, taps.count, p->b_is_signed);
 }
 
-HT_INLINE void ht_slide_taps(const ht_conv_integer_depthwise_problem* p, ht_whole* sums,
-                             ht_integer_taps taps) {
+HT_INLINE void ht_slide_bytes(const ht_conv_integer_depthwise_problem* p, ht_whole* sums,
+                              ht_integer_taps taps) {
   ht_whole weights[HT_MAX_INTEGER_SLIDE];
   HT_UNROLL
   for (ht_index j = 0; j < p->size_x; ++j) weights[j] = ht_tap_weight(p, taps, j);
@@ -141,7 +141,7 @@ HT_INLINE void ht_conv_integer_depthwise(const ht_conv_integer_depthwise_problem
         const ht_integer_taps taps = {corner + y * p->dilation_y * p->line_stride + c, left,
                                       y * p->size_x * p->channels + c, count};
         if (p->sliding) {
-          ht_slide_taps(p, sums, taps);
+          ht_slide_bytes(p, sums, taps);
         } else {
           ht_step_taps(p, sums, taps);
         }
