@@ -9,6 +9,9 @@
 
 #include "kernels/tile.h"
 
+/* The most steps in a row of a window that are written out. */
+#define HT_SHORT_ROW 12
+
 HT_TARGET_BEGIN
 
 typedef struct {
@@ -95,6 +98,21 @@ HT_INLINE void ht_accumulate_in_place(const ht_conv_direct_problem* p, ht_vec* s
                                     (i * p->size_x * p->channels + c) * HT_PANEL,
                                     p->channels * HT_PANEL, p->size_x};
         ht_accumulate(sums, shape, a, b, stretch, prefetcher);
+      }
+    }
+    return;
+  }
+#elif HT_LANES > 1
+  /* In planes, a stretch for each cell would be mostly overhead. */
+  if (p->channel_stride != 1 && p->size_x * p->channels <= HT_SHORT_ROW) {
+    HT_NO_UNROLL
+    for (ht_index i = 0; i < p->size_y; ++i) {
+      HT_UNROLL
+      for (ht_index k = 0; k < p->size_x * p->channels; ++k) {
+        const ht_index cell = k / p->channels * p->dilation_x * p->pixel_stride;
+        ht_tile_step(sums, shape, a,
+                     i * p->dilation_y * p->row_stride + cell + k % p->channels * p->channel_stride,
+                     b, (i * p->size_x * p->channels + k) * HT_PANEL);
       }
     }
     return;

@@ -25,6 +25,8 @@ double step_cost(RegisterTile tile) {
   const double cost =
       static_cast<double>(std::max({tile.rows * tile.vectors, loads, sums_in_flight})) +
       0.1 * static_cast<double>(loads);
+  // With one vector, every multiplication waits for a load of its own.
+  if (tile.vectors == 1) return 1.2 * cost;
   // Three vectors straddle panels, and so read more cache lines than they use.
   return tile.vectors == 3 ? 1.04 * cost : cost;
 }
