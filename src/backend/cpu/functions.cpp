@@ -180,6 +180,11 @@ Instance Functions::add_routine(const RoutineCall& call, const kernel::Kernel& e
   return {add({"", kind, arguments.pointers, out.text(), origin}), scope.sizes()};
 }
 
+int Functions::add_printed(Function function, std::string header) {
+  headers_.insert(std::move(header));
+  return add(std::move(function));
+}
+
 int Functions::add(Function function) {
   const auto [known, is_new] = by_text_.try_emplace(function.text, functions_.size());
   if (is_new) {

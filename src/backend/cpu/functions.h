@@ -34,6 +34,9 @@ class Functions {
   Instance add_routine(const RoutineCall& call, const kernel::Kernel& epilogue,
                        const Origin& origin);
 
+  /// Adds a function in whose text @ stands for its name, and gives its place.
+  int add_printed(Function function, std::string header);
+
   const std::vector<Function>& all() const { return functions_; }
   /// The files of runtime/ that they need.
   const std::set<std::string>& headers() const { return headers_; }

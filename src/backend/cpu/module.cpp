@@ -21,6 +21,7 @@ Module::Module(const Graph& graph, std::vector<lowering::GrowingState> states, T
     : lowering::Module(plan::alignment), target(std::move(target)) {
   growing_states = std::move(states);
   lowering::lower(graph, *this);
+  bands_.join(program, functions, this->target);
 }
 
 bool Module::has_routine(const Node& node, const Constants& constants) const {
@@ -56,6 +57,7 @@ void Module::launch_chain(const std::vector<const Node*>& chain, const lowering:
   provide_scratch(routine_call.routine.scratch_bytes, launch);
   const Origin origin = draft.origin();
   call(functions.add_routine(routine_call, epilogue, origin), launch);
+  bands_.offer(chain, routine_call.routine, to, launch, launcher);
   program.steps.push_back({std::move(launch), origin});
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/cpu/bands.h"
 #include "backend/cpu/functions.h"
 #include "backend/lowering/module.h"
 
@@ -25,6 +26,8 @@ class Module final : public lowering::Module {
                 const Origin& origin) override;
 
   void provide_scratch(const Dim& bytes, plan::Launch& launch);
+
+  Bands bands_;
 };
 
 }  // namespace hardtack::cpu

@@ -119,6 +119,7 @@ Routine depthwise(const ConvProblem& conv, const Target& target) {
   add_window(routine, "y", conv.vertical);
   add_window(routine, "x", conv.horizontal);
   routine.tiles = conv.batch * conv.out_height * ceil_div(conv.out_width, run);
+  routine.row_blocks = {conv.out_width, ceil_div(conv.out_width, run), true};
   ConvProblem as_one_group = conv;
   as_one_group.groups = 1;
   as_one_group.channels = channels;
@@ -156,6 +157,7 @@ Routine direct(const ConvProblem& conv, const Target& target) {
   add_window(routine, "y", conv.vertical);
   add_window(routine, "x", conv.horizontal);
   routine.tiles = ceil_div(pixels, blocking.rows) * divide_up(conv.filters, blocking.columns);
+  routine.row_blocks = {blocking.rows, divide_up(conv.filters, blocking.columns)};
   const std::int64_t start_bytes = round_up(blocking.rows, 8) * 8;
   routine.scratch_bytes =
       start_bytes + (blocking.rows * depth + panel_width + staged_floats) * float_bytes;

@@ -48,6 +48,7 @@ Routine choose_matmul(const MatMulProblem& problem, const Target& target) {
   Dim panel_stride = 0;
   if (!problem.b) {
     panel_stride = problem.depth * panel_width;
+    routine.row_blocks = {blocking.rows, ceil_div(problem.columns, blocking.columns)};
     routine.packing = matrix_panels(problem.depth.value(), problem.columns.value());
   } else if (reads_in_place(problem, tile, target.isa)) {
     panel_stride = panel_width;

@@ -20,6 +20,13 @@ struct Lookahead {
   std::int64_t columns = 0;
 };
 
+/// Tiles that go through the rows of the result in order: each block of `rows` is the next `tiles`.
+struct RowBlocks {
+  Dim rows;
+  Dim tiles;
+  bool are_lines = false;  ///< Whether a block is one line of an image.
+};
+
 /// The generated code for a routine `f` is
 ///
 ///     const f_problem problem = {.operand = pointer, ..., .field = value, ...};
@@ -32,6 +39,7 @@ struct Routine {
   std::vector<std::pair<std::string, Dim>> sizes;
   std::vector<std::pair<std::string, float>> factors;
   Dim tiles;
+  std::optional<RowBlocks> row_blocks;  ///< If it may run as one stage of several: see bands.h.
   Dim scratch_bytes;  ///< For each thread. It arrives aligned to 64, holding anything.
   /// For the second operand, if that is constant and the routine wants it packed.
   std::optional<Packing> packing;
