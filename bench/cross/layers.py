@@ -49,6 +49,7 @@ LAYERS = {
     "strided": convolution((1, 56, 56, 64), (128, 64, 3, 3), f"{PADDED}, strides = [2, 2]"),
     "stem": Layer(STEM, {"x": (1, 3, 64, 224)}, {"w": (64, 3, 7, 7), "bias": (64,)}),
     "winograd": convolution((1, 28, 28, 64), (64, 64, 3, 3), PADDED),
+    "lines": convolution((1, 1, 512, 64), (64, 64, 1, 7), "pads = [0, 3, 0, 3]"),
     "depthwise": convolution((1, 56, 56, 144), (144, 1, 3, 3), f"{PADDED}, group = 144"),
     "grouped": convolution((1, 28, 28, 128), (128, 4, 3, 3), f"{PADDED}, group = 32"),
     "attention": Layer(ATTENTION, dict.fromkeys("qkv", (1, 12, 128, 32)), {}),

@@ -1,5 +1,5 @@
 /* Convolution with fewer multiplications along one axis, by Toom and Cook's F(4, taps). It serves
- * the windows that conv_winograd.h does not: those of one axis, and long, dilated or strided ones.
+ * the windows that conv_winograd.h does not: those of one axis, and long or dilated ones.
  *
  * Each line of the output is cut into runs of 4 pixels, a dilation apart. The window is cut into
  * pieces of 2 to 5 taps, a stride apart. The taps + 3 inputs that a piece meets under a run are

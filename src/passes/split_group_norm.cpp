@@ -13,9 +13,11 @@ Value group_sums(Builder& b, Value x, const Dim& groups) {
   Axes space(x.rank() - 2);
   std::iota(space.begin(), space.end(), 2);
   const Value sums = b.reduce(ScalarOp::add, x, space);
-  const Shape grouped = {x.dim(0), groups, floor_div(x.dim(1), groups)};
-  const Value totals = b.reduce(ScalarOp::add, b.reshape(sums, grouped), {2});
-  return b.reshape(b.broadcast_to(totals, grouped), sums.shape());
+  // Each channel adds up its group anew, which keeps fusion from pulling `sums` into that loop.
+  const Dim channels = floor_div(x.dim(1), groups);
+  const Value grouped = b.broadcast_to(b.reshape(sums, {x.dim(0), groups, 1, channels}),
+                                       {x.dim(0), groups, channels, channels});
+  return b.reshape(b.reduce(ScalarOp::add, grouped, {3}), sums.shape());
 }
 
 Value normalize_by_channel(Builder& b, Value x, const Dim& groups, const Dim& members,

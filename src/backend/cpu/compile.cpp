@@ -5,6 +5,7 @@
 #include "backend/cpu/footprint.h"
 #include "backend/cpu/keep_weights_small.h"
 #include "backend/cpu/overlap_transposed_convolutions.h"
+#include "backend/cpu/pad_pools.h"
 #include "backend/cpu/print_program.h"
 #include "backend/cpu/print_source.h"
 #include "backend/cpu/scale_filters.h"
@@ -29,7 +30,7 @@ Graph optimize_for_cpu(const Graph& graph, const Target& target, const StageObse
   Graph result = keep_quantized(graph);
   if (!target.optimize_size) result = overlap_transposed_convolutions(result);
   result = unfold_convolutions(keep_weights_small(optimize(result, options), target));
-  if (!target.optimize_size) result = scale_filters(result);
+  if (!target.optimize_size) result = pad_pools(scale_filters(result));
   check(result);
   return result;
 }
