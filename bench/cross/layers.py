@@ -45,7 +45,7 @@ PADDED = "pads = [1, 1, 1, 1]"
 LAYERS = {
     "matmul": Layer("y = MatMul(x, w)", {"x": (128, 384)}, {"w": (384, 384)}),
     "pointwise": convolution((1, 28, 28, 192), (64, 192, 1, 1), "group = 1"),
-    "direct": convolution((1, 28, 28, 64), (128, 64, 3, 3), f"{PADDED}, strides = [2, 2]"),
+    "direct": convolution((1, 42, 42, 64), (128, 64, 3, 3), f"{PADDED}, strides = [3, 3]"),
     "strided": convolution((1, 56, 56, 64), (128, 64, 3, 3), f"{PADDED}, strides = [2, 2]"),
     "stem": Layer(STEM, {"x": (1, 3, 64, 224)}, {"w": (64, 3, 7, 7), "bias": (64,)}),
     "winograd": convolution((1, 28, 28, 64), (64, 64, 3, 3), PADDED),

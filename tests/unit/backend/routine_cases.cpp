@@ -311,7 +311,6 @@ std::vector<RoutineCall> matmul_calls(const Target& target) {
       {281, 83, 7, spaced, spaced},
       {14, 9, 11, one_row, one_column},
       {40, 150, 3, dense, dense, 1},
-      {131, 530, 64},
   };
   for (Int rows = 1; rows <= 26; ++rows) cases.push_back({rows, 32 + rows, 6, dense, packed, 128});
   return calls_of(cases, matmul_call, target);

@@ -83,12 +83,17 @@ Blocking choose_blocking(const Dim& rows, const Dim& columns, const Dim& depth, 
   const std::int64_t column_unit = std::lcm(tile.vectors * target.isa.lanes, panel_width);
   const bool weights_stay_in_cache = column_count <= target.l2_bytes / 4 / line_bytes;
   // With little work for each result, the traffic of the results counts more than the weights'.
-  const bool is_wide = column_count >= std::max<std::int64_t>(256, 2 * planned(depth, 1)) &&
-                       line_bytes >= 256 && outgrows_cache(rows, columns, target);
+  const bool is_wide =
+      line_bytes >= 256 && column_count >= std::max<std::int64_t>(256, 2 * planned(depth, 1));
+  const bool is_shallow = line_bytes <= 1024;
+  const std::int64_t rows_in_cache = target.l2_bytes / float_bytes / column_count;
+  const bool streams = is_wide && is_shallow && planned(rows, 1) > 3 * rows_in_cache / 2;
 
   Blocking blocking = {.tile = tile};
-  if (is_wide) blocking.lookahead = {.columns = std::max(column_unit, 2 * panel_width)};
-  if (is_wide && line_bytes <= 1024 && planned(rows, 1) >= 128) {
+  if (streams || (is_wide && !is_shallow && outgrows_cache(rows, columns, target))) {
+    blocking.lookahead = {.columns = std::max(column_unit, 2 * panel_width)};
+  }
+  if (streams && planned(rows, 1) >= 128) {
     // Few rows are few streams of results. Weights from further away need more rows to share them.
     const bool weights_fit = column_count <= target.l2_bytes / 2 / line_bytes;
     blocking.rows = even_block(rows, weights_fit ? 24 : 54, tile.rows);
