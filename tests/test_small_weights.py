@@ -117,3 +117,12 @@ def test_a_table_and_a_copy_of_its_transpose_are_stored_once(hardtack, tmp_path,
     check_case(hardtack, case, tmp_path, [])
     report = json.loads(hardtack("inspect", "model.onnx", "--json", cwd=tmp_path).stdout)
     assert report["weights_bytes"] < 1.1 * table.nbytes
+
+
+# A table of int4 is gathered from in another packing than a product's.
+@pytest.mark.parametrize(("precision", "size"), [("f16", 2), ("int8", 1), ("int4", 2 * 0.625)])
+def test_what_precision_writes_stays_small(hardtack, tmp_path, precision, size):
+    model, _ = Case("tied", tied(floats(1, 256), weights(512, 256))).build()
+    onnx.save(model, tmp_path / "m.onnx")
+    hardtack("build", "m.onnx", "--emit=source", f"--precision={precision}", cwd=tmp_path)
+    assert (tmp_path / "dist/host/m.c.weights").stat().st_size < 1.1 * 512 * 256 * size
