@@ -20,7 +20,10 @@ std::vector<std::string> macros_of_main(const PackageInput& input) {
 }  // namespace
 
 void make_executable(const PackageInput& input, const std::filesystem::path& out) {
-  RuntimeObjects program = compile_runtime(input, {"program/", "base.h", "switch_isa.h", "x86.h"});
+  // Nothing unwinds a C program's stack, and the tables are a twentieth of a small executable.
+  RuntimeObjects program =
+      compile_runtime(input, {"program/", "base.h", "switch_isa.h", "x86.h"},
+                      {"-fno-asynchronous-unwind-tables", "-fno-unwind-tables"});
   const std::filesystem::path main = input.scratch / "main.o";
   input.toolchain->compile_program(program.folder.path / "main.c", main, macros_of_main(input));
   program.objects.push_back(main);
