@@ -24,6 +24,13 @@ HT_INLINE ht_vec ht_vfrom_integers(ht_ivec x) { return __builtin_convertvector(x
 
 /* Truncates and saturates, and NaN gives 0. */
 HT_INLINE ht_ivec ht_ifrom_floats(ht_vec x, int32_t lowest, int32_t highest) {
+#if defined(HT_ISA_HAS_TRUNCATION) && defined(__clang__)
+  /* Before a store of bytes, Clang makes these bounds part of instructions that it needs anyway. */
+  if (lowest == 0) {
+    const ht_ivec whole = ht_itruncate(ht_vat_most(x, ht_vsplat((float)highest)));
+    return ht_imin(ht_imax(whole, ht_isplat(0)), ht_isplat(highest));
+  }
+#endif
   const ht_vec from_lowest =
       lowest == 0 ? (ht_vec)((ht_ivec)x & (x > 0.0f))
                   : ht_vat_least((ht_vec)((ht_ivec)x & (x == x)), ht_vsplat((float)lowest));

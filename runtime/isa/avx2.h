@@ -13,6 +13,8 @@
 #define HT_ISA_HAS_ROUNDING
 #define HT_ISA_HAS_PARTIAL_ACCESS
 #define HT_ISA_HAS_DOT_PAIRS
+#define HT_ISA_HAS_ORDERED_INTEGERS
+#define HT_ISA_HAS_TRUNCATION
 
 #ifndef HT_ISA_HAS_MIXED_QUADS /* Or isa/avx_vnni.h has said otherwise. */
 HT_FUNCTION int ht_cpu_has_isa(void) { return ht_x86_has_avx2(); }
@@ -82,6 +84,55 @@ HT_INLINE ht_ivec ht_idot_pairs(ht_ivec a, ht_ivec b) {
   typedef int16_t pairs __attribute__((vector_size(32)));
   return __builtin_ia32_pmaddwd256((pairs)a, (pairs)b);
 }
+
+/* NaN and what does not fit give INT32_MIN. */
+HT_INLINE ht_ivec ht_itruncate(ht_vec x) { return __builtin_ia32_cvttps2dq256(x); }
+
+/* A bit for each lane whose first or last two bytes add up to more than 256. */
+HT_INLINE unsigned ht_lanes_with_large_pairs(const void* bytes) {
+  typedef uint16_t pairs __attribute__((vector_size(32), aligned(1), may_alias));
+  const pairs v = *(const pairs*)bytes;
+  return (unsigned)__builtin_ia32_movmskps256(
+      (ht_vec)((ht_ivec)((v & 0xff) + (v >> 8) > 256) != 0));
+}
+
+/* For kernels/matmul_integer.h. These stay in the order that they are written in. */
+
+typedef int32_t ht_stored_ivec __attribute__((vector_size(32), aligned(1), may_alias));
+
+HT_INLINE ht_ivec ht_iload_in_order(const void* p) {
+  ht_ivec v;
+  __asm__ volatile("vmovdqu {%1, %0|%0, %1}" : "=x"(v) : "m"(*(const ht_stored_ivec*)p));
+  return v;
+}
+
+HT_INLINE ht_ivec ht_isplat_in_order(const void* p) {
+  typedef int32_t word __attribute__((may_alias));
+  ht_ivec v;
+  __asm__ volatile("vpbroadcastd {%1, %0|%0, %1}" : "=x"(v) : "m"(*(const word*)p));
+  return v;
+}
+
+HT_INLINE void ht_iadd_in_order(ht_ivec* sum, ht_ivec v) {
+  __asm__ volatile("vpaddd {%1, %0, %0|%0, %0, %1}" : "+x"(*sum) : "x"(v));
+}
+
+/* Sums the products in each lane of a and b. A lane holds two int16, or else four bytes: unsigned
+ * ones in a and signed ones in b, of which each two products saturate at 16 bits. */
+#define HT_DEFINE_DOT_IN_ORDER(name, type, operand)                                     \
+  HT_INLINE ht_ivec name(ht_ivec a, type b, ht_index is_wide) {                         \
+    const ht_ivec ones = (ht_ivec){0} + 0x10001;                                        \
+    ht_ivec v;                                                                          \
+    if (is_wide) {                                                                      \
+      __asm__ volatile("vpmaddwd {%2, %1, %0|%0, %1, %2}" : "=x"(v) : "x"(a), operand); \
+      return v;                                                                         \
+    }                                                                                   \
+    __asm__ volatile("vpmaddubsw {%2, %1, %0|%0, %1, %2}" : "=x"(v) : "x"(a), operand); \
+    __asm__ volatile("vpmaddwd {%1, %0, %0|%0, %0, %1}" : "+x"(v) : "x"(ones));         \
+    return v;                                                                           \
+  }
+HT_DEFINE_DOT_IN_ORDER(ht_idot_in_order, ht_ivec, "x"(b))
+HT_DEFINE_DOT_IN_ORDER(ht_idot_stored_in_order, const void*, "m"(*(const ht_stored_ivec*)b))
 
 HT_TARGET_END
 

@@ -181,7 +181,7 @@ HT_INLINE void ht_conv_integer_winograd(const ht_conv_integer_winograd_problem* 
           ht_multiply_pairs(p, sums + point * tile_sums,
                             copies + row * p->copy_bytes + 2 * point * p->channels,
                             weights + i * panel_vectors + point * ht_point_vectors(p), 1,
-                            p->channels, &prefetcher);
+                            p->channels, 0, &prefetcher);
         }
         HT_NO_UNROLL
         for (ht_index r = 0; r < ht_min(p->tile_rows, block.rows - row); ++r) {

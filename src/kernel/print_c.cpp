@@ -258,7 +258,8 @@ class BodyPrinter {
     const Statement& statement = kernel_[accumulator];
     std::string text =
         c_literal(identity_of(statement.as<Accumulator>()->combine, statement.dtype), dialect_);
-    return as_vector ? "ht_vsplat(" + text + ")" : text;
+    if (!as_vector) return text;
+    return (is_float(statement.dtype) ? "ht_vsplat(" : "ht_isplat(") + text + ")";
   }
 
   void accumulate(Ref accumulator, const std::string& total, const std::string& value,

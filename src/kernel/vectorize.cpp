@@ -47,8 +47,14 @@ bool has_vector_form(const Kernel& kernel, const Statement& statement) {
       [&](const Apply& s) { return has_vector_form(s.function, last_operand()); },
       [&](const Convert&) { return fits_in_vector(last_operand()); },
       [&](const Store& s) { return !s.combine || statement.dtype == DType::f32; },
-      [&](const Accumulator&) { return statement.dtype == DType::f32; },
-      [&](const Accumulate&) { return statement.dtype == DType::f32; },
+      [&](const Accumulator& s) {
+        return statement.dtype == DType::f32 ||
+               (is_integer(statement.dtype) &&
+                (s.combine == ScalarOp::min || s.combine == ScalarOp::max));
+      },
+      [&](const Accumulate&) {
+        return statement.dtype == DType::f32 || is_integer(statement.dtype);
+      },
       [](const Load&) { return true; },
       [](const Gelu&) { return true; },
       [](const Incoming&) { return true; },
@@ -149,7 +155,10 @@ class Vectorizer {
     const auto is_float = [&](const auto& entry) {
       return kernel_[entry.first].dtype == DType::f32;
     };
-    if (std::none_of(varying->begin(), varying->end(), is_float)) return false;
+    // But they leave a pool's loop over channels alone, since it is not the innermost.
+    const bool is_pool = loop.parallel && contains<Accumulator>(loop.body);
+    if (!is_pool && std::none_of(varying->begin(), varying->end(), is_float)) return false;
+    if (!loop.parallel && kernel_[loop.body.back()].dtype != DType::f32) return false;
 
     const Dim turns = loop.end - loop.begin;
     int copies = contains<Accumulate>(loop.body) ? accumulating_copies : 1;

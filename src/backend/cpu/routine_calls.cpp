@@ -5,9 +5,11 @@
 #include "backend/cpu/routines/forest.h"
 #include "backend/cpu/routines/integer.h"
 #include "backend/cpu/weight_words.h"
+#include "eval/evaluate.h"
 #include "kernel/index_map.h"
 #include "ops/composites.h"
 #include "ops/quantized_products.h"
+#include "passes/match.h"
 
 namespace hardtack::cpu {
 namespace {
@@ -23,6 +25,13 @@ bool is_all_f32(const Node& node) {
 bool is_attention(const Node& node) {
   const auto* composite = node.as<op::Composite>();
   return composite != nullptr && composite->name == composite_name::attention && is_all_f32(node);
+}
+
+/// Whether bytes were quantised without a zero point, as they are after a Relu.
+bool counts_from_zero(Value x) {
+  while (is_view(*x.node) || x.as<op::WindowReduce>() || x.as<op::Concat>() || x.as<op::Pad>())
+    x = x.operand(0);
+  return x.dtype() == DType::u8 && x.as<op::Cast>() && is_result_of(x.operand(0), ScalarOp::round);
 }
 
 Shape all_but_last(const Shape& shape, int count) { return {shape.begin(), shape.end() - count}; }
@@ -52,7 +61,7 @@ class CallPlanner {
     if (!weights) problem.b = add_matrix(node_.operands[1], batch, 1);
     call_.routine = a.dtype() == DType::f32
                         ? choose_matmul(problem, target_)
-                        : choose_integer_matmul(problem, a.dtype(), weights->dtype(), target_);
+                        : choose_integer_matmul(problem, types_with(*weights), target_);
     if (weights) {
       std::optional<Packing> packing = call_.routine.packing;
       if (packing) {
@@ -172,6 +181,12 @@ class CallPlanner {
     return {matrix.strides[0], value.dim(-1) == 1 ? 1 : matrix.strides[1]};
   }
 
+  ByteTypes types_with(Value weights) const {
+    ByteTypes types = byte_types(node_.operands[0].dtype(), evaluate_constant(weights));
+    types.a_is_mostly_small = counts_from_zero(node_.operands[0]);
+    return types;
+  }
+
   bool try_conv() {
     const Value x = node_.operands[0];
     const Index index = kernel::fresh_index(x.shape());
@@ -204,7 +219,7 @@ class CallPlanner {
                                  .input_strides = input->strides};
     std::optional<Routine> routine =
         multiplies_bytes(node_)
-            ? choose_integer_conv(problem, x.dtype(), node_.operands[1].dtype(), target_)
+            ? choose_integer_conv(problem, types_with(node_.operands[1]), target_)
             : choose_conv(problem, target_);
     if (!routine) return false;
     call_.routine = std::move(*routine);

@@ -85,6 +85,7 @@ struct IntegerCase {
   DType a, b;
   bool transposed = false;
   Int typical = 0;
+  int limit = 0;  ///< Of the weights' magnitude.
 };
 
 /// Half of them are the least or the greatest of their type, where narrow sums would overflow.
@@ -111,12 +112,14 @@ RoutineCall integer_matmul_call(const IntegerCase& c, const Target& target) {
                       .columns = c.columns,
                       .gives_integers = true};
   const Tensor a = random_bytes(c.a, {c.rows * c.depth}, 1);
-  const Tensor b = random_bytes(c.b, {c.depth, c.columns}, 2);
+  Tensor b = random_bytes(c.b, {c.depth, c.columns}, 2);
+  for (Int i = 0; c.limit != 0 && i < b.size(); ++i)
+    b.mutable_bytes()[i] = static_cast<std::byte>(std::clamp(byte_at(b, i), -c.limit, c.limit));
   const Int row_stride = c.transposed ? 1 : c.depth;
   const Int column_stride = c.transposed ? c.rows : 1;
   call.routine = choose_integer_matmul(
-      {size_of(call, c.rows, c.typical), c.columns, c.depth, {row_stride, column_stride}}, c.a, c.b,
-      target);
+      {size_of(call, c.rows, c.typical), c.columns, c.depth, {row_stride, column_stride}},
+      byte_types(c.a, b), target);
   call.operands = {a, b};
   for (Int i = 0; i < c.rows; ++i) {
     for (Int j = 0; j < c.columns; ++j) {
@@ -195,8 +198,10 @@ RoutineCall conv_call(const ConvCase& c, const Target& target) {
   const Dim plane = conv.height * conv.width;
   conv.input_strides = c.planar ? Shape{plane * c.channels, conv.width, 1, plane}
                                 : Shape{plane * c.channels, conv.width * c.channels, c.channels, 1};
-  call.routine =
-      (c.a ? choose_integer_conv(conv, *c.a, c.b, target) : choose_conv(conv, target)).value();
+  call.routine = (c.a ? choose_integer_conv(
+                            conv, {.a = *c.a, .b = c.b, .a_is_mostly_small = c.batch > 1}, target)
+                      : choose_conv(conv, target))
+                     .value();
   if (!c.routine.empty() && !target.optimize_size && call.routine.function != c.routine)
     throw InternalError("{} got {}", c.name, call.routine.function);
 
@@ -320,9 +325,16 @@ std::vector<RoutineCall> integer_matmul_calls(const Target& target) {
   constexpr DType u8 = DType::u8;
   constexpr DType i8 = DType::i8;
   const std::vector<IntegerCase> cases = {
-      {13, 70, 55, u8, i8}, {7, 21, 34, i8, u8, false, 128},
-      {1, 16, 32, i8, i8},  {6, 9, 21, u8, u8, true},
-      {171, 5, 3, u8, i8},  {2, 1, 1, i8, u8},
+      {13, 70, 55, u8, i8},
+      {7, 21, 34, i8, u8, false, 128},
+      {1, 16, 32, i8, i8},
+      {6, 9, 21, u8, u8, true},
+      {171, 5, 3, u8, i8},
+      {2, 1, 1, i8, u8},
+      {8, 90, 41, u8, i8, false, 0, 64},
+      {7, 40, 9, i8, i8, false, 0, 64},
+      {8, 32, 41, u8, i8, false, 0, 65},
+      {2, 30, 7, u8, i8, false, 128},
   };
   return calls_of(cases, integer_matmul_call, target);
 }
@@ -412,6 +424,7 @@ std::vector<RoutineCall> integer_conv_calls(const Target& target) {
       {"wide groups", "", 1, 8, 9, 34, 160, halving, halving, 2, false, 9},
       {"depthwise halving", depthwise, 1, 9, 14, 32, 32, halving, halving, 32},
       {"depthwise dilated", depthwise, 1, 9, 11, 5, 5, {3, 2, 3, 4}, {9, 1, 2, 6}, 5, false, 4},
+      {"two panels", "", 2, 3, 5, 45, 64, halving},
       {"depthwise beyond floats", "", 1, 1, 700, 2, 2, point, {699, 1, 1, 0}, 2},
   };
   for (std::size_t i = 0; i < cases.size(); ++i) {

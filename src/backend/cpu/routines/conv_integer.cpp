@@ -70,7 +70,7 @@ Packing depthwise_bytes(const ConvProblem& conv) {
           }};
 }
 
-Routine depthwise(const ConvProblem& conv, DType input, DType weights, const Target& target) {
+Routine depthwise(const ConvProblem& conv, ByteTypes types, const Target& target) {
   constexpr std::int64_t most_sliding = 7;  // HT_MAX_INTEGER_SLIDE
   const std::int64_t longest_run = wants_compact_routines(target) ? 2 : 8;
   const std::int64_t run = even_block(conv.out_width, longest_run, 1);
@@ -79,8 +79,8 @@ Routine depthwise(const ConvProblem& conv, DType input, DType weights, const Tar
   Routine routine = {.function = "ht_conv_integer_depthwise",
                      .header = "kernels/conv_integer_depthwise.h",
                      .operands = {"a", "b"},
-                     .sizes = {{"a_is_signed", is_signed_integer(input) ? 1 : 0},
-                               {"b_is_signed", is_signed_integer(weights) ? 1 : 0},
+                     .sizes = {{"a_is_signed", is_signed_integer(types.a) ? 1 : 0},
+                               {"b_is_signed", is_signed_integer(types.b) ? 1 : 0},
                                {"channels", conv.channels},
                                {"pixel_stride", conv.input_strides[2]},
                                {"run", run},
@@ -114,12 +114,12 @@ std::optional<Routine> try_winograd(const ConvProblem& conv, const IntegerProduc
 
 }  // namespace
 
-std::optional<Routine> choose_integer_conv(const ConvProblem& conv, DType input, DType weights,
+std::optional<Routine> choose_integer_conv(const ConvProblem& conv, ByteTypes types,
                                            const Target& target) {
   if (conv.groups == conv.channels && conv.groups == conv.filters &&
       cells_of(conv) <= most_depthwise_cells) {
     if (conv.channels > 1 && conv.input_strides[3] != 1) return std::nullopt;
-    return depthwise(conv, input, weights, target);
+    return depthwise(conv, types, target);
   }
   const JoinedGroups joined = join_groups(conv, wants_compact_routines(target) ? 2 : panel_width);
   const IntegerProduct product = {
@@ -127,8 +127,7 @@ std::optional<Routine> choose_integer_conv(const ConvProblem& conv, DType input,
       .columns = conv.filters,
       .depth = cells_of(conv) * joined.channels,
       .strides = {conv.input_strides[2], conv.input_strides[3]},
-      .a = input,
-      .b = weights,
+      .types = types,
       .group_columns = joined.columns < conv.filters ? joined.columns : 0};
   std::optional<Routine> routine = try_winograd(conv, product, target);
   if (!routine) routine = integer_product(product, target);

@@ -8,8 +8,20 @@
 
 namespace hardtack::cpu {
 
-/// As choose_conv(), for an input and weights of these types.
-std::optional<Routine> choose_integer_conv(const ConvProblem& conv, DType input, DType weights,
+struct ByteTypes {
+  DType a = DType::u8;
+  DType b = DType::i8;
+  bool b_is_small = false;         ///< Whether it is signed, and from -64 to 64.
+  bool a_is_mostly_small = false;  ///< A guess, on which only speed depends.
+};
+
+ByteTypes byte_types(DType a, const Tensor& weights);
+
+/// As choose_matmul().
+Routine choose_integer_matmul(const MatMulProblem& problem, ByteTypes types, const Target& target);
+
+/// As choose_conv().
+std::optional<Routine> choose_integer_conv(const ConvProblem& conv, ByteTypes types,
                                            const Target& target);
 
 /// The sizes and types of a problem of runtime/kernels/integer_product.h.
@@ -18,8 +30,7 @@ struct IntegerProduct {
   std::int64_t columns = 0;
   std::int64_t depth = 0;
   MatrixStrides strides;
-  DType a = DType::u8;
-  DType b = DType::i8;
+  ByteTypes types;
   /// If not 0, each so many columns have rows of their own.
   std::int64_t group_columns = 0;
 };

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <limits>
 #include <vector>
@@ -27,6 +28,8 @@ struct Method {
   std::int64_t row_block = 1;
   std::int64_t column_block = 4 * panel_width;
   std::int64_t other_scratch_bytes = 0;
+  bool unroll_epilogue = false;
+  std::int64_t rests_at = 0;
 };
 
 bool multiplies_pairs(const Isa& isa) {
@@ -57,12 +60,29 @@ std::int64_t staggered(std::int64_t bytes) {
 
 Method choose_method(const IntegerProduct& product, const Isa& isa) {
   const std::int64_t depth = product.depth;
-  const bool b_is_signed = is_signed_integer(product.b);
+  const bool b_is_signed = is_signed_integer(product.types.b);
   if (isa.lanes == 1) return {"matmul_integer_scalar", scalar_tile, 2 * round_up(depth, 2)};
   if (isa.lane_factors == 0) {
-    const RegisterTile tile = panel_tile(product.rows, isa);
-    if (!isa.dot_product) return {"matmul_integer", tile, staggered(2 * round_up(depth, 4))};
-    return {"matmul_integer_vnni", tile, staggered(round_up(depth, 4)), !b_is_signed};
+    RegisterTile tile = panel_tile(product.rows, isa);
+    const std::int64_t in_bytes = staggered(round_up(depth, 4));
+    if (isa.dot_product) return {"matmul_integer_vnni", tile, in_bytes, !b_is_signed};
+    if (isa.name == "avx2") {
+      // HT_ISA_HAS_ORDERED_INTEGERS, which does best with few rows and two panels.
+      const bool has_pairs_of_panels = divide_up(product.columns, panel_width) % 2 == 0 &&
+                                       product.group_columns % (2 * panel_width) == 0;
+      if (has_pairs_of_panels) tile = {3, 4};
+      if (product.types.b_is_small) return {"matmul_integer", tile, in_bytes, false};
+      if (b_is_signed && product.types.a_is_mostly_small) {
+        // Every four steps may leave a rest, of eight bytes.
+        const std::int64_t rests_at = round_up(depth, 32);
+        return {.name = "matmul_integer",
+                .tile = tile,
+                .copy_bytes = staggered(round_up(3 * rests_at + 8, 32)),
+                .copy_is_signed = false,
+                .rests_at = rests_at};
+      }
+    }
+    return {"matmul_integer", tile, staggered(2 * round_up(depth, 4))};
   }
   // Each row also holds its factors, and some four registers hold b as it is loaded and widened.
   const std::int64_t panel_vectors = panel_width / isa.lanes;
@@ -75,7 +95,8 @@ Method choose_method(const IntegerProduct& product, const Isa& isa) {
 /// The copied rows of a block take at most `bytes`, unless one register tile needs more.
 void choose_rows(Method& method, const Dim& rows, std::int64_t bytes, std::int64_t most) {
   method.tile.rows = std::clamp<std::int64_t>(rows.range().max, 1, method.tile.rows);
-  method.row_block = even_block(rows, std::min(bytes / method.copy_bytes, most), method.tile.rows);
+  const std::int64_t used = method.rests_at != 0 ? method.rests_at + cache_line : method.copy_bytes;
+  method.row_block = even_block(rows, std::min(bytes / used, most), method.tile.rows);
 }
 
 /// They wrap, as the product's sums do.
@@ -116,7 +137,7 @@ Packing grouped_panels(std::int64_t depth, std::int64_t columns, std::int64_t gr
 }
 
 Routine to_routine(const Method& method, const IntegerProduct& product, const Isa& isa) {
-  const bool a_is_signed = is_signed_integer(product.a);
+  const bool a_is_signed = is_signed_integer(product.types.a);
   const Dim copied_rows = min(round_up(product.rows, method.tile.rows), method.row_block);
   return {
       .function = "ht_" + method.name,
@@ -130,14 +151,16 @@ Routine to_routine(const Method& method, const IntegerProduct& product, const Is
                 {"a_row_stride", product.strides.row},
                 {"a_column_stride", product.strides.column},
                 {"a_is_signed", a_is_signed ? 1 : 0},
-                {"b_is_signed", is_signed_integer(product.b) ? 1 : 0},
+                {"b_is_signed", is_signed_integer(product.types.b) ? 1 : 0},
                 {"copy_bytes", method.copy_bytes},
                 {"copy_is_wide", method.copy_is_signed ? 0 : 1},
                 {"copy_is_signed", method.copy_is_signed.value_or(a_is_signed) ? 1 : 0},
+                {"rests_at", method.rests_at},
                 {"row_block", method.row_block},
                 {"column_block", method.column_block},
                 {"tile_rows", method.tile.rows},
-                {"tile_vectors", method.tile.vectors}},
+                {"tile_vectors", method.tile.vectors},
+                {"unroll_epilogue", method.unroll_epilogue ? 1 : 0}},
       .tiles = ceil_div(product.rows, method.row_block) *
                divide_up(product.columns, method.column_block),
       .scratch_bytes = copied_rows * method.copy_bytes + method.other_scratch_bytes,
@@ -147,20 +170,31 @@ Routine to_routine(const Method& method, const IntegerProduct& product, const Is
 
 /// Copied rows stay in half of the second-level cache, and widened weights in a quarter.
 void block_for_pairs(Method& method, const IntegerProduct& product, const Target& target) {
-  const std::int64_t column_bytes = 2 * round_up(product.depth, 4);
+  const std::int64_t column_bytes = (method.copy_is_signed ? 1 : 2) * round_up(product.depth, 4);
   const std::int64_t columns = round_up(product.columns, panel_width);
   if (columns * column_bytes <= target.l2_bytes / 4 && product.rows.typical() >= 256) {
     // A few rows at a time meet all the weights, so that input and output are plain streams.
     method.column_block = columns;
     choose_rows(method, product.rows, target.l1_bytes / 2, 96);
   } else {
-    method.column_block = even_block(
-        columns, std::min(target.l2_bytes / 8 / column_bytes, 4 * panel_width), panel_width);
+    method.column_block =
+        even_block(columns, std::min(target.l2_bytes / 8 / column_bytes, 4 * panel_width),
+                   method.tile.vectors * target.isa.lanes);
     choose_rows(method, product.rows, target.l2_bytes / 2, 264);
   }
+  method.unroll_epilogue =
+      product.depth <= 128 && product.rows.typical() >= 128 && !target.optimize_size;
 }
 
 }  // namespace
+
+ByteTypes byte_types(DType a, const Tensor& weights) {
+  const auto is_small = [](std::byte byte) {
+    return std::abs(std::to_integer<std::int8_t>(byte)) <= 64;
+  };
+  return {a, weights.dtype(),
+          weights.dtype() == DType::i8 && std::ranges::all_of(weights.bytes(), is_small)};
+}
 
 Routine integer_product(const IntegerProduct& product, const Target& target) {
   const Isa& isa = target.isa;
@@ -176,9 +210,10 @@ Routine integer_product(const IntegerProduct& product, const Target& target) {
   }
   if (product.group_columns != 0) {
     method.column_block = std::min(method.column_block, product.group_columns);
-    while (product.group_columns % method.column_block != 0) method.column_block -= method.panel;
+    const std::int64_t unit = std::max(method.panel, method.tile.vectors * isa.lanes);
+    while (product.group_columns % method.column_block != 0) method.column_block -= unit;
   }
-  if (multiplies_pairs(isa) && method.row_block > method.tile.rows)
+  if (multiplies_pairs(isa) && !method.copy_is_signed && method.row_block > method.tile.rows)
     method.other_scratch_bytes = 2 * round_up(product.depth, 4) * method.column_block;
   return to_routine(method, product, isa);
 }
@@ -187,7 +222,8 @@ std::optional<Routine> integer_winograd(const IntegerProduct& product, const Dim
                                         const Target& target) {
   constexpr std::int64_t points = 16;
   const std::int64_t channels = product.depth / 9;
-  const std::int64_t largest_sum = product.depth * 255 * (is_signed_integer(product.b) ? 128 : 255);
+  const std::int64_t largest_sum =
+      product.depth * 255 * (is_signed_integer(product.types.b) ? 128 : 255);
   const bool stays_exact = 4 * largest_sum <= std::numeric_limits<std::int32_t>::max();
   // The weights' transform must be shared by enough patches, and that of a patch by enough filters.
   const bool gains = patches.typical() >= 4 && product.columns >= panel_width &&
@@ -211,13 +247,12 @@ std::optional<Routine> integer_winograd(const IntegerProduct& product, const Dim
   return to_routine(method, by_patches, target.isa);
 }
 
-Routine choose_integer_matmul(const MatMulProblem& problem, DType a, DType b,
-                              const Target& target) {
+Routine choose_integer_matmul(const MatMulProblem& problem, ByteTypes types, const Target& target) {
   // Pairs of weights take work to make, which pays only if several rows use them.
   if (wants_compact_routines(target) && problem.rows.range().max < scalar_tile.rows)
-    return compact_integer_matmul(problem, a, b);
+    return compact_integer_matmul(problem, types.a, types.b);
   return integer_product(
-      {problem.rows, problem.columns.value(), problem.depth.value(), problem.a, a, b}, target);
+      {problem.rows, problem.columns.value(), problem.depth.value(), problem.a, types}, target);
 }
 
 }  // namespace hardtack::cpu

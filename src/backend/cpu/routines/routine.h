@@ -65,9 +65,6 @@ struct MatMulProblem {
 /// Operands: a, b. The epilogue's row and column are those of the product.
 Routine choose_matmul(const MatMulProblem& problem, const Target& target);
 
-/// The same for 8-bit operands of these types, of which b is constant, summed in i32.
-Routine choose_integer_matmul(const MatMulProblem& problem, DType a, DType b, const Target& target);
-
 /// op::Conv over two axes of space, with constant weights [filters, channels / groups, h, w].
 struct ConvProblem {
   Dim batch;
