@@ -100,8 +100,8 @@ HT_INLINE void ht_slide_bytes(const ht_conv_integer_depthwise_problem* p, ht_who
   }
 }
 
-HT_INLINE void ht_step_taps(const ht_conv_integer_depthwise_problem* p, ht_whole* sums,
-                            ht_integer_taps taps) {
+HT_INLINE void ht_step_bytes(const ht_conv_integer_depthwise_problem* p, ht_whole* sums,
+                             ht_integer_taps taps) {
   HT_NO_UNROLL
   for (ht_index j = 0; j < p->size_x; ++j) {
     const ht_whole weight = ht_tap_weight(p, taps, j);
@@ -143,7 +143,7 @@ HT_INLINE void ht_conv_integer_depthwise(const ht_conv_integer_depthwise_problem
         if (p->sliding) {
           ht_slide_bytes(p, sums, taps);
         } else {
-          ht_step_taps(p, sums, taps);
+          ht_step_bytes(p, sums, taps);
         }
       }
       HT_UNROLL

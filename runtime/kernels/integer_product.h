@@ -90,8 +90,8 @@ HT_INLINE void ht_clear_steps(const ht_integer_product* p, void* copy, ht_index 
   for (ht_index i = 0; i < count; ++i) ht_copy_step(p, copy, k + i, 0);
 }
 
-HT_INLINE void ht_copy_byte_window(const ht_integer_product* p, void* copy, ht_index start, ht_index top,
-                              ht_index left) {
+HT_INLINE void ht_copy_byte_window(const ht_integer_product* p, void* copy, ht_index start,
+                                   ht_index top, ht_index left) {
   const ht_index span = p->size_x * p->channels;
   const int is_one_run = p->dilation_x == 1 &&
                          p->a_row_stride == p->channels * p->a_column_stride && left >= 0 &&
@@ -151,7 +151,7 @@ HT_INLINE void ht_copy_rows(const ht_integer_product* p, ht_integer_block block,
   HT_NO_UNROLL
   for (ht_index row = 0; row < block.rows; ++row) {
     ht_copy_byte_window(p, copies + row * p->copy_bytes, start, y * p->stride_y - p->padding_y,
-                   x * p->stride_x - p->padding_x);
+                        x * p->stride_x - p->padding_x);
     if (++x < p->out_width) continue;
     x = 0;
     if (++y < p->out_height) continue;

@@ -107,7 +107,7 @@ TEST(VnniRoutines, MatchPlainLoopsWhenEmulated) {
 TEST(VnniRoutines, MatchPlainLoops) {
   for (const std::string_view isa : {"avx_vnni", "avx512_vnni"}) {
     const Target target = target_with(isa);
-    for (const std::string compiler : {"gcc", "clang"})
+    for (const char* compiler : {"gcc", "clang"})
       check({integer_matmul_calls(target).front()}, target.isa, {compiler, "-O2"});
   }
 }
