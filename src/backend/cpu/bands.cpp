@@ -177,8 +177,7 @@ class ChainPrinter {
   Dim room_of(std::size_t index) const {
     if (index + 1 == chain_.size()) return 0;
     const Link& reader = chain_[index + 1];
-    const Dim least =
-        least_room(chain_[index].stage->blocks.rows, reader, reader.stage->blocks.rows);
+    Dim least = least_room(chain_[index].stage->blocks.rows, reader, reader.stage->blocks.rows);
     if (reader.reach() == 0) return least;
     return max(least, target_.l2_bytes / 2 / pixel_bytes(reader.input()));
   }
