@@ -219,8 +219,8 @@ MODELS = [
     ),
     classical("xgboost.one_row", "boosted_trees", max_steps=4, gaps=True, rows=1),
     classical("xgboost.batch", "boosted_trees", max_steps=4, gaps=True),
-    classical("lightgbm", "leaf_wise_trees", max_steps=16, gaps=True),
-    classical("sklearn.forest", "forest", max_steps=11, gaps=False),
+    classical("lightgbm", "leaf_wise_trees", max_steps=7, gaps=True),
+    classical("sklearn.forest", "forest", max_steps=2, gaps=False),
     classical("sklearn.svm", "support_vectors", max_steps=31, gaps=False),
     classical("sklearn.pipeline", "pipeline", max_steps=10, gaps=True),
 ]
