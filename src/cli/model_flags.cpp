@@ -88,7 +88,7 @@ Flags ModelFlags::declare() {
   flags.push_back(
       {"--keep-float", "NODE,NODE", "Layers to leave in f32; * stands for any text", &keep_float});
   flags.push_back({"--max-error", "E",
-                   "Keep layers wider until the error is at most this (default: 0.05; int4: 0.15)",
+                   "Keep layers wider until the error is at most this (default: 0.03 to 0.15)",
                    &max_error});
   flags.push_back({"--weights", "accounts[:BYTES]",
                    "For solana: keep the weights out of the program", &weights});

@@ -20,7 +20,10 @@ namespace {
 namespace fs = std::filesystem;
 
 double max_error_of(const ModelSource& source) {
-  return source.request.max_error.value_or(source.precision == Precision::int4 ? 0.15 : 0.05);
+  if (source.request.max_error) return *source.request.max_error;
+  if (source.precision == Precision::int4) return 0.15;
+  // Errors on seeded noise are larger than those on real data.
+  return source.precision == Precision::int8 && !source.request.files.empty() ? 0.03 : 0.05;
 }
 
 /// By its name, or by the name or the type of any node that went into it.
