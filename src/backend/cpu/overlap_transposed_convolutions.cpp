@@ -109,7 +109,7 @@ Value overlap(Rewriter& rewriter, const Node& node) {
   const auto space_of = [](const Shape& shape) {
     return Shape(shape.begin() + 1, shape.end() - 1);
   };
-  const Dim filters = weights.dim(1);
+  const Dim& filters = weights.dim(1);
   const Dim cells = element_count(std::span(weights.shape()).subspan(2));
   const Dim rows = element_count(space_of(x.shape())) * cells;
   const Value matrix =
