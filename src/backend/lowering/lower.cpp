@@ -157,7 +157,7 @@ class Lowering {
 
   /// How many of the first positions in each row of a sort are read.
   Dim positions_read(const Node& sort) const {
-    const Dim count = sort.result().dim(-1);
+    const Dim& count = sort.results[0].shape.back();
     const Uses uses(graph_);
     if (uses.is_output(sort.result())) return count;
     Dim most = 0;
