@@ -94,6 +94,7 @@ def test_the_folder_and_its_manifest(hardtack):
         **{option: [] for option in ("fix", "from", "to", "state", "op")},
         "cc": "",
         "precision": "f32",
+        "optimize": "speed",
     }
     batch = {"label": "batch", "min": 1, "typical": 2, "max": 8}
     assert model["inputs"] == [{"name": "x", "type": "float32", "shape": [batch, 4]}]

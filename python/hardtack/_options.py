@@ -48,6 +48,11 @@ class ModelOptions(TypedDict, total=False):
     keep_float: str | Sequence[str] | None
     max_error: float | None
     weights: str | None
+    optimize: str | None
+    """speed, or size, with which weights never grow."""
+    tune: bool | None
+    """First times other tiles and algorithms, and keeps the fastest in the file `tuning`."""
+    tuning: StrPath | None
     cc: StrPath | Sequence[str] | None
     tolerance: float | None
     """How far a PyTorch model may be from eager PyTorch, as a share of the largest value."""
@@ -183,11 +188,14 @@ def option_arguments(options: ModelOptions, folder: Path) -> list[str]:
         "keep_float": ("--keep-float", one_or_many),
         "max_error": ("--max-error", lambda share: [repr(float(share))]),
         "weights": ("--weights", lambda place: [str(place)]),
+        "optimize": ("--optimize", lambda goal: [str(goal)]),
+        "tuning": ("--tuning", lambda file: [os.fsdecode(file)]),
         "cc": ("--cc", lambda command: [_compiler(command)]),
     }
-    arguments = ["--chain"] if options.get("chain") else []
+    switches = ("chain", "tune")
+    arguments = [f"--{switch}" for switch in switches if options.get(switch)]
     for keyword, value in options.items():
-        if keyword == "chain":
+        if keyword in switches:
             continue
         flag, spell = flags[keyword]
         try:

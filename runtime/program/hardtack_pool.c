@@ -1,5 +1,8 @@
 /* The caller opens a job, works on it, closes it, and waits only for the workers that joined. So a
- * worker that is asleep, or has lost its core, holds nobody up. */
+ * worker that is asleep, or has lost its core, holds nobody up.
+ *
+ * Each thread starts on its own part of the tiles, the same part in every job, so that it mostly
+ * reads what it wrote itself a step earlier. Then it helps with what is left of the others'. */
 #include "hardtack_pool.h"
 
 #ifdef __wasi__ /* It has no threads, so the caller does each job alone. */
@@ -25,8 +28,15 @@ void hardtack_pool_destroy(hardtack_pool* pool) { free(pool); }
 #include <stdbool.h>
 #include <stdlib.h>
 
-/* Below this many operations, handing a job to other cores takes longer than doing it. */
+/* Below this many operations, some microseconds' worth, handing a job and its data to other cores
+ * takes longer than doing it. */
+#if defined(__x86_64__)
+#define WORTH_SHARING 400000.0f
+#elif defined(__aarch64__)
+#define WORTH_SHARING 100000.0f
+#else
 #define WORTH_SHARING 50000.0f
+#endif
 
 /* About a tenth of a millisecond: longer than the gap between two steps of a model. */
 enum { SPINS_BEFORE_SLEEP = 4000 };
@@ -49,14 +59,18 @@ enum { OPEN = 1, JOINED = 2 };
  * compiled for musl may be run by either. */
 enum { GLIBC_ROOM = 8 };
 
+enum { CACHE_LINE = 64 };
+
 typedef struct worker {
+  char apart[CACHE_LINE];        /* from what other threads write */
+  ptrdiff_t next_tile, end_tile; /* what is left of its part of the job */
   hardtack_pool* pool;
   pthread_t thread;
 } worker;
 
 struct hardtack_pool {
   const hardtack_job* job;
-  ptrdiff_t next_tile;
+  int parts; /* of the job: one for each thread that has scratch */
   int attendance;
   unsigned generation; /* grows with each job, and at the end */
   int sleepers;
@@ -76,19 +90,35 @@ static void relax(void) {
 #endif
 }
 
-/* Shares shrink as the job does: long ones keep caches warm, and short ones even out the end. */
-static void take_tiles(hardtack_pool* pool, size_t thread) {
+static void deal_tiles(hardtack_pool* pool, const hardtack_job* job) {
+  pool->job = job;
+  pool->parts = job->threads < pool->threads ? job->threads : pool->threads;
+  ptrdiff_t dealt = 0;
+  for (int i = 0; i < pool->parts; ++i) {
+    pool->workers[i].next_tile = dealt;
+    dealt += (job->tiles - dealt + pool->parts - i - 1) / (pool->parts - i);
+    pool->workers[i].end_tile = dealt;
+  }
+}
+
+/* Shares shrink as a part does. Long ones save the work that a kernel does once in each call, such
+ * as packing, and short ones even out the end. */
+static void take_tiles(hardtack_pool* pool, int thread) {
   const hardtack_job* job = pool->job;
-  if (thread >= (size_t)job->threads) return; /* The workspace has no scratch for it. */
+  if (thread >= pool->parts) return;
   unsigned char* scratch = thread == 0 || job->scratch == NULL
                                ? job->scratch
-                               : job->scratch + thread * job->scratch_bytes;
-  ptrdiff_t begin = LOAD(pool->next_tile);
-  while (begin < job->tiles) {
-    const ptrdiff_t end = begin + 1 + (job->tiles - begin - 1) / (2 * pool->threads);
-    if (!REPLACE(pool->next_tile, begin, end)) continue;
-    job->kernel(job->args, begin, end, scratch);
-    begin = LOAD(pool->next_tile);
+                               : job->scratch + (size_t)thread * job->scratch_bytes;
+  for (int turn = 0; turn < pool->parts; ++turn) {
+    worker* owner = &pool->workers[(thread + turn) % pool->parts];
+    ptrdiff_t begin = LOAD(owner->next_tile);
+    while (begin < owner->end_tile) {
+      const ptrdiff_t left = owner->end_tile - begin;
+      const ptrdiff_t end = owner->end_tile - (turn == 0 ? left / 3 : left / 2);
+      if (!REPLACE(owner->next_tile, begin, end)) continue;
+      job->kernel(job->args, begin, end, scratch);
+      begin = LOAD(owner->next_tile);
+    }
   }
 }
 
@@ -100,10 +130,16 @@ static void announce(hardtack_pool* pool) {
   pthread_mutex_unlock(&pool->mutex);
 }
 
+/* While others finish a job the next is near, and to sleep would be to start it late. */
 static void await_announcement(hardtack_pool* pool, unsigned seen) {
-  for (int spin = 0; spin < SPINS_BEFORE_SLEEP; ++spin) {
-    if (LOAD(pool->generation) != seen) return;
-    relax();
+  for (;;) {
+    const bool is_busy = LOAD(pool->attendance) != 0;
+    for (int spin = 0; spin < SPINS_BEFORE_SLEEP; ++spin) {
+      if (LOAD(pool->generation) != seen) return;
+      relax();
+    }
+    if (!is_busy) break;
+    sched_yield();
   }
   pthread_mutex_lock(&pool->mutex);
   ADD(pool->sleepers, 1);
@@ -127,7 +163,7 @@ static void* serve(void* argument) {
     const unsigned seen = LOAD(pool->generation);
     if (LOAD(pool->stopping)) return NULL;
     if (join_job(pool)) {
-      take_tiles(pool, (size_t)(self - pool->workers));
+      take_tiles(pool, (int)(self - pool->workers));
       ADD(pool->attendance, -JOINED);
     }
     await_announcement(pool, seen);
@@ -172,8 +208,7 @@ void hardtack_pool_run(void* context, const hardtack_job* job) {
     if (job->tiles > 0) job->kernel(job->args, 0, job->tiles, job->scratch);
     return;
   }
-  pool->job = job;
-  STORE(pool->next_tile, 0);
+  deal_tiles(pool, job);
   STORE(pool->attendance, OPEN);
   announce(pool);
   take_tiles(pool, 0);

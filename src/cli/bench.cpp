@@ -52,6 +52,7 @@ Verb bench_verb() {
       {"--time", "SECONDS", "For how long to keep running (default: 1)", &arguments->seconds},
       {"-i,--input", "INPUT...", "Inputs, as for `run` (default: seeded, of typical sizes)",
        &arguments->inputs},
+      arguments->program.model.tune_flag(),
   };
   return {.name = "bench",
           .summary = "Time a model, as a whole or step by step",

@@ -6,6 +6,7 @@
 #include "cli/report/report.h"
 #include "driver/depfile.h"
 #include "run/calibrate/calibrate.h"
+#include "run/tune.h"
 
 namespace hardtack::cli {
 namespace {
@@ -31,11 +32,26 @@ struct Arguments {
   std::string runtime_version;
   std::string bundle_api;
   std::string depfile;
+  std::string on;
   ModelFlags model;
   bool json = false;
 };
 
+/// Where --tune times each target.
+std::vector<Placement> places_to_tune(const Arguments& arguments) {
+  if (!arguments.model.tune) {
+    if (arguments.on.empty()) return {};
+    throw UserError("in a build, --on says only where --tune is to run")
+        .with_hint("add --tune, or build for that machine with -t ssh://HOST");
+  }
+  std::vector<Placement> placements =
+      find_placements(distinct_items(arguments.targets), arguments.on);
+  std::ranges::for_each(placements, check_tunable);
+  return placements;
+}
+
 int execute(const Arguments& arguments) {
+  const std::vector<Placement> placements = places_to_tune(arguments);
   const bool several = arguments.models.size() > 1 && !arguments.model.chain;
   std::vector<ModelSource> sources =
       arguments.model.sources(arguments.models, several ? "" : arguments.name);
@@ -62,6 +78,9 @@ int execute(const Arguments& arguments) {
   std::vector<Target> machines;
   for (const BuildOptions& options : targets) machines.push_back(options.target);
   for (ModelSource& source : sources) source = calibrated(source, machines, arguments.model.cc);
+  for (const Placement& placement : placements) {
+    for (ModelSource& source : sources) source = tuned(source, placement, arguments.model.cc);
+  }
   const std::vector<Built> results = build(sources, targets, arguments.out);
   if (!arguments.depfile.empty()) write_depfile(arguments.depfile, results, sources);
   print_report(results, arguments.json);
@@ -86,6 +105,9 @@ Verb build_verb() {
       {"--bundle-api", "API", "For --emit glow: static (default) or dynamic",
        &arguments->bundle_api},
       {"--depfile", "FILE", "List the models' files as a rule for Make", &arguments->depfile},
+      arguments->model.tune_flag(),
+      {"--on", "URL", "For --tune: the machine to time on, as ssh://[USER@]HOST[:PORT]",
+       &arguments->on},
   };
   return {.name = "build",
           .summary = "Compile models into a program, a library or C source",

@@ -8,7 +8,9 @@
 #include "driver/build.h"
 #include "driver/chain.h"
 #include "driver/pytorch.h"
+#include "driver/tuning.h"
 #include "run/calibrate/calibrate.h"
+#include "run/tune.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "toolchain/sbpf/program.h"
@@ -36,6 +38,24 @@ std::int64_t parse_weights(std::string_view text) {
   }
   throw UserError("--weights cannot be '{}'", printable(text))
       .with_hint("give `accounts`, or the most bytes for each, as in accounts:1000000");
+}
+
+bool parse_optimize_size(const std::string& goal) {
+  if (goal == "size" || goal == "speed") return goal == "size";
+  throw UserError("--optimize cannot be '{}'", printable(goal)).with_hint("give size or speed");
+}
+
+/// A file that the user names must be there, unless --tune is about to write it.
+void take_tuning(const ModelFlags& flags, ModelSource& source) {
+  if (flags.tuning == "none") {
+    if (!flags.tune) return;
+    throw UserError("--tune needs a file to write").with_hint("leave out --tuning none");
+  }
+  source.tuning = flags.tuning;
+  if (flags.tuning.empty()) source.tuning = usual_tuning_file(source);
+  std::error_code ignored;
+  if (std::filesystem::exists(source.tuning, ignored) || (!flags.tuning.empty() && !flags.tune))
+    source.tuned = read_tuning(source.tuning);
 }
 
 /// The importer would only say that these are not models.
@@ -92,9 +112,19 @@ Flags ModelFlags::declare() {
                    &max_error});
   flags.push_back({"--weights", "accounts[:BYTES]",
                    "For solana: keep the weights out of the program", &weights});
+  flags.push_back({"--optimize", "size|speed",
+                   "With size, weights never grow (default: speed, unless memory is small)",
+                   &optimize});
+  flags.push_back({"--tuning", "FILE|none",
+                   "What --tune found (default: MODEL.tuning.json, if there is one)", &tuning});
   flags.push_back({"--cc", "COMMAND", "Compile with GCC or Clang in place of zig cc", &cc});
   flags.push_back({"--chain", "", "Join the models into one: each feeds the next", &chain});
   return flags;
+}
+
+Flag ModelFlags::tune_flag() {
+  return {"--tune", "", "First time other tiles and algorithms, and keep the fastest in --tuning",
+          &tune};
 }
 
 Flag ModelFlags::pieces_flag() {
@@ -117,6 +147,8 @@ std::vector<ModelSource> ModelFlags::sources(std::span<const std::string> argume
     source.request.keep_float = distinct_items(meant_for(source, keep_float, sources));
     source.request.max_error = max_error;
     if (!weights.empty()) source.weights_account_bytes = parse_weights(weights);
+    if (!optimize.empty()) source.optimize_size = parse_optimize_size(optimize);
+    take_tuning(*this, source);
   }
   std::ranges::for_each(sources, check_exported_ranges);
   return sources;
@@ -155,7 +187,8 @@ ModelSource ProgramFlags::source() const { return model.source(path, name); }
 
 PlacedModel ProgramFlags::build(const ModelSource& source) const {
   const Placement placement = find_placements({&target, target.empty() ? 0U : 1U}, on).front();
-  const ModelSource ready = calibrated(source, {&placement.target, 1}, model.cc);
+  ModelSource ready = calibrated(source, {&placement.target, 1}, model.cc);
+  if (model.tune) ready = tuned(ready, placement, model.cc);
   return {build_in_cache(ready, {.target = placement.target, .cc = model.cc}),
           placement.places.front()};
 }

@@ -21,6 +21,7 @@ struct ModelFlags {
   std::vector<std::string> keep_float;
   std::optional<double> max_error;
   std::string optimize;
+  bool tune = false;
   std::string tuning;
   std::string weights;
   std::string cc;
@@ -31,6 +32,7 @@ struct ModelFlags {
 
   Flags declare();
   Flag pieces_flag();
+  Flag tune_flag();
 
   /// Reads `[NAME=]MODEL` arguments, and gives each model the options that are meant for it.
   /// `name` is that of --name.

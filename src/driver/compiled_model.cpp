@@ -6,6 +6,7 @@
 
 #include "driver/back_end.h"
 #include "driver/calibration.h"
+#include "driver/tuning.h"
 #include "import/model_path.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -58,6 +59,10 @@ void check_options(const ModelSource& source, const Target& target) {
         .with_hint("{}", back_end.reduce == nullptr ? "add --precision int8"
                                                     : target.name + " needs no samples");
   }
+  if (source.optimize_size && target.architecture.platform == Platform::solana) {
+    throw UserError("--optimize is not for {}", target.name)
+        .with_hint("leave it out: the build weighs a program's size against its cost by itself");
+  }
   if (source.weights_account_bytes && !back_end.has_accounts) {
     throw UserError("{} has no accounts to put weights in", target.name)
         .with_hint("leave out --weights, or add -t solana");
@@ -66,6 +71,12 @@ void check_options(const ModelSource& source, const Target& target) {
 
 Precision precision_of(const ModelSource& source, const Target& target) {
   return source.precision.value_or(back_end_of(target).precisions.front());
+}
+
+Target target_for(const ModelSource& source, Target target) {
+  target.optimize_size = source.optimize_size.value_or(target.optimize_size);
+  target.chooser = std::make_shared<Chooser>(picks_for(source, target));
+  return target;
 }
 
 Model load_model(const ModelSource& source, const Target& target) {

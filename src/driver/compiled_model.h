@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,6 +9,7 @@
 #include "backend/planned_model.h"
 #include "import/import.h"
 #include "passes/precision.h"
+#include "target/chooser.h"
 #include "target/target.h"
 
 namespace hardtack {
@@ -23,6 +25,9 @@ struct CalibrationRequest {
   std::optional<double> max_error;
 };
 
+/// What --tune found, for each processor.
+using Tuning = std::map<std::string, Picks>;
+
 /// A MODEL of the command line, with the options that go with it.
 struct ModelSource {
   std::filesystem::path path;
@@ -33,7 +38,8 @@ struct ModelSource {
   std::shared_ptr<const Calibration> calibration;  ///< The answer to it, which a build needs.
   std::shared_ptr<const Probe> probe;              ///< Only in a build that measures the model.
   std::optional<bool> optimize_size;               ///< Absent for the target's usual choice.
-  std::filesystem::path tuning;                    ///< What --tune found; may be empty.
+  std::filesystem::path tuning;                    ///< The file that --tune writes; may be empty.
+  Tuning tuned;                                    ///< What it holds.
   /// Puts the weights in accounts of at most this size, even if a Solana program could hold them.
   std::optional<std::int64_t> weights_account_bytes;
   /// The user's own file, if `path` is a conversion of it. `lease` keeps that in the cache.
@@ -57,6 +63,9 @@ void check_options(const ModelSource& source, const Target& target);
 
 /// The given one, or the target's usual one.
 Precision precision_of(const ModelSource& source, const Target& target);
+
+/// The target as --optimize and the tuning change it.
+Target target_for(const ModelSource& source, Target target);
 
 /// The model as the target's back end gets it.
 Model load_model(const ModelSource& source, const Target& target);

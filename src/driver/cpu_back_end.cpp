@@ -8,9 +8,9 @@
 namespace hardtack {
 namespace {
 
-std::unique_ptr<PlannedModel> plan(const Model& model, const ModelSource& /*source*/,
+std::unique_ptr<PlannedModel> plan(const Model& model, const ModelSource& source,
                                    const Target& target, const StageObserver& observe) {
-  return std::make_unique<cpu::Compilation>(model, target, observe);
+  return std::make_unique<cpu::Compilation>(model, target_for(source, target), observe);
 }
 
 // The model's memory is given back when this returns, before the C compiler needs its own.

@@ -45,6 +45,7 @@ void write_depfile(const fs::path& path, std::span<const Built> results,
   for (const Built& built : results) made.insert(make_word(built.folder / manifest_file));
   std::set<std::string> read;
   for (const ModelSource& source : sources) {
+    if (fs::exists(source.tuning)) read.insert(make_word(source.tuning));
     for (const fs::path& file : model_files(source.path, source.import))
       read.insert(make_word(users_file(file, source)));
     for (const fs::path& given : source.request.files) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/calibration.h"
+#include "driver/tuning.h"
 #include "import/pixels/frames.h"
 #include "import/pixels/spelling.h"
 #include "support/files.h"
@@ -75,6 +76,10 @@ ManifestOptions describe_options(const ModelSource& source, const BuildOptions& 
     options.calibration = sha256(print_record(*source.calibration));
   if (const std::optional<std::int64_t> bytes = source.weights_account_bytes)
     options.weights = fmt::format("accounts:{}", *bytes);
+  if (build.target.architecture.platform != Platform::solana)
+    options.optimize = target_for(source, build.target).optimize_size ? "size" : "speed";
+  if (const Picks picks = picks_for(source, build.target); !picks.empty())
+    options.tuning = sha256(print_tuning({{processor_of(build.target), picks}}));
   for (const auto& [input, shape] : import.shapes)
     options.shapes.push_back(input + "=" + spell(shape));
   for (const auto& [label, range] : import.dims) options.dims.push_back(label + "=" + spell(range));

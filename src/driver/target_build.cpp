@@ -112,7 +112,9 @@ TargetBuild::TargetBuild(std::span<const ModelSource> sources, const BuildOption
     if (kind.check == nullptr) continue;
     for (const ModelSource& source : sources) kind.check(source.path, source.import);
   }
-  if (need_compiler(kinds_)) toolchain_.emplace(options.target, options.cc, cache_);
+  // --optimize is one flag for all the models.
+  if (need_compiler(kinds_))
+    toolchain_.emplace(target_for(sources.front(), options.target), options.cc, cache_);
 }
 
 std::vector<CachedPackages> TargetBuild::run(std::span<const HashedModel> models,

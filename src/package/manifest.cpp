@@ -99,6 +99,8 @@ static void to_json(Json& json, const ManifestOptions& options) {
   json["precision"] = options.precision;
   if (!options.calibration.empty()) json["calibration"] = options.calibration;
   if (!options.weights.empty()) json["weights"] = options.weights;
+  if (!options.optimize.empty()) json["optimize"] = options.optimize;
+  if (!options.tuning.empty()) json["tuning"] = options.tuning;
   if (options.pixels.empty()) return;
   json["pixels"] = options.pixels;
   json["model-pixels"] = options.model_pixels;
@@ -126,6 +128,8 @@ static void from_json(const Json& json, ManifestOptions& options) {
   options.precision = json.value("precision", "f32");
   options.calibration = json.value("calibration", "");
   options.weights = json.value("weights", "");
+  options.optimize = json.value("optimize", "");
+  options.tuning = json.value("tuning", "");
   json.at("cc").get_to(options.cc);
 }
 

@@ -58,7 +58,7 @@ struct ManifestOptions {
   std::string precision;
   std::string calibration;  ///< The SHA-256 of the record.
   std::string optimize;
-  std::string tuning;
+  std::string tuning;  ///< The SHA-256 of what the tuning says of this processor.
   std::string weights;
   std::string cc;
 };

@@ -40,6 +40,12 @@ constexpr std::uint32_t arm_vfp3 = 1U << 13;
 constexpr std::uint32_t arm_neon_vfp4_divide = 1U << 12 | 1U << 16 | 1U << 17;
 constexpr std::uint32_t aarch64_atomics_half_dot = 1U << 8 | 1U << 10 | 1U << 20;
 
+// Estimates from the width of each core's multipliers and the memory that boards pair it with.
+constexpr Rates arm1176 = {.multiplications = 0.5, .weights = 0.1};
+constexpr Rates one_lane = {.multiplications = 1, .weights = 0.3};
+constexpr Rates four_lanes = {.multiplications = 4, .weights = 0.5};
+constexpr Rates eight_lanes = {.multiplications = 8, .weights = 1.25};
+
 Isa isa(std::string_view name) {
   const Isa* found = find_isa(name);
   HT_ASSERT(found != nullptr);
@@ -65,7 +71,8 @@ std::vector<Target> families() {
        .isa = isa("neon"),
        .faster_isas = {isa("neon_dot")},
        .l1_bytes = 32 * kib,
-       .l2_bytes = 512 * kib},
+       .l2_bytes = 512 * kib,
+       .rates = eight_lanes},
       {.name = "linux-armv7",
        .cpu = "any ARMv7 with VFPv3",
        .architecture = arm,
@@ -75,7 +82,8 @@ std::vector<Target> families() {
        .isa = isa("scalar"),
        .faster_isas = {isa("neon32")},
        .l1_bytes = 32 * kib,
-       .l2_bytes = 256 * kib},
+       .l2_bytes = 256 * kib,
+       .rates = four_lanes},
       {.name = "linux-armv6",
        .cpu = "any ARMv6 with VFPv2",
        .architecture = arm,
@@ -83,14 +91,16 @@ std::vector<Target> families() {
        .emulated_cpus = {"arm1176"},
        .isa = isa("scalar"),
        .l1_bytes = 16 * kib,
-       .l2_bytes = 128 * kib},
+       .l2_bytes = 128 * kib,
+       .rates = arm1176},
       {.name = "linux-riscv64",
        .cpu = "any RV64GC",
        .architecture = riscv64,
        .emulated_cpus = {"sifive-u54"},
        .isa = isa("scalar"),
        .l1_bytes = 32 * kib,
-       .l2_bytes = 512 * kib},
+       .l2_bytes = 512 * kib,
+       .rates = one_lane},
   };
 }
 
@@ -100,6 +110,11 @@ std::vector<Target> raspberry_pis() {
     row.name = std::move(name);
     row.cpu = std::move(cpu);
     row.l2_bytes = l2_bytes;
+    row.rates = four_lanes;
+    return row;
+  };
+  const auto with_512_mb = [](Target row) {
+    row.optimize_size = true;
     return row;
   };
   const Target zero = {.name = "pi-zero",
@@ -109,7 +124,9 @@ std::vector<Target> raspberry_pis() {
                        .emulated_cpus = {"arm1176"},
                        .isa = isa("scalar"),
                        .l1_bytes = 16 * kib,
-                       .l2_bytes = 128 * kib};
+                       .l2_bytes = 128 * kib,
+                       .rates = arm1176,
+                       .optimize_size = true};
   const Target two = {.name = "pi2",
                       .cpu = "Cortex-A7",
                       .architecture = arm,
@@ -118,7 +135,8 @@ std::vector<Target> raspberry_pis() {
                       .emulated_cpus = {"cortex-a7"},
                       .isa = isa("neon32"),
                       .l1_bytes = 32 * kib,
-                      .l2_bytes = 256 * kib};
+                      .l2_bytes = 256 * kib,
+                      .rates = one_lane};
   const Target three = {.name = "pi3",
                         .cpu = "Cortex-A53",
                         .architecture = aarch64,
@@ -126,7 +144,8 @@ std::vector<Target> raspberry_pis() {
                         .emulated_cpus = {"cortex-a53"},
                         .isa = isa("neon"),
                         .l1_bytes = 32 * kib,
-                        .l2_bytes = 256 * kib};
+                        .l2_bytes = 256 * kib,
+                        .rates = four_lanes};
   const Target four = {.name = "pi4",
                        .cpu = "Cortex-A72",
                        .architecture = aarch64,
@@ -134,7 +153,8 @@ std::vector<Target> raspberry_pis() {
                        .emulated_cpus = {"cortex-a72"},
                        .isa = isa("neon"),
                        .l1_bytes = 32 * kib,
-                       .l2_bytes = 512 * kib};
+                       .l2_bytes = 512 * kib,
+                       .rates = four_lanes};
   const Target five = {.name = "pi5",
                        .cpu = "Cortex-A76",
                        .architecture = aarch64,
@@ -143,15 +163,16 @@ std::vector<Target> raspberry_pis() {
                        .emulated_cpus = {"cortex-a76"},
                        .isa = isa("neon_dot"),
                        .l1_bytes = 64 * kib,
-                       .l2_bytes = 512 * kib};
+                       .l2_bytes = 512 * kib,
+                       .rates = eight_lanes};
   // qemu has no A53 or A72 in 32-bit mode, and ARMv8 adds little to it. So these use only the
   // instructions of each core's forerunner, which is what they are proved on.
   Target four_32 = like(two, "pi4-32", "Cortex-A72, 32-bit system", 512 * kib);
   four_32.zig_cpu = "cortex_a15";
   four_32.emulated_cpus = {"cortex-a15"};
   return {zero,
-          like(three, "pi-zero2", "Cortex-A53", 256 * kib),
-          like(two, "pi-zero2-32", "Cortex-A53, 32-bit system", 256 * kib),
+          with_512_mb(like(three, "pi-zero2", "Cortex-A53", 256 * kib)),
+          with_512_mb(like(two, "pi-zero2-32", "Cortex-A53, 32-bit system", 256 * kib)),
           two,
           three,
           like(two, "pi3-32", "Cortex-A53, 32-bit system", 256 * kib),
@@ -168,7 +189,8 @@ std::vector<Target> without_linux() {
        .zig_cpu = "generic+simd128",
        .isa = isa("simd128"),
        .l1_bytes = 32 * kib,
-       .l2_bytes = 512 * kib},
+       .l2_bytes = 512 * kib,
+       .rates = eight_lanes},
       {.name = "cortex-m4",
        .cpu = "Cortex-M4F",
        .architecture = thumb,
@@ -177,6 +199,7 @@ std::vector<Target> without_linux() {
        .isa = isa("scalar"),
        .l1_bytes = 4 * kib,
        .l2_bytes = 16 * kib,
+       .rates = one_lane,
        .optimize_size = true},
       {.name = "cortex-m7",
        .cpu = "Cortex-M7 with single-precision FPU",
@@ -186,6 +209,7 @@ std::vector<Target> without_linux() {
        .isa = isa("scalar"),
        .l1_bytes = 4 * kib,
        .l2_bytes = 16 * kib,
+       .rates = one_lane,
        .optimize_size = true},
       {.name = "solana",
        .cpu = "Solana's virtual machine, SBPF v3",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "target/isa.h"
 
 namespace hardtack {
+
+class Chooser;
 
 enum class Platform : std::uint8_t { linux_kernel, wasi, bare_metal, solana };
 
@@ -20,6 +23,13 @@ struct Architecture {
   /// The oldest processor, as zig spells it. All but model code is built for it, so that zig builds
   /// its C library once, and a program can start anywhere and say that the processor is too old.
   std::string_view oldest_cpu = "baseline";
+};
+
+/// What one core does in a cycle, for cost models. A family has one set, so that all its kernels
+/// choose the same form of weights.
+struct Rates {
+  double multiplications = 16;  ///< Of floats, each with its addition.
+  double weights = 1.25;        ///< Floats that arrive from memory.
 };
 
 /// A machine that code is built for: one exact processor, or a family of them.
@@ -40,8 +50,16 @@ struct Target {
   std::vector<Isa> faster_isas;
   std::int64_t l1_bytes = 0;
   std::int64_t l2_bytes = 0;
-  /// Whether small code, weights and scratch count for more than the last of the speed.
+  Rates rates;
+  /// Whether weights must not grow for the sake of speed. --optimize overrules the table.
   bool optimize_size = false;
+  /// Only while a model is lowered: what --tune found.
+  std::shared_ptr<Chooser> chooser;
+
+  /// Code is worth slowing down only where it fills a microcontroller's flash.
+  bool wants_small_code() const {
+    return optimize_size && architecture.platform == Platform::bare_metal;
+  }
 };
 
 std::vector<Target> all_targets();

@@ -102,8 +102,7 @@ void Toolchain::compile_model(const Path& source, const Path& object) const {
     compile(source, object, solana_flags());
     return;
   }
-  // Only the routines for one lane are written for -Os.
-  const bool is_small = target_.optimize_size && target_.isa.lanes == 1;
+  const bool is_small = target_.wants_small_code();
   Words flags = {is_small ? "-Os" : "-O2", "-ffp-contract=fast", "-fno-math-errno",
                  "-ffreestanding", "-fno-stack-protector"};
   if (!zig_.empty()) flags.push_back("-mcpu=" + model_cpu_);

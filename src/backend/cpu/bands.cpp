@@ -10,6 +10,7 @@
 #include "backend/cpu/routines/tiling.h"
 #include "kernel/print_c.h"
 #include "plan/workspace.h"
+#include "target/chooser.h"
 
 namespace hardtack::cpu {
 namespace {
@@ -269,6 +270,12 @@ void Bands::join(plan::Program& program, Functions& functions, const Target& tar
   for (std::span<const Link> rest = links; !rest.empty();) {
     std::size_t length = 1;
     while (length < rest.size() && chooser.extends(rest.first(length), rest[length])) ++length;
+    if (length > 1 && target.chooser) {
+      const auto is_launch = [](const plan::Step& step) {
+        return step.as<plan::Launch>() != nullptr;
+      };
+      target.chooser->join_steps(std::ranges::count_if(steps, is_launch), length);
+    }
     steps.push_back(length == 1
                         ? *rest.front().step
                         : join_chain(rest.first(length), program.threads, functions, target));

@@ -1,6 +1,9 @@
 #include "backend/cpu/kernel_set.h"
 
 #include <algorithm>
+#include <memory>
+
+#include "target/chooser.h"
 
 #include "backend/cpu/routine_calls.h"
 
@@ -31,6 +34,8 @@ std::deque<KernelSet> lower_for_each_isa(const Graph& graph,
   std::deque<KernelSet> sets;
   sets.emplace_back(graph, states, target);
   Target member = target;
+  // The first set's questions stand for all.
+  if (target.chooser) member.chooser = std::make_shared<Chooser>(*target.chooser);
   for (auto isa = target.faster_isas.rbegin(); isa != target.faster_isas.rend(); ++isa) {
     const KernelSet& plainer = sets.back();
     if (adds_nothing(*isa, plainer.isa(), graph)) continue;

@@ -1,7 +1,10 @@
 #include "backend/cpu/module.h"
 
+#include <algorithm>
+
 #include "backend/lowering/lower.h"
 #include "plan/workspace.h"
+#include "target/chooser.h"
 
 namespace hardtack::cpu {
 namespace {
@@ -13,6 +16,11 @@ constexpr kernel::Granularity granularity{.plain_turns = 1024, .reducing_turns =
 void call(Instance instance, plan::Launch& launch) {
   launch.function = instance.function;
   launch.sizes = std::move(instance.sizes);
+}
+
+std::size_t count_launches(const plan::Program& program) {
+  return std::ranges::count_if(
+      program.steps, [](const plan::Step& step) { return step.as<plan::Launch>() != nullptr; });
 }
 
 }  // namespace
@@ -58,6 +66,7 @@ void Module::launch_chain(const std::vector<const Node*>& chain, const lowering:
   const Origin origin = draft.origin();
   call(functions.add_routine(routine_call, epilogue, origin), launch);
   bands_.offer(chain, routine_call.routine, to, launch, launcher);
+  if (target.chooser) target.chooser->end_step(count_launches(program));
   program.steps.push_back({std::move(launch), origin});
 }
 

@@ -128,7 +128,7 @@ std::string print_source(const std::deque<KernelSet>& sets, const Values& output
       " * search for \"= Kernels =\" to find this model's own code. */\n"
       "#include \"{0}.h\"\n\n",
       interface.name);
-  if (sets.front().module.target.optimize_size) text += "#define HT_OPTIMIZE_SIZE\n\n";
+  if (sets.front().module.target.wants_small_code()) text += "#define HT_OPTIMIZE_SIZE\n\n";
   text += section_comment("Runtime") + common_runtime;
   if (sets.size() > 1) {
     text += print_family(sets, outputs, common_runtime, runtime);

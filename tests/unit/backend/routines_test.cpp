@@ -149,6 +149,7 @@ INSTANTIATE_TEST_SUITE_P(
 TEST(CompactRoutines, MatchPlainLoopsUnderSanitizers) {
   Target target = target_with("scalar");
   target.optimize_size = true;
+  target.architecture.platform = Platform::bare_metal;
   check(first_calls(target, SIZE_MAX, SIZE_MAX, 0), target.isa,
         {"gcc", "-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"});
 }

@@ -10,10 +10,8 @@ namespace hardtack::cpu {
 /// HT_COMPACT_TILE.
 inline constexpr std::int64_t compact_tile = 4;
 
-/// They have no use for vectors, so a processor that has some keeps the other routines.
-inline bool wants_compact_routines(const Target& target) {
-  return target.optimize_size && target.isa.lanes == 1;
-}
+/// They are slower, so a processor with room for code keeps the other routines.
+inline bool wants_compact_routines(const Target& target) { return target.wants_small_code(); }
 
 Routine compact_matmul(const MatMulProblem& problem);
 

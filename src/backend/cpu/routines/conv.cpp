@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "backend/cpu/routines/choices.h"
 #include "backend/cpu/routines/compact.h"
 #include "backend/cpu/routines/conv_lines.h"
 #include "backend/cpu/routines/packing.h"
@@ -134,8 +135,9 @@ Routine direct(const ConvProblem& conv, const Target& target) {
   const std::int64_t filters = conv.filters / conv.groups;
   const std::int64_t depth = conv.vertical.size * conv.horizontal.size * channels;
   const Dim pixels = output_pixels(conv);
-  const RegisterTile tile = choose_register_tile(pixels, filters, target.isa, max_tile_rows);
-  Blocking blocking = choose_blocking(pixels, filters, depth, tile, target);
+  const Choices choices(target, conv);
+  const RegisterTile tile = choices.tile(pixels, filters, max_tile_rows);
+  Blocking blocking = choices.blocking(pixels, filters, depth, tile);
   std::int64_t staged_floats = 0;
   if (conv.groups > 1) {
     blocking.columns = std::lcm(filters, panel_width);
@@ -210,7 +212,7 @@ std::optional<Routine> choose_conv(const ConvProblem& problem, const Target& tar
   if (wants_compact_routines(target)) return compact(problem);
   if (is_depthwise(problem) || (has_narrow_groups(problem) && channels_adjacent))
     return depthwise(problem, target);
-  if (const auto patch = choose_winograd_patch(problem); patch && !target.optimize_size) {
+  if (const auto patch = choose_winograd_patch(problem, target)) {
     return plan_winograd(conv_routine("conv_winograd", problem, {}), problem, *patch, target);
   }
   if (const auto stride = pointwise_stride(problem)) return pointwise(problem, *stride, target);

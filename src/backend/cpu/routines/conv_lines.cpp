@@ -43,40 +43,39 @@ ConvProblem turned(ConvProblem conv) {
   return conv;
 }
 
-/// On one typical core. The weights come from memory while the multiplications go on.
-double product_cycles(const Dim& rows, std::int64_t depth, std::int64_t filters) {
-  constexpr double multiplications_per_cycle = 16;
-  constexpr double weights_per_cycle = 1.25;
+/// The weights come from memory while the multiplications go on.
+double product_cycles(const Dim& rows, std::int64_t depth, std::int64_t filters,
+                      const Rates& rates) {
   const double weights = static_cast<double>(depth) * static_cast<double>(filters);
-  const double computing =
-      weights * static_cast<double>(rows.typical()) / multiplications_per_cycle;
-  const double fetching = weights / weights_per_cycle;
+  const double computing = weights * static_cast<double>(rows.typical()) / rates.multiplications;
+  const double fetching = weights / rates.weights;
   return std::max(computing, fetching) + std::min(computing, fetching) / 4;
 }
 
-double cycles_of(const Plan& plan) {
-  constexpr double cycles_per_transformed_value = 0.3;
+double cycles_of(const Plan& plan, const Rates& rates) {
+  const double cycles_per_transformed_value = 4.8 / rates.multiplications;
   const std::int64_t filters = round_up(plan.conv.filters, panel_width);
   const double transformed =
       static_cast<double>(plan.runs().typical()) * static_cast<double>(plan.depth() + filters);
-  return static_cast<double>(plan.points()) * (product_cycles(plan.runs(), plan.depth(), filters) +
-                                               transformed * cycles_per_transformed_value);
+  return static_cast<double>(plan.points()) *
+         (product_cycles(plan.runs(), plan.depth(), filters, rates) +
+          transformed * cycles_per_transformed_value);
 }
 
-std::optional<Plan> choose_plan(const ConvProblem& conv) {
+std::optional<Plan> choose_plan(const ConvProblem& conv, const Rates& rates) {
   constexpr double worth_the_larger_weights = 0.85;
   const std::int64_t depth = conv.vertical.size * conv.horizontal.size * conv.channels;
   double least =
       worth_the_larger_weights * product_cycles(conv.batch * conv.out_height * conv.out_width,
-                                                depth, round_up(conv.filters, 8));
+                                                depth, round_up(conv.filters, 8), rates);
   std::optional<Plan> best;
   for (const bool is_turned : {false, true}) {
     for (std::int64_t taps = 2; taps <= most_taps; ++taps) {
       const Plan plan{is_turned ? turned(conv) : conv, is_turned, taps};
       const Window& along = plan.conv.horizontal;
       if (along.size <= along.stride || (along.stride > 1 && along.dilation > 1)) continue;
-      if (plan.depth() > most_depth || cycles_of(plan) >= least) continue;
-      least = cycles_of(plan);
+      if (plan.depth() > most_depth || cycles_of(plan, rates) >= least) continue;
+      least = cycles_of(plan, rates);
       best = plan;
     }
   }
@@ -207,7 +206,7 @@ std::optional<Routine> choose_conv_lines(const ConvProblem& conv, const Target& 
       conv.input_strides.back() != 1) {
     return std::nullopt;
   }
-  const std::optional<Plan> plan = choose_plan(conv);
+  const std::optional<Plan> plan = choose_plan(conv, target.rates);
   return plan ? std::optional(routine_for(*plan, target)) : std::nullopt;
 }
 

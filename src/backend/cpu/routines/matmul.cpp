@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backend/cpu/routines/choices.h"
 #include "backend/cpu/routines/compact.h"
 #include "backend/cpu/routines/packing.h"
 #include "backend/cpu/routines/routine.h"
@@ -32,9 +33,10 @@ std::int64_t few_rows(const MatMulProblem& problem, const Blocking& blocking,
 
 Routine choose_matmul(const MatMulProblem& problem, const Target& target) {
   if (wants_compact_routines(target)) return compact_matmul(problem);
-  const RegisterTile tile = choose_register_tile(problem.rows, problem.columns, target.isa);
-  const Blocking blocking =
-      choose_blocking(problem.rows, problem.columns, problem.depth, tile, target);
+  const Choices choices(target, problem.b ? "product" : "matmul",
+                        {problem.rows, problem.depth, problem.columns});
+  const RegisterTile tile = choices.tile(problem.rows, problem.columns);
+  const Blocking blocking = choices.blocking(problem.rows, problem.columns, problem.depth, tile);
 
   Routine routine;
   routine.function = "ht_matmul";

@@ -1,7 +1,6 @@
 #include "backend/cpu/routines/tiling.h"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 
 namespace hardtack::cpu {
@@ -46,24 +45,26 @@ std::int64_t room_for_rows(std::int64_t vectors, const Isa& isa) {
 
 }  // namespace
 
-RegisterTile choose_register_tile(const Dim& rows, const Dim& columns, const Isa& isa,
-                                  std::int64_t max_rows) {
+std::vector<RegisterTile> rank_register_tiles(const Dim& rows, const Dim& columns, const Isa& isa,
+                                              std::int64_t max_rows) {
   const std::int64_t row_count = planned(rows, 2 * max_rows);
   const std::int64_t vector_count = divide_up(planned(columns, 4 * panel_width), isa.lanes);
-  RegisterTile best;
-  double least = std::numeric_limits<double>::infinity();
+  std::vector<RegisterTile> tiles;
   for (std::int64_t vectors = 1; vectors <= max_vectors; vectors += vectors < 4 ? 1 : vectors) {
+    if (vectors > 4 && row_count > 1) break;
     const std::int64_t room = room_for_rows(vectors, isa);
-    const RegisterTile tile = {std::clamp<std::int64_t>(room, 1, std::min(max_rows, row_count)),
-                               vectors};
-    const double cost = step_cost(tile) * static_cast<double>(divide_up(vector_count, vectors)) /
-                        static_cast<double>(tile.rows);
-    if (cost < least && (vectors <= 4 || row_count == 1)) {
-      least = cost;
-      best = tile;
-    }
+    tiles.push_back({std::clamp<std::int64_t>(room, 1, std::min(max_rows, row_count)), vectors});
   }
-  return best;
+  std::ranges::stable_sort(tiles, {}, [&](RegisterTile tile) {
+    return step_cost(tile) * static_cast<double>(divide_up(vector_count, tile.vectors)) /
+           static_cast<double>(tile.rows);
+  });
+  return tiles;
+}
+
+RegisterTile choose_register_tile(const Dim& rows, const Dim& columns, const Isa& isa,
+                                  std::int64_t max_rows) {
+  return rank_register_tiles(rows, columns, isa, max_rows).front();
 }
 
 std::int64_t even_block(const Dim& size, std::int64_t wanted, std::int64_t unit) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "backend/cpu/routines/routine.h"
 #include "support/rounding.h"
@@ -20,6 +21,10 @@ struct RegisterTile {
   std::int64_t rows = 1;
   std::int64_t vectors = 1;
 };
+
+/// The shapes that the registers have room for, fastest first.
+std::vector<RegisterTile> rank_register_tiles(const Dim& rows, const Dim& columns, const Isa& isa,
+                                              std::int64_t max_rows);
 
 /// The shape that covers a product of this size in the fewest cycles.
 RegisterTile choose_register_tile(const Dim& rows, const Dim& columns, const Isa& isa,

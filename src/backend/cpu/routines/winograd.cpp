@@ -1,9 +1,13 @@
 #include "backend/cpu/routines/winograd.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "backend/cpu/routines/choices.h"
 #include "backend/cpu/routines/packing.h"
 #include "backend/cpu/routines/tiling.h"
 
@@ -25,27 +29,24 @@ Dim count_patches(const ConvProblem& conv, const WinogradPatch& patch) {
          ceil_div(conv.out_width, patch.x.side());
 }
 
-/// Larger patches need fewer multiplications but more weights, which must come from memory. The
-/// rates are those of one typical core.
-double product_cycles(const ConvProblem& conv, std::int64_t weights_per_pair, const Dim& rows) {
-  constexpr double multiplications_per_cycle = 16;
-  constexpr double weights_per_cycle = 1.25;
+/// Larger patches need fewer multiplications but more weights, which must come from memory.
+double product_cycles(const ConvProblem& conv, std::int64_t weights_per_pair, const Dim& rows,
+                      const Rates& rates) {
   const auto weights =
       static_cast<double>(weights_per_pair * conv.channels * round_up(conv.filters, 8));
-  const double computing =
-      weights * static_cast<double>(rows.typical()) / multiplications_per_cycle;
-  const double fetching = weights / weights_per_cycle;
+  const double computing = weights * static_cast<double>(rows.typical()) / rates.multiplications;
+  const double fetching = weights / rates.weights;
   return std::max(computing, fetching) + std::min(computing, fetching) / 4;
 }
 
-double winograd_cycles(const ConvProblem& conv, const WinogradPatch& patch) {
-  constexpr double cycles_per_transformed_value = 0.5;
+double winograd_cycles(const ConvProblem& conv, const WinogradPatch& patch, const Rates& rates) {
+  constexpr double multiplications_per_transformed_value = 8;
   const Dim patches = count_patches(conv, patch);
   const std::int64_t values =
       patch.points() * (patch.phases() * conv.channels + round_up(conv.filters, 8));
-  return product_cycles(conv, patch.weights(), patches) + static_cast<double>(patches.typical()) *
-                                                              static_cast<double>(values) *
-                                                              cycles_per_transformed_value;
+  const double transformed = static_cast<double>(patches.typical()) * static_cast<double>(values);
+  return product_cycles(conv, patch.weights(), patches, rates) +
+         transformed * multiplications_per_transformed_value / rates.multiplications;
 }
 
 /// Only weights that stay small may grow more than fourfold.
@@ -75,25 +76,33 @@ bool has_many_ragged_patches(const ConvProblem& conv, const WinogradPatch& patch
 
 }  // namespace
 
-std::optional<WinogradPatch> choose_winograd_patch(const ConvProblem& conv) {
+std::optional<WinogradPatch> choose_winograd_patch(const ConvProblem& conv, const Target& target) {
   constexpr double least_gain = 1.2;
-  if (conv.groups != 1) return std::nullopt;
-  std::optional<WinogradPatch> best;
-  double least = product_cycles(conv, conv.vertical.size * conv.horizontal.size,
-                                conv.batch * conv.out_height * conv.out_width) /
-                 least_gain;
+  constexpr double worth_timing = 1.5;  // times the cycles of the best
+  if (conv.groups != 1 || target.optimize_size) return std::nullopt;
+  struct Method {
+    std::optional<WinogradPatch> patch;
+    double cycles = 0;
+  };
+  const double direct = product_cycles(conv, conv.vertical.size * conv.horizontal.size,
+                                       conv.batch * conv.out_height * conv.out_width, target.rates);
+  std::vector<Method> methods = {{std::nullopt, direct / least_gain}};
   for (const std::int64_t span : {4, 6}) {
     const std::optional<WinogradAxis> y = fit_axis(conv.vertical, span);
     const std::optional<WinogradAxis> x = fit_axis(conv.horizontal, span);
     if (!y || !x) continue;
     const WinogradPatch patch = {*y, *x};
     if (patch.phases() * conv.channels < 8 || !is_affordable(conv, patch)) continue;
-    if (const double cycles = winograd_cycles(conv, patch); cycles < least) {
-      least = cycles;
-      best = patch;
-    }
+    methods.push_back({patch, winograd_cycles(conv, patch, target.rates)});
   }
-  return best;
+  if (methods.size() == 1) return std::nullopt;
+  std::ranges::stable_sort(methods, {}, &Method::cycles);
+  while (methods.back().cycles > worth_timing * methods.front().cycles) methods.pop_back();
+  const auto name = [](const Method& method) {
+    if (!method.patch) return std::string("direct");
+    return fmt::format("winograd {}x{}", method.patch->y.side(), method.patch->x.side());
+  };
+  return Choices(target, conv).among("method", methods, name).patch;
 }
 
 std::optional<Routine> plan_winograd(Routine routine, const ConvProblem& conv,
@@ -109,9 +118,11 @@ std::optional<Routine> plan_winograd(Routine routine, const ConvProblem& conv,
   const std::int64_t weight_bytes = patch.weights() * conv.channels * conv.filters * float_bytes;
   const std::int64_t patch_bytes = patch.points() * (patch_stride + filter_block) * float_bytes;
   const Dim patches = count_patches(conv, patch);
-  const RegisterTile tile = choose_register_tile(patches, filter_block, target.isa);
-  const std::int64_t patch_block =
+  const Choices choices(target, conv);
+  const RegisterTile tile = choices.tile(patches, filter_block);
+  const std::int64_t usual_block =
       even_block(patches, patches_per_block(patch_bytes, weight_bytes, target), tile.rows);
+  const std::int64_t patch_block = choices.block("patches", usual_block, patches, tile.rows);
 
   routine.sizes.insert(routine.sizes.end(),
                        {{"batch", conv.batch},

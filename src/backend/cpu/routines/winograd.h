@@ -32,9 +32,9 @@ struct WinogradPatch {
   std::int64_t weights() const { return y.weights() * x.weights(); }
 };
 
-/// The patches that take the fewest cycles, if any clearly beat direct convolution. The choice is
-/// the same for every processor, so that those of a family can share packed weights.
-std::optional<WinogradPatch> choose_winograd_patch(const ConvProblem& conv);
+/// The patches that take the fewest cycles, if any clearly beat direct convolution. The choice does
+/// not depend on the instruction set, so that those of a family can share packed weights.
+std::optional<WinogradPatch> choose_winograd_patch(const ConvProblem& conv, const Target& target);
 
 /// Completes a routine that has the sizes which all convolutions have. Gives nothing only if the
 /// channels do not lie side by side and they should.
