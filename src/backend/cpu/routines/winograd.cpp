@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -80,29 +81,29 @@ std::optional<WinogradPatch> choose_winograd_patch(const ConvProblem& conv, cons
   constexpr double least_gain = 1.2;
   constexpr double worth_timing = 1.5;  // times the cycles of the best
   if (conv.groups != 1 || target.optimize_size) return std::nullopt;
-  struct Method {
-    std::optional<WinogradPatch> patch;
-    double cycles = 0;
-  };
+  using Method = std::optional<WinogradPatch>;
   const double direct = product_cycles(conv, conv.vertical.size * conv.horizontal.size,
                                        conv.batch * conv.out_height * conv.out_width, target.rates);
-  std::vector<Method> methods = {{std::nullopt, direct / least_gain}};
+  std::multimap<double, Method> by_cycles;
+  by_cycles.emplace(direct / least_gain, std::nullopt);
   for (const std::int64_t span : {4, 6}) {
     const std::optional<WinogradAxis> y = fit_axis(conv.vertical, span);
     const std::optional<WinogradAxis> x = fit_axis(conv.horizontal, span);
     if (!y || !x) continue;
     const WinogradPatch patch = {*y, *x};
     if (patch.phases() * conv.channels < 8 || !is_affordable(conv, patch)) continue;
-    methods.push_back({patch, winograd_cycles(conv, patch, target.rates)});
+    by_cycles.emplace(winograd_cycles(conv, patch, target.rates), patch);
   }
-  if (methods.size() == 1) return std::nullopt;
-  std::ranges::stable_sort(methods, {}, &Method::cycles);
-  while (methods.back().cycles > worth_timing * methods.front().cycles) methods.pop_back();
+  if (by_cycles.size() == 1) return std::nullopt;
+  std::vector<Method> methods;
+  for (const auto& [cycles, method] : by_cycles) {
+    if (cycles <= worth_timing * by_cycles.begin()->first) methods.push_back(method);
+  }
   const auto name = [](const Method& method) {
-    if (!method.patch) return std::string("direct");
-    return fmt::format("winograd {}x{}", method.patch->y.side(), method.patch->x.side());
+    if (!method) return std::string("direct");
+    return fmt::format("winograd {}x{}", method->y.side(), method->x.side());
   };
-  return Choices(target, conv).among("method", methods, name).patch;
+  return Choices(target, conv).among("method", methods, name);
 }
 
 std::optional<Routine> plan_winograd(Routine routine, const ConvProblem& conv,
