@@ -25,6 +25,7 @@ class Result:
 def measure(case: Case, target: str, plugin: Path, folder: Path) -> Result:
     """Fails if the emulated program's answer is not ONNX Runtime's."""
     options = ["-t", target, *(f"--dim={name}={size}" for name, size in case.dims.items())]
+    options.append("--optimize=speed")  # Or boards with little memory would skip some routines.
     run(HARDTACK, "build", case.file, "--name", "model", "-o", folder, *options)
     program, board = folder / target / "model", BOARDS[target]
     outputs, blocks = emulate(program, board, plugin, case.inputs)
