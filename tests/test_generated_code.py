@@ -20,7 +20,9 @@ SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
 @pytest.mark.parametrize("name", FUSED)
 def test_kernel_count(hardtack, tmp_path, name):
     onnx.save(CASES[name].build()[0], tmp_path / "model.onnx")
-    steps = json.loads(hardtack("inspect", tmp_path / "model.onnx", "--json").stdout)["steps"]
+    # Not the host, since what runs by bands depends on the size of its cache.
+    report = hardtack("inspect", tmp_path / "model.onnx", "-t", "linux-x86_64", "--json")
+    steps = json.loads(report.stdout)["steps"]
     assert len(steps) == CASES[name].steps, [step["kernel"] for step in steps]
 
 

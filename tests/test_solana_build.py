@@ -142,8 +142,8 @@ def test_the_source_gives_the_programs_bits_in_one_call(hardtack):
 def test_python_passes_the_options_on():
     package.build("layer.onnx", "solana", dims={"batch": 2}, precision="f32")
     assert manifest()["options"]["precision"] == "f32"
-    with pytest.raises(package.UsageError, match="no precision int8 for host"):
-        package.compile("layer.onnx", precision=8)
+    with pytest.raises(package.UsageError, match="no precision int12 for host"):
+        package.compile("layer.onnx", precision=12)
 
 
 def test_inspect_needs_no_compiler(hardtack):

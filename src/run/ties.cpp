@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "driver/calibration.h"
+#include "passes/match.h"
 #include "passes/splice.h"
 #include "run/calibrate/host_probe.h"
 #include "run/reference.h"
@@ -21,19 +22,14 @@ struct Rounding {
   Value integers;
 };
 
-bool applies(Value value, ScalarOp function) {
-  const auto* elementwise = value.as<op::Elementwise>();
-  return elementwise != nullptr && elementwise->function == function;
-}
-
 std::vector<Rounding> roundings_of(const Graph& graph) {
   std::vector<Rounding> roundings;
   for (const auto& node : graph.nodes()) {
     if (!node->as<op::Cast>()) continue;
     const DType dtype = node->results[0].dtype;
     const Value shifted = node->operands[0];
-    const Value rounded = applies(shifted, ScalarOp::add) ? shifted.operand(0) : shifted;
-    if ((dtype == DType::u8 || dtype == DType::i8) && applies(rounded, ScalarOp::round))
+    const Value rounded = is_result_of(shifted, ScalarOp::add) ? shifted.operand(0) : shifted;
+    if ((dtype == DType::u8 || dtype == DType::i8) && is_result_of(rounded, ScalarOp::round))
       roundings.push_back({rounded.operand(0), shifted, node->result()});
   }
   return roundings;

@@ -154,7 +154,7 @@ CASES = [
         "dynamic_residual_block", [residual_block(floats("n", 3, "h", "w"))], sizes=IMAGES, steps=3
     ),
     Fused(
-        "squeeze_and_excite", [squeeze_and_excite(floats("n", 3, "h", "w"))], sizes=IMAGES, steps=7
+        "squeeze_and_excite", [squeeze_and_excite(floats("n", 3, "h", "w"))], sizes=IMAGES, steps=6
     ),
     Fused("gates", [gates(floats(3, 37, low=-100, high=100))]),
     Fused("concat_in_place", [dense_block(floats(2, 3, 6, 7))], steps=4),

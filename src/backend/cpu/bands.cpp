@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include "backend/cpu/pointwise.h"
 #include "backend/cpu/routines/tiling.h"
 #include "kernel/print_c.h"
 #include "plan/workspace.h"
@@ -34,13 +35,6 @@ struct Link {
 
 Dim pixels_of(Value image) { return image.dim(0) * image.dim(1) * image.dim(2); }
 std::int64_t pixel_bytes(Value image) { return image.dim(3).value() * float_bytes; }
-
-bool is_pointwise(const Node& conv) {
-  return std::ranges::all_of(conv.as<op::Conv>()->windows,
-                             [](const Window& window) { return window == Window{}; }) &&
-         conv.operands[0].dim(1) == conv.result().dim(1) &&
-         conv.operands[0].dim(2) == conv.result().dim(2);
-}
 
 std::size_t output_position(const Function& function) {
   return std::ranges::find(function.pointers, "out") - function.pointers.begin();

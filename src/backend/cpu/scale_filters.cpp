@@ -1,7 +1,6 @@
 #include "backend/cpu/scale_filters.h"
 
-#include <algorithm>
-
+#include "backend/cpu/pointwise.h"
 #include "passes/match.h"
 
 namespace hardtack::cpu {
@@ -13,15 +12,8 @@ constexpr std::int64_t cost_of_a_filter = 4;
 
 Shape space_of(Value image) { return {image.shape().begin() + 1, image.shape().end() - 1}; }
 
-bool is_pointwise(const Node& node) {
-  const auto* conv = node.as<op::Conv>();
-  return conv != nullptr && conv->groups == 1 &&
-         std::ranges::all_of(conv->windows, [](const Window& w) { return w == Window{}; }) &&
-         space_of(node.operands[0]) == space_of(node.result());
-}
-
 Value move_factors(Rewriter& r, const Node& node) {
-  if (!is_pointwise(node)) return {};
+  if (!is_pointwise(node) || node.as<op::Conv>()->groups != 1) return {};
   const Value scaled = node.operands[0];
   const Value weights = node.operands[1];
   const Dim pixels = element_count(space_of(scaled));

@@ -43,15 +43,6 @@ ConvProblem turned(ConvProblem conv) {
   return conv;
 }
 
-/// The weights come from memory while the multiplications go on.
-double product_cycles(const Dim& rows, std::int64_t depth, std::int64_t filters,
-                      const Rates& rates) {
-  const double weights = static_cast<double>(depth) * static_cast<double>(filters);
-  const double computing = weights * static_cast<double>(rows.typical()) / rates.multiplications;
-  const double fetching = weights / rates.weights;
-  return std::max(computing, fetching) + std::min(computing, fetching) / 4;
-}
-
 double cycles_of(const Plan& plan, const Rates& rates) {
   const double cycles_per_transformed_value = 4.8 / rates.multiplications;
   const std::int64_t filters = round_up(plan.conv.filters, panel_width);

@@ -73,6 +73,14 @@ std::int64_t even_block(const Dim& size, std::int64_t wanted, std::int64_t unit)
   return round_up(divide_up(total, divide_up(total, limit)), unit);
 }
 
+double product_cycles(const Dim& rows, std::int64_t depth, std::int64_t filters,
+                      const Rates& rates) {
+  const double weights = static_cast<double>(depth) * static_cast<double>(filters);
+  const double computing = weights * static_cast<double>(rows.typical()) / rates.multiplications;
+  const double fetching = weights / rates.weights;
+  return std::max(computing, fetching) + std::min(computing, fetching) / 4;
+}
+
 bool outgrows_cache(const Dim& rows, const Dim& columns, const Target& target) {
   return planned(rows, 1) > target.l2_bytes / 2 / float_bytes / planned(columns, 1);
 }

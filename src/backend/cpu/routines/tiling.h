@@ -33,6 +33,10 @@ RegisterTile choose_register_tile(const Dim& rows, const Dim& columns, const Isa
 /// A multiple of `unit` that cuts `size` into even blocks of about `wanted` or fewer.
 std::int64_t even_block(const Dim& size, std::int64_t wanted, std::int64_t unit);
 
+/// Of a product whose weights come from memory while it computes.
+double product_cycles(const Dim& rows, std::int64_t depth, std::int64_t filters,
+                      const Rates& rates);
+
 /// Whether a result of this size and a residual are too much to be found in the cache.
 bool outgrows_cache(const Dim& rows, const Dim& columns, const Target& target);
 

@@ -31,13 +31,9 @@ Dim count_patches(const ConvProblem& conv, const WinogradPatch& patch) {
 }
 
 /// Larger patches need fewer multiplications but more weights, which must come from memory.
-double product_cycles(const ConvProblem& conv, std::int64_t weights_per_pair, const Dim& rows,
-                      const Rates& rates) {
-  const auto weights =
-      static_cast<double>(weights_per_pair * conv.channels * round_up(conv.filters, 8));
-  const double computing = weights * static_cast<double>(rows.typical()) / rates.multiplications;
-  const double fetching = weights / rates.weights;
-  return std::max(computing, fetching) + std::min(computing, fetching) / 4;
+double conv_cycles(const ConvProblem& conv, std::int64_t weights_per_pair, const Dim& rows,
+                   const Rates& rates) {
+  return product_cycles(rows, weights_per_pair * conv.channels, round_up(conv.filters, 8), rates);
 }
 
 double winograd_cycles(const ConvProblem& conv, const WinogradPatch& patch, const Rates& rates) {
@@ -46,7 +42,7 @@ double winograd_cycles(const ConvProblem& conv, const WinogradPatch& patch, cons
   const std::int64_t values =
       patch.points() * (patch.phases() * conv.channels + round_up(conv.filters, 8));
   const double transformed = static_cast<double>(patches.typical()) * static_cast<double>(values);
-  return product_cycles(conv, patch.weights(), patches, rates) +
+  return conv_cycles(conv, patch.weights(), patches, rates) +
          transformed * multiplications_per_transformed_value / rates.multiplications;
 }
 
@@ -82,8 +78,8 @@ std::optional<WinogradPatch> choose_winograd_patch(const ConvProblem& conv, cons
   constexpr double worth_timing = 1.5;  // times the cycles of the best
   if (conv.groups != 1 || target.optimize_size) return std::nullopt;
   using Method = std::optional<WinogradPatch>;
-  const double direct = product_cycles(conv, conv.vertical.size * conv.horizontal.size,
-                                       conv.batch * conv.out_height * conv.out_width, target.rates);
+  const double direct = conv_cycles(conv, conv.vertical.size * conv.horizontal.size,
+                                    conv.batch * conv.out_height * conv.out_width, target.rates);
   std::multimap<double, Method> by_cycles;
   by_cycles.emplace(direct / least_gain, std::nullopt);
   for (const std::int64_t span : {4, 6}) {
