@@ -76,6 +76,7 @@ int execute(const Arguments& arguments) {
                        .bundle = bundle});
   }
   std::vector<Target> machines;
+  machines.reserve(targets.size());
   for (const BuildOptions& options : targets) machines.push_back(options.target);
   for (ModelSource& source : sources) source = calibrated(source, machines, arguments.model.cc);
   for (const Placement& placement : placements) {

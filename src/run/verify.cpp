@@ -387,6 +387,7 @@ std::vector<Check> verify(const ModelSource& given, const VerifyOptions& options
   const std::vector<Placement> placements = find_placements(options.targets, options.on);
   std::ranges::for_each(placements, note_unproved_kernels);
   std::vector<Target> machines;
+  machines.reserve(placements.size());
   for (const Placement& placement : placements) machines.push_back(placement.target);
   const ModelSource source = calibrated(given, machines, options.cc);
   for (const Placement& placement : placements) check_limits(source, options, placement.target);

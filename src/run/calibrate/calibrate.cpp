@@ -39,6 +39,7 @@ bool is_named(const Layer& layer, const std::string& pattern) {
 [[noreturn]] void refuse_pattern(const std::string& pattern, const std::vector<Layer>& layers) {
   constexpr std::size_t most_listed = 12;
   std::vector<std::string> names;
+  names.reserve(layers.size());
   for (const Layer& layer : layers) names.push_back(printable(layer.name));
   if (names.size() > most_listed) {
     names.resize(most_listed);
