@@ -53,6 +53,16 @@ double cycles_of(const Plan& plan, const Rates& rates) {
           transformed * cycles_per_transformed_value);
 }
 
+/// Many weights and few pixels. Such a layer gains little, since its weights double, and its long
+/// sums lose the most bits.
+bool is_mostly_weights(const ConvProblem& conv) {
+  constexpr std::int64_t many_weights = 1 << 18;
+  const std::int64_t weights =
+      conv.vertical.size * conv.horizontal.size * conv.channels * conv.filters;
+  const Dim pixels = conv.batch * conv.out_height * conv.out_width;
+  return weights > many_weights && weights / (conv.channels + conv.filters) > 2 * pixels.typical();
+}
+
 std::optional<Plan> choose_plan(const ConvProblem& conv, const Rates& rates) {
   constexpr double worth_the_larger_weights = 0.85;
   const std::int64_t depth = conv.vertical.size * conv.horizontal.size * conv.channels;
@@ -194,7 +204,7 @@ Routine routine_for(const Plan& plan, const Target& target) {
 std::optional<Routine> choose_conv_lines(const ConvProblem& conv, const Target& target) {
   constexpr std::int64_t fewest_channels = 8;
   if (target.optimize_size || conv.groups != 1 || conv.channels < fewest_channels ||
-      conv.input_strides.back() != 1) {
+      conv.input_strides.back() != 1 || is_mostly_weights(conv)) {
     return std::nullopt;
   }
   const std::optional<Plan> plan = choose_plan(conv, target.rates);
