@@ -6,6 +6,7 @@
 
 #include "driver/back_end.h"
 #include "package/accuracy_json.h"
+#include "package/stored_json.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -113,13 +114,9 @@ bool is_record(const fs::path& file) {
 
 Calibration read_record(const fs::path& file) {
   const std::string text = read_file(file);
-  const auto refuse_nesting = [](int depth, Json::parse_event_t, Json&) {
-    if (depth > 32) throw UserError("it is nested too deeply");
-    return true;
-  };
   int format = 0;
   try {
-    const Json json = Json::parse(text, refuse_nesting);
+    const Json json = parse_stored_json<Json>(text);
     json.at(std::string(format_key)).get_to(format);
     if (format == record_format) {
       Calibration calibration;

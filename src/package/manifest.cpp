@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "package/accuracy_json.h"
+#include "package/stored_json.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/sha256.h"
@@ -300,13 +301,9 @@ std::string fingerprint(const ManifestOptions& options) {
 Manifest read_manifest(const fs::path& folder) {
   const fs::path path = folder / manifest_file;
   const std::string text = read_file(path);
-  const auto refuse_nesting = [](int depth, Json::parse_event_t, Json&) {
-    if (depth > 32) throw UserError("it is nested too deeply");
-    return true;
-  };
   int format = 0;
   try {
-    const Json json = Json::parse(text, refuse_nesting);
+    const Json json = parse_stored_json<Json>(text);
     json.at("format").get_to(format);
     if (format == manifest_format) return json.get<Manifest>();
   } catch (const std::exception& error) {
