@@ -95,6 +95,23 @@ typedef struct hardtack_job {
 /* Runs a job on at most `job->threads` threads, and returns when it is done. */
 typedef void (*hardtack_parallel_for)(void* pool, const hardtack_job* job);
 
+/* A model's presence on one GPU: its weights there, and what it keeps from run to run. One thread
+ * uses it at a time. */
+typedef struct hardtack_handle hardtack_handle;
+
+enum hardtack_handle_flags {
+  HARDTACK_NO_REPLAY = 1,      /* launch kernels one by one, and never as a CUDA graph */
+  HARDTACK_DEVICE_POINTERS = 2 /* all memory will be the GPU's, so that no run needs to ask */
+};
+
+/* How to create a handle, on the calling thread's current GPU. Zero it, then set `size`. */
+typedef struct hardtack_handle_options {
+  size_t size;                    /* sizeof(hardtack_handle_options) */
+  const void* weights;            /* to upload; null for those compiled in */
+  const hardtack_handle* sibling; /* or use those that this handle of the same model has */
+  uint32_t flags;                 /* hardtack_handle_flags */
+} hardtack_handle_options;
+
 /* What a run needs besides its tensors. Zero it, then set `size` and the workspace. */
 typedef struct hardtack_context {
   size_t size; /* sizeof(hardtack_context) */
@@ -109,6 +126,11 @@ typedef struct hardtack_context {
    * and its output then have the same `data`, laid out as if that axis had this size, and a step
    * writes only its new rows. Their shapes still say how many rows there are. */
   int64_t state_room;
+  /* For a model that runs on a GPU. There the workspace and each tensor may be in the host's memory
+   * or the GPU's, and a null workspace is the handle's own. A run whose tensors are all on the GPU
+   * returns once its work is queued on the stream: see `finish`. */
+  hardtack_handle* handle;
+  void* stream; /* a cudaStream_t */
 } hardtack_context;
 
 /* More about how a run ended. Set `size` before the call. */
@@ -196,6 +218,12 @@ typedef struct hardtack_model {
   const hardtack_feedback* states;
   /* For each state, the axis along which a step only appends to it, or -1. Null if all are -1. */
   const int32_t* growing_axes;
+  /* These are null unless the model runs on a GPU. `options` and `result` may be null. */
+  int (*create)(const hardtack_handle_options* options, hardtack_handle** handle,
+                hardtack_result* result);
+  void (*destroy)(hardtack_handle* handle);
+  /* Waits for the context's stream, and reports bad data that the runs queued there have met. */
+  int (*finish)(const hardtack_context* context, hardtack_result* result);
 } hardtack_model;
 
 #ifdef __cplusplus

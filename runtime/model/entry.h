@@ -218,7 +218,7 @@ static size_t ht_workspace_bytes(const int64_t* dims, int threads) {
 HT_FUNCTION int ht_run_fixed(const void* weights, void* workspace, size_t workspace_bytes,
                              const void* const* data) {
   const hardtack_context context = {
-      sizeof context, workspace, workspace_bytes, weights, NULL, NULL, 1, 0, 0};
+      sizeof context, workspace, workspace_bytes, weights, NULL, NULL, 1, 0, 0, NULL, NULL};
   hardtack_tensor tensors[HT_INPUT_COUNT + HT_OUTPUT_COUNT];
   for (int i = 0; i < HT_INPUT_COUNT + HT_OUTPUT_COUNT; ++i) {
     const hardtack_port* port =

@@ -53,6 +53,7 @@ std::vector<Place> local_places(const Target& target) {
     case Platform::wasi: return {wasmtime_place()};
     case Platform::bare_metal: return {firmware_place(target)};
     case Platform::solana: return {solana::vm_place()};
+    case Platform::cuda: return {program_place({.name = this_machine}, launch_here())};
   }
   HT_UNREACHABLE();
 }

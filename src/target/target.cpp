@@ -222,11 +222,32 @@ std::vector<Target> without_linux() {
   };
 }
 
+std::vector<Target> gpus() {
+  const auto row = [](std::string name, std::string description, Architecture host, Gpu gpu) {
+    host.platform = Platform::cuda;
+    return Target{.name = std::move(name),
+                  .cpu = std::move(description),
+                  .architecture = host,
+                  .isa = isa("scalar"),
+                  .gpu = std::move(gpu)};
+  };
+  return {
+      row("cuda", "any NVIDIA GPU from Turing on", host_target().architecture,
+          {.capabilities = {75, 80, 90}, .multiprocessors = 108}),
+      row("jetson-orin", "Jetson Orin's Ampere GPU", aarch64,
+          {.capabilities = {87}, .multiprocessors = 8, .is_jetson = true}),
+      row("jetson-xavier", "Jetson Xavier's Volta GPU", aarch64,
+          {.capabilities = {72}, .multiprocessors = 6, .is_jetson = true}),
+      row("jetson-nano", "Jetson Nano's Maxwell GPU", aarch64,
+          {.capabilities = {53}, .multiprocessors = 1, .is_jetson = true}),
+  };
+}
+
 }  // namespace
 
 std::vector<Target> all_targets() {
   std::vector<Target> targets = {host_target()};
-  for (const auto& rows : {families(), raspberry_pis(), without_linux()})
+  for (const auto& rows : {families(), raspberry_pis(), without_linux(), gpus()})
     targets.insert(targets.end(), rows.begin(), rows.end());
   return targets;
 }

@@ -12,7 +12,7 @@ namespace hardtack {
 
 class Chooser;
 
-enum class Platform : std::uint8_t { linux_kernel, wasi, bare_metal, solana };
+enum class Platform : std::uint8_t { linux_kernel, wasi, bare_metal, solana, cuda };
 
 /// What all the processors of one kind share, and so what one C library serves.
 struct Architecture {
@@ -30,6 +30,18 @@ struct Architecture {
 struct Rates {
   double multiplications = 16;  ///< Of floats, each with its addition.
   double weights = 1.25;        ///< Floats that arrive from memory.
+};
+
+/// An NVIDIA GPU, or a family of them.
+struct Gpu {
+  /// What its code is compiled for, oldest first: 87 is sm_87.
+  std::vector<int> capabilities;
+  /// Of a typical one. A launch with fewer blocks than this leaves some of it idle.
+  int multiprocessors = 0;
+  /// A Jetson's code is best compiled on the board, by the CUDA that came with its driver.
+  bool is_jetson = false;
+
+  bool has_tensor_cores() const { return capabilities.front() >= 70; }
 };
 
 /// A machine that code is built for: one exact processor, or a family of them.
@@ -53,6 +65,8 @@ struct Target {
   Rates rates;
   /// Whether weights must not grow for the sake of speed. --optimize overrules the table.
   bool optimize_size = false;
+  /// On the platform `cuda`, where the architecture is that of the host which drives the GPU.
+  Gpu gpu;
   /// Only while a model is lowered: what --tune found.
   std::shared_ptr<Chooser> chooser;
 
