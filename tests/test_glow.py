@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+from hardtack.solana.vm import send
 from solders.account import Account
 from solders.compute_budget import set_compute_unit_limit
 from solders.instruction import AccountMeta, Instruction
@@ -211,10 +212,11 @@ def run_on_solana(program, data):
     vm.set_account(account, Account(10**9, data.ljust(1024, b"\0"), address))
     call = Instruction(address, b"", [AccountMeta(account, is_signer=False, is_writable=True)])
     instructions = [set_compute_unit_limit(1_400_000), call]
-    result = vm.send_transaction(
+    result = send(
+        vm,
         Transaction.new_signed_with_payer(
             instructions, payer.pubkey(), [payer], vm.latest_blockhash()
-        )
+        ),
     )
     assert isinstance(result, TransactionMetadata), result
     return vm.get_account(account).data, result.compute_units_consumed()

@@ -5,7 +5,9 @@ import struct
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
+from hardtack.solana.vm import send
 from solders.instruction import Instruction
 from solders.keypair import Keypair
 from solders.litesvm import LiteSVM
@@ -95,7 +97,7 @@ def call(program, data):
     vm.airdrop(payer.pubkey(), 10**9)
     vm.add_program(address, Path(program).read_bytes())
     message = Message([Instruction(address, data, [])], payer.pubkey())
-    return vm.send_transaction(Transaction([payer], message, vm.latest_blockhash()))
+    return send(vm, Transaction([payer], message, vm.latest_blockhash()))
 
 
 def test_sources_and_objects_run_in_the_vm(hardtack, compile_object):
@@ -109,6 +111,7 @@ def test_sources_and_objects_run_in_the_vm(hardtack, compile_object):
     result = call("program.so", bytes([3, 1]))
     assert struct.unpack("<6Q", result.return_data().data) == (123, 42, 7, 9, 0x123456789, 42)
     assert "Program log: two" in result.logs()
+    assert np.fmod(np.longdouble(7.5), 2) == 1.5, "the VM has spoilt this thread's x87 registers"
     assert Path("program.so").stat().st_size < 2000
 
 

@@ -1,10 +1,11 @@
-"""A client that knows only the IDL, and shares no code with hardtack's."""
+"""A client that knows only the IDL, and shares none of the logic of hardtack's."""
 
 import hashlib
 import json
 from contextlib import contextmanager
 
 import pytest
+from hardtack.solana.vm import send
 from solders import system_program
 from solders.account import Account
 from solders.compute_budget import set_compute_unit_limit
@@ -89,13 +90,14 @@ class Stranger:
         """Gives what the last one returns."""
         metas = [meta for instruction in instructions for meta in instruction.accounts]
         signers = {self.payer} | {meta.pubkey for meta in metas if meta.is_signer}
-        result = self.vm.send_transaction(
+        result = send(
+            self.vm,
             Transaction.new_signed_with_payer(
                 [set_compute_unit_limit(1_400_000), *instructions],
                 self.payer,
                 [self._keys[signer] for signer in signers],
                 self.vm.latest_blockhash(),
-            )
+            ),
         )
         if isinstance(result, FailedTransactionMetadata):
             code = getattr(getattr(result.err(), "err", None), "code", None)

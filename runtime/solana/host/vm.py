@@ -3,19 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from solders import system_program
 from solders.account import Account
 from solders.keypair import Keypair
 from solders.litesvm import LiteSVM
 from solders.pubkey import Pubkey
-from solders.transaction_metadata import FailedTransactionMetadata
+from solders.transaction import Transaction, VersionedTransaction
+from solders.transaction_metadata import FailedTransactionMetadata, TransactionMetadata
 from solders.transaction_status import InstructionErrorCustom, TransactionErrorInstructionError
 
 from .cluster import TRANSACTION_BYTES, Receipt, Request, TransactionError
 from .errors import UsageError
 
 _USERS_LAMPORTS = 1_000_000 * 10**9
+
+
+def send(
+    svm: LiteSVM, transaction: Transaction | VersionedTransaction
+) -> TransactionMetadata | FailedTransactionMetadata:
+    """Runs a transaction on a thread of its own.
+
+    On x86 the machine's JIT uses MMX registers and does not release them. The next x87 instruction
+    on that thread, as in the C library's fmod, would give NaN.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(svm.send_transaction, transaction).result()
 
 
 class Vm:
@@ -49,7 +63,7 @@ class Vm:
         transaction = request.signed(self.svm.latest_blockhash())
         if (size := len(bytes(transaction))) > TRANSACTION_BYTES:
             raise TransactionError(f"a transaction has {size} bytes, over {TRANSACTION_BYTES}")
-        result = self.svm.send_transaction(transaction)
+        result = send(self.svm, transaction)
         if isinstance(result, FailedTransactionMetadata):
             raise _failure(result)
         return Receipt(
