@@ -29,28 +29,36 @@ typedef ptrdiff_t ht_index;
 #define HT_FORMULA HT_INLINE
 #endif
 
-HT_INLINE ht_index ht_min(ht_index a, ht_index b) { return a < b ? a : b; }
+/* For arithmetic on single numbers, which a GPU's kernels share with the code around them. */
+#ifdef __CUDACC__
+#define HT_ANYWHERE __host__ __device__
+#else
+#define HT_ANYWHERE
+#endif
+#define HT_SCALAR HT_INLINE HT_ANYWHERE
 
-HT_INLINE ht_index ht_max(ht_index a, ht_index b) { return a > b ? a : b; }
+HT_SCALAR ht_index ht_min(ht_index a, ht_index b) { return a < b ? a : b; }
 
-HT_INLINE ht_index ht_saturate(int64_t a) {
+HT_SCALAR ht_index ht_max(ht_index a, ht_index b) { return a > b ? a : b; }
+
+HT_SCALAR ht_index ht_saturate(int64_t a) {
   return a == (ht_index)a ? (ht_index)a : a < 0 ? PTRDIFF_MIN : PTRDIFF_MAX;
 }
 
 /* Rounds down, and gives 0 for a divisor of 0. */
-HT_INLINE ht_index ht_floor_div(ht_index a, ht_index b) {
+HT_SCALAR ht_index ht_floor_div(ht_index a, ht_index b) {
   if (b == 0) return 0;
   return a / b - (a % b != 0 && (a < 0) != (b < 0));
 }
 
-HT_INLINE ht_index ht_mod(ht_index a, ht_index b) {
+HT_SCALAR ht_index ht_mod(ht_index a, ht_index b) {
   return b == 0 ? 0 : a - b * ht_floor_div(a, b);
 }
 
 /* For sizes that are equal, or of which one is 1. */
-HT_INLINE ht_index ht_broadcast(ht_index a, ht_index b) { return a == 1 ? b : a; }
+HT_SCALAR ht_index ht_broadcast(ht_index a, ht_index b) { return a == 1 ? b : a; }
 
 /* For a >= 0 and b > 0. */
-HT_INLINE ht_index ht_ceil_div(ht_index a, ht_index b) { return (a + b - 1) / b; }
+HT_SCALAR ht_index ht_ceil_div(ht_index a, ht_index b) { return (a + b - 1) / b; }
 
 #endif

@@ -32,4 +32,19 @@ const Dialect& integer_c() {
   return dialect;
 }
 
+const Dialect& cuda_c() {
+  static constexpr Dialect dialect = {.f32_type = "float",
+                                      .f64_type = "double",
+                                      .has_floats = true,
+                                      .has_signed_division = true,
+                                      .has_vectors = false,
+                                      .base_header = "cuda/base.h",
+                                      .integer_header = "integers.h",
+                                      .float_header = "cuda/scalar.h",
+                                      .exact_header = "cuda/math.h",
+                                      .math_header = "cuda/math.h",
+                                      .sort_header = "cuda/sort.h"};
+  return dialect;
+}
+
 }  // namespace hardtack::kernel

@@ -30,4 +30,7 @@ const Dialect& standard_c();
 /// For Solana's virtual machine. No loop in its files turns a number of times that depends on data.
 const Dialect& integer_c();
 
+/// For NVIDIA's GPUs, where a thread works on single numbers.
+const Dialect& cuda_c();
+
 }  // namespace hardtack::kernel

@@ -44,7 +44,8 @@ class BodyPrinter {
   std::string name(Ref ref) {
     const Statement& statement = kernel_[ref];
     if (const auto* literal = statement.as<Literal>()) return c_literal(literal->value, dialect_);
-    if (statement.as<Incoming>()) return is_float(statement.dtype) ? "value" : "((ht_ivec)value)";
+    if (statement.as<Incoming>())
+      return is_float(statement.dtype) || !dialect_.has_vectors ? "value" : "((ht_ivec)value)";
     const bool copied = statement.varying && lanes_.copies > 1;
     return "v" + number(ref) + (copied ? fmt::format("_{}", copy_) : "");
   }
