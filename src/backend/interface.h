@@ -22,6 +22,8 @@ struct Interface {
   std::int64_t steps = 0;
   /// For the outputs that are state and can grow in place, the axis along which they do.
   std::map<int, int> growing_axes;
+  /// Whether it is CUDA C++, which runs through a handle: NAME_create, NAME_destroy, NAME_finish.
+  bool on_gpu = false;
 
   /// Whether it can be one plain call, NAME_run.
   bool is_fixed() const;
@@ -31,8 +33,8 @@ struct Interface {
 
 std::string print_header(const Interface& interface);
 
-/// Defines ht_model and the functions of the header, on top of runtime/model/entry.h. `weights` is
-/// a C expression.
+/// Defines ht_model and the functions of the header, on top of runtime/model/entry.h, or for a
+/// GPU runtime/cuda/entry.h. `weights` is a C expression.
 std::string print_exports(const Interface& interface, const std::string& weights,
                           const std::string& weights_sha256);
 
