@@ -11,7 +11,6 @@
 /* model/call.h has its own uses for these names, and the model's have served. */
 #undef HT_WEIGHTS
 #undef HT_WORKSPACE
-#define ht_launch ht_launch_job
 #define ht_place ht_place_buffer
 
 #include "model/call.h"

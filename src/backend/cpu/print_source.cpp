@@ -18,7 +18,7 @@ std::string tag_of(const KernelSet& set) { return c_identifier(set.isa().name); 
 
 /// What depends on no instruction set.
 std::string print_common_runtime(const plan::Program& program, RuntimeBundle& runtime) {
-  std::string text = runtime.paste("model/call.h");
+  std::string text = runtime.paste("model/launch.h");
   text += runtime.paste("model/cpu_level.h");
   if (std::ranges::count(program.buffers, plan::Buffer::Space::heap, &plan::Buffer::space) > 0)
     text += runtime.paste("model/heap.h");
