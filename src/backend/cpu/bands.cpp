@@ -7,8 +7,8 @@
 #include <span>
 #include <utility>
 
-#include "backend/cpu/pointwise.h"
 #include "backend/cpu/routines/tiling.h"
+#include "backend/lowering/pointwise.h"
 #include "kernel/print_c.h"
 #include "plan/workspace.h"
 #include "target/chooser.h"
@@ -91,7 +91,7 @@ class Chooser {
     const plan::Launch& launch = writer.launch();
     const plan::Pointer& out = launch.pointers[output_position(functions_.all()[launch.function])];
     return writer.stage->writes_dense && reader.stage->reads_dense &&
-           (reader.reach() > 0 || is_pointwise(*reader.stage->conv)) &&
+           (reader.reach() > 0 || lowering::is_pointwise(*reader.stage->conv)) &&
            reader.launch().pointers[0] == out && uses_[out.buffer] == 2 &&
            program_.buffers[out.buffer].space == plan::Buffer::Space::planned &&
            reader.input().shape() == writer.result().shape();

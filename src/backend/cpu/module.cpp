@@ -37,7 +37,7 @@ bool Module::has_routine(const Node& node, const Constants& constants) const {
 }
 
 bool Module::packs_weights(const Node& node, const Constants& constants) const {
-  return packed_weights(node, constants).has_value();
+  return lowering::packed_weights(node, constants).has_value();
 }
 
 bool Module::reads_in_place(const Node& node, Value operand, const Constants& constants) const {

@@ -34,13 +34,6 @@ bool counts_from_zero(Value x) {
   return x.dtype() == DType::u8 && x.as<op::Cast>() && is_result_of(x.operand(0), ScalarOp::round);
 }
 
-Shape all_but_last(const Shape& shape, int count) { return {shape.begin(), shape.end() - count}; }
-
-Index joined(Index outer, const Index& inner) {
-  outer.insert(outer.end(), inner.begin(), inner.end());
-  return outer;
-}
-
 class CallPlanner {
  public:
   CallPlanner(const Node& node, const Target& target, lowering::Launcher& launcher)
@@ -48,13 +41,11 @@ class CallPlanner {
 
   RoutineCall plan_matmul() && {
     const Value a = node_.operands[0];
-    const std::optional<Value> weights = packed_weights(node_, launcher_.constants());
-    // With one matrix of weights the batch is just more rows, if they are evenly spaced.
-    int row_axes = weights ? a.rank() - 1 : 1;
-    if (row_axes > 1 && !find_matrix(a, {}, row_axes)) row_axes = 1;
+    const std::optional<Value> weights = lowering::packed_weights(node_, launcher_.constants());
+    const int row_axes = weights ? lowering::count_row_axes(launcher_, a) : 1;
     const Index batch = start(row_axes);
 
-    MatMulProblem problem{.rows = *call_.row.as_atom()->extent,
+    MatMulProblem problem{.rows = call_.rows(),
                           .columns = shape_.back(),
                           .depth = a.dim(-1),
                           .a = add_matrix(a, batch, row_axes)};
@@ -77,9 +68,9 @@ class CallPlanner {
 
   RoutineCall plan_widening_matmul(const WordLayout& layout) && {
     const Value a = node_.operands[0];
-    const int row_axes = find_matrix(a, {}, a.rank() - 1) ? a.rank() - 1 : 1;
+    const int row_axes = lowering::count_row_axes(launcher_, a);
     const Index batch = start(row_axes);
-    const MatMulProblem problem{.rows = *call_.row.as_atom()->extent,
+    const MatMulProblem problem{.rows = call_.rows(),
                                 .columns = layout.columns,
                                 .depth = layout.depth,
                                 .a = add_matrix(a, batch, row_axes)};
@@ -107,7 +98,7 @@ class CallPlanner {
       };
     }
     call_.operands.push_back({launcher_.pack(weights, packing), 0});
-    call_.operations = 2 * element_count(all_but_last(shape_, 1)) * element_count(weights.shape());
+    call_.operations = 2 * call_.rows() * element_count(weights.shape());
     return std::move(call_);
   }
 
@@ -141,44 +132,16 @@ class CallPlanner {
   }
 
  private:
-  struct Strided {
-    Address start;
-    Shape strides;
-  };
-
-  /// Takes the result's last axis for columns, `row_axes` before it for rows and the rest for the
-  /// batch. Gives the index of the batch.
+  /// Gives the index of the batch.
   Index start(int row_axes) {
-    const Shape batch_shape = all_but_last(shape_, row_axes + 1);
-    const Shape row_shape(shape_.end() - row_axes - 1, shape_.end() - 1);
-    call_.batches = element_count(batch_shape);
-    call_.batch = Dim::index("batch", call_.batches);
-    call_.row = Dim::index("row", element_count(row_shape));
-    call_.column = Dim::index("column", shape_.back());
-    Index batch = kernel::unflatten(call_.batch, batch_shape);
-    call_.index = joined(joined(batch, kernel::unflatten(call_.row, row_shape)), {call_.column});
-    return batch;
-  }
-
-  std::optional<Strided> find_strides(Value value, const Index& index, const Index& symbols) {
-    const Address address = launcher_.address_of(value, index);
-    const auto affine = kernel::as_affine(address.offset, symbols);
-    if (!affine) return std::nullopt;
-    return Strided{{address.base, affine->offset}, affine->strides};
-  }
-
-  std::optional<Strided> find_matrix(Value value, const Index& batch, int row_axes) {
-    const Shape rows(value.shape().end() - row_axes - 1, value.shape().end() - 1);
-    const Index symbols = kernel::fresh_index({element_count(rows), value.dim(-1)});
-    return find_strides(
-        value, joined(joined(batch, kernel::unflatten(symbols[0], rows)), {symbols[1]}), symbols);
+    call_ = {lowering::as_matrices(shape_, row_axes)};
+    return call_.batch_index;
   }
 
   MatrixStrides add_matrix(Value value, const Index& batch, int row_axes) {
-    if (!find_matrix(value, batch, row_axes)) launcher_.make_dense(value);
-    Strided matrix = find_matrix(value, batch, row_axes).value();
+    const lowering::Strided matrix = lowering::matrix_of(launcher_, value, batch, row_axes);
     call_.operands.push_back(matrix.start);
-    return {matrix.strides[0], value.dim(-1) == 1 ? 1 : matrix.strides[1]};
+    return {matrix.strides[0], matrix.strides[1]};
   }
 
   ByteTypes types_with(Value weights) const {
@@ -189,8 +152,7 @@ class CallPlanner {
 
   bool try_conv() {
     const Value x = node_.operands[0];
-    const Index index = kernel::fresh_index(x.shape());
-    std::optional<Strided> input = find_strides(x, index, index);
+    std::optional<lowering::Strided> input = lowering::find_strides(launcher_, x);
     if (!input) return false;
 
     // One axis of space is a height of 1.
@@ -248,7 +210,7 @@ bool has_routine(const Node& node, const Constants& constants) {
   }
   if (!node.as<op::MatMul>())
     return is_attention(node) || is_large_forest(node) || layout_of_widening_matmul(node);
-  return has_matmul_routine(node, packed_weights(node, constants).has_value());
+  return has_matmul_routine(node, lowering::packed_weights(node, constants).has_value());
 }
 
 bool has_matmul_routine(const Node& product, bool is_packed) {
@@ -260,30 +222,8 @@ bool multiplies_bytes(const Node& node) {
          is_byte(node.operands[0].dtype()) && is_byte(node.operands[1].dtype());
 }
 
-std::optional<Value> packed_weights(const Node& node, const Constants& constants) {
-  const Value operand = node.operands[1];
-  if (node.as<op::Conv>()) return operand;
-  if (!node.as<op::MatMul>()) return std::nullopt;
-  const Value matrix = operand.as<op::Broadcast>() ? operand.operand(0) : operand;
-  const bool is_one_matrix = element_count(all_but_last(matrix.shape(), 2)) == 1 &&
-                             matrix.dim(-2) == operand.dim(-2) && matrix.dim(-1) == operand.dim(-1);
-  return is_one_matrix && constants.is_packable(matrix) ? std::optional(matrix) : std::nullopt;
-}
-
 bool reads_in_place(const Node& node, Value operand, const Constants& constants) {
-  if (operand.rank() < 2 || is_large_forest(node)) return false;
-  const Value source = constants.under_views(operand);
-  const Index index = kernel::fresh_index(operand.shape());
-  Index inner = index;
-  for (Value view = operand; view != source; view = view.operand(0)) {
-    inner = kernel::reads_of(*view.node, inner).operands[0];
-  }
-  const Dim address = kernel::address_of(inner, row_major_strides(source.shape()));
-  if (!node.as<op::Conv>())
-    return kernel::as_affine(address, {index.end() - 2, index.end()}).has_value();
-  // A kernel that is needed anyway may as well write channels last.
-  const auto affine = kernel::as_affine(address, index);
-  return affine && (source.as<op::Input>() || index.back() == 0 || affine->strides.back() == 1);
+  return !is_large_forest(node) && lowering::is_strided(node, operand, constants);
 }
 
 RoutineCall plan_call(const Node& node, const Target& target, lowering::Launcher& launcher) {

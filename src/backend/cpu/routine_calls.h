@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/cpu/routines/routine.h"
-#include "backend/lowering/launcher.h"
+#include "backend/lowering/routine_operands.h"
 #include "kernel/index.h"
 #include "plan/program.h"
 
@@ -22,21 +22,13 @@ bool has_matmul_routine(const Node& product, bool is_packed);
 /// Whether it is a convolution or a matrix product of 8-bit operands, summed in i32.
 bool multiplies_bytes(const Node& node);
 
-/// The constant behind the second operand of a node that has a routine, if that will pack it.
-std::optional<Value> packed_weights(const Node& node, const Constants& constants);
-
 /// Whether the node's routine can reach an operand through its views, by strides alone.
 bool reads_in_place(const Node& node, Value operand, const Constants& constants);
 
 /// A routine, called once for each matrix of a batch.
-struct RoutineCall {
+struct RoutineCall : lowering::Matrices {
   Routine routine;
   std::vector<Address> operands;  ///< Their offsets may depend on `batch`.
-  Dim batches = 1;
-  Dim batch;
-  Dim row;
-  Dim column;
-  kernel::Index index;  ///< Into the node's result, in terms of the three above.
   Dim operations;
 };
 

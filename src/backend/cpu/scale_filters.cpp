@@ -1,6 +1,6 @@
 #include "backend/cpu/scale_filters.h"
 
-#include "backend/cpu/pointwise.h"
+#include "backend/lowering/pointwise.h"
 #include "passes/match.h"
 
 namespace hardtack::cpu {
@@ -13,7 +13,7 @@ constexpr std::int64_t cost_of_a_filter = 4;
 Shape space_of(Value image) { return {image.shape().begin() + 1, image.shape().end() - 1}; }
 
 Value move_factors(Rewriter& r, const Node& node) {
-  if (!is_pointwise(node) || node.as<op::Conv>()->groups != 1) return {};
+  if (!lowering::is_pointwise(node) || node.as<op::Conv>()->groups != 1) return {};
   const Value scaled = node.operands[0];
   const Value weights = node.operands[1];
   const Dim pixels = element_count(space_of(scaled));

@@ -1,4 +1,5 @@
-// Which nodes the routines of runtime/cuda/kernels/ compute, and how a node becomes a launch of one.
+// Which nodes the routines of runtime/cuda/kernels/ compute, and how a node becomes a launch of
+// one.
 #pragma once
 
 #include "backend/lowering/functions.h"
@@ -16,6 +17,7 @@ bool keeps_composite(const Node& node);
 bool has_routine(const Node& node, const Constants& constants);
 bool packs_weights(const Node& node, const Constants& constants);
 bool reads_in_place(const Node& node, Value operand, const Constants& constants);
+bool fits_in_epilogue(const Node& node);
 
 /// Adds to the module the launches that write the last of a chain of nodes: a routine's, and then
 /// its epilogue.

@@ -45,18 +45,6 @@ bool is_cheap(const Node& node) {
   return node.as<op::Cast>() || node.as<op::Bitcast>();
 }
 
-/// The bytes of which a value is a few steps of arithmetic with constants, as when it dequantises
-/// them. They cost less to store and to load than it does.
-Value widened_bytes(Value value, const Constants& constants, int steps = 4) {
-  if (steps == 0 || !is_cheap(*value.node) || !kernel::has_vector_form(*value.node)) return {};
-  const Values& operands = value.node->operands;
-  const auto is_parameter = [&](Value x) { return constants.is_baked(constants.under_views(x)); };
-  if (!std::all_of(operands.begin() + 1, operands.end(), is_parameter)) return {};
-  const DType from = operands[0].dtype();
-  const bool widens = is_integer(from) && size_of(from) == 1 && size_of(value.dtype()) > 1;
-  return widens ? operands[0] : widened_bytes(operands[0], constants, steps - 1);
-}
-
 /// Whether a window may lie wholly in the padding. Views under it must then not be fused: a load
 /// that all its cells share would be moved out of its loop, and made although no cell exists.
 bool may_miss_its_input(const Node& node) {
@@ -163,13 +151,28 @@ class Fuser {
 
   // Epilogues.
 
+  /// The bytes or 16-bit floats of which a value is a few steps of arithmetic with constants, as
+  /// when it dequantises them. They cost less to store and to load than it does.
+  Value narrow_source(Value value, int steps = 4) const {
+    if (steps == 0 || !is_cheap(*value.node) || !routines_.fits_in_epilogue(*value.node)) return {};
+    const Values& operands = value.node->operands;
+    const auto is_parameter = [&](Value x) {
+      return constants_.is_baked(constants_.under_views(x));
+    };
+    if (!std::all_of(operands.begin() + 1, operands.end(), is_parameter)) return {};
+    const DType from = operands[0].dtype();
+    const bool is_small = (is_integer(from) && size_of(from) == 1) || is_storage_only(from);
+    const bool widens = is_small && size_of(value.dtype()) > size_of(from);
+    return widens ? operands[0] : narrow_source(operands[0], steps - 1);
+  }
+
   void store_for_epilogue(Value value) {
-    const Value bytes = is_given(value) ? Value{} : widened_bytes(value, constants_);
-    if (!bytes) return store_under_views(value);
-    for (; value != bytes; value = value.operand(0)) {
+    const Value source = is_given(value) ? Value{} : narrow_source(value);
+    if (!source) return store_under_views(value);
+    for (; value != source; value = value.operand(0)) {
       if (fusion_.stored.contains(value)) return;
     }
-    store_under_views(bytes);
+    store_under_views(source);
   }
 
   /// Follows users in graph order. The chain may end at any node that is then the only one with
@@ -187,14 +190,14 @@ class Fuser {
       waiting.erase(next.id);
       const bool moves = next.as<op::Reshape>() || next.as<op::Transpose>();
       const bool may_join = moves ? waiting.empty() && next.operands[0].node == chain.back()
-                                  : kernel::has_vector_form(next);
+                                  : routines_.fits_in_epilogue(next);
       if (!may_join || in_epilogue_.contains(&next)) break;
       if (moves) index = kernel::forward_index(next, index);
       if (is_tangled(index)) break;
       chain.push_back(&next);
       // A view at the end is left to its users, for whom it is free, unless it must be stored.
-      // So is the widening of bytes.
-      const bool is_left = moves || widened_bytes(next.result(), constants_);
+      // So is widening.
+      const bool is_left = moves || narrow_source(next.result());
       if (waiting.empty() && (!is_left || fusion_.stored.contains(next.result())))
         length = chain.size();
     }
@@ -320,6 +323,8 @@ class Fuser {
 };
 
 }  // namespace
+
+bool Routines::fits_in_epilogue(const Node& node) const { return kernel::has_vector_form(node); }
 
 Fusion fuse(const Graph& graph, const Constants& constants, const Routines& routines) {
   return Fuser(graph, constants, routines).run();

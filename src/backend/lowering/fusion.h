@@ -21,6 +21,8 @@ class Routines {
                               const Constants& constants) const = 0;
   /// Whether routines can apply the nodes that follow them before they store their results.
   virtual bool have_epilogues() const = 0;
+  /// Whether an epilogue can apply this node. Unless a back end knows better, it must vectorise.
+  virtual bool fits_in_epilogue(const Node& node) const;
   /// Whether a node that has no routine must still end a kernel.
   virtual bool ends_kernel(const Node&) const { return false; }
 };

@@ -27,6 +27,7 @@ class Launcher {
   // For a back end's routines.
 
   const Constants& constants() const { return constants_; }
+  const plan::Program& program() const { return module_.program; }
   Draft start_draft(const TensorType& result) { return {constants_, storage_, result}; }
   /// Of an operand, which may be a view of what is in memory.
   Address address_of(Value value, const kernel::Index& index);

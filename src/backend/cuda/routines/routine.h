@@ -6,8 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "backend/lowering/launcher.h"
-#include "kernel/index.h"
+#include "backend/lowering/routine_operands.h"
 #include "target/target.h"
 
 namespace hardtack::cuda {
@@ -21,15 +20,15 @@ struct RoutineOperand {
 /// The kernel for a routine `f` is
 ///
 ///     const ht_index batch = blockIdx.x / blocks;
-///     f_problem<types...> problem;
+///     f_problem<types...> problem = {};
 ///     problem.field = ...;
-///     f<template_arguments...>(problem, blockIdx.x % blocks,
-///                              [&](ht_index row, ht_index column, float value) { epilogue });
+///     f<template_arguments...>(problem, blockIdx.x % blocks, epilogue);
 ///
-/// and the routine calls the epilogue once for each result.
-struct RoutineCall {
-  std::string function;  ///< "ht_matmul"
-  std::string header;    ///< "cuda/kernels/matmul.h"
+/// and the routine gives each result to the epilogue, an ht_epilogue of cuda/kernels/epilogue.h.
+struct RoutineCall : lowering::Matrices {
+  std::string function;  ///< "ht_matvec"
+  std::string header;    ///< "cuda/kernels/matvec.h"
+  std::string kind;      ///< What `inspect` calls it, if not the function's name.
   std::vector<std::string> types;
   std::vector<std::string> template_arguments;
   std::vector<RoutineOperand> operands;
@@ -37,18 +36,21 @@ struct RoutineCall {
   std::vector<std::pair<std::string, float>> factors;
   int threads = 0;  ///< Of a block.
   Dim blocks;       ///< For each matrix of the batch.
-
-  Dim batches = 1;
-  Dim batch;
-  Dim row;
-  Dim column;
-  kernel::Index index;  ///< Into the node's result, in terms of the three above.
   Dim operations;
 };
 
-RoutineCall plan_matmul(const Node& node, const Gpu& gpu, lowering::Launcher& launcher);
-RoutineCall plan_conv(const Node& node, const Gpu& gpu, lowering::Launcher& launcher);
-RoutineCall plan_depthwise_conv(const Node& node, const Gpu& gpu, lowering::Launcher& launcher);
-RoutineCall plan_attention(const Node& node, const Gpu& gpu, lowering::Launcher& launcher);
+/// The most that a thread loads at once.
+constexpr std::int64_t vector_bytes = 16;
+
+/// Whether every element that steps of `strides` reach from `start` is provably at a multiple of
+/// `bytes` in memory. Those of a caller's tensors never are.
+bool is_aligned(const lowering::Address& start, const Shape& strides, DType dtype,
+                const plan::Program& program, std::int64_t bytes = vector_bytes);
+
+// Of several calls, the sizes of a run give blocks to only one.
+
+std::vector<RoutineCall> plan_matmul(const Node& node, const Gpu& gpu,
+                                     lowering::Launcher& launcher);
+std::vector<RoutineCall> plan_conv(const Node& node, const Gpu& gpu, lowering::Launcher& launcher);
 
 }  // namespace hardtack::cuda

@@ -4,7 +4,7 @@
 
 #include "ir/graph.h"
 
-namespace hardtack::cpu {
+namespace hardtack::lowering {
 
 /// Whether it is a convolution that makes each pixel from that pixel alone.
 inline bool is_pointwise(const Node& node) {
@@ -15,4 +15,4 @@ inline bool is_pointwise(const Node& node) {
          std::equal(from.begin(), from.end() - 1, node.results[0].shape.begin());
 }
 
-}  // namespace hardtack::cpu
+}  // namespace hardtack::lowering
