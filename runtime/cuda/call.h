@@ -16,11 +16,20 @@ typedef struct {
   const char* failure;
 } ht_words;
 
+/* For an error that nothing can be done about. Whoever next asks CUDA for its last error would
+ * otherwise take this one for their own. */
+HT_FUNCTION void ht_disregard(cudaError_t error) {
+  if (error != cudaSuccess) (void)cudaGetLastError();
+}
+
+HT_FUNCTION bool ht_succeeds(cudaError_t error) {
+  ht_disregard(error);
+  return error == cudaSuccess;
+}
+
 /* Gives a call of CUDA's the form that HT_TRY takes. */
 HT_FUNCTION int ht_cuda(ht_call* call, cudaError_t error) {
-  if (error == cudaSuccess) return HARDTACK_OK;
-  /* Or whoever next asks for the last error would take this one for their own. */
-  (void)cudaGetLastError();
+  if (ht_succeeds(error)) return HARDTACK_OK;
   return ht_fail(call, HARDTACK_DEVICE_ERROR, cudaGetErrorString(error));
 }
 

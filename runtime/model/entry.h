@@ -1,20 +1,11 @@
-/* A model's entry points: they check all that the caller gives before any kernel runs.
- *
- * The generated code above defines ht_frame, ht_plan(), ht_shape_outputs(), ht_forward() and the
- * HT_..._COUNT macros; that below defines ht_model. */
+/* A model's entry points on a CPU. */
 #ifndef HT_MODEL_ENTRY_H
 #define HT_MODEL_ENTRY_H
 
-#include "model/call.h"
+#include "model/arguments.h"
 #include "model/cpu_level.h"
 #include "model/helpers.h"
 #include "model/weights.h"
-
-/* A caller may have been compiled before these structures grew, so its size is held against the
- * last field that is used, and never against the whole. */
-#define HT_END_OF(type, field) (offsetof(type, field) + sizeof(((type*)0)->field))
-
-#define HT_EXPORT __attribute__((visibility("default")))
 
 /* No enum or wchar_t crosses the interface. Unless the object says so, GNU ld warns when it is
  * linked with firmware whose enums are short. */
@@ -22,163 +13,19 @@
 __asm__(".eabi_attribute Tag_ABI_enum_size, 0\n.eabi_attribute Tag_ABI_PCS_wchar_t, 0");
 #endif
 
-static const hardtack_model ht_model;
-
-HT_INLINE int ht_bad_argument(ht_call* call, const char* message) {
-#ifdef HT_OPTIMIZE_SIZE
-  message = "an argument is null, misaligned or too small";
-#endif
-  return ht_fail(call, HARDTACK_BAD_ARGUMENT, message);
-}
-
-HT_FUNCTION ht_index ht_element_bytes(int32_t type) {
-  switch (type) {
-    case HARDTACK_FLOAT16:
-    case HARDTACK_BFLOAT16:
-    case HARDTACK_INT16:
-    case HARDTACK_UINT16: return 2;
-    case HARDTACK_FLOAT32:
-    case HARDTACK_INT32:
-    case HARDTACK_UINT32: return 4;
-    case HARDTACK_FLOAT64:
-    case HARDTACK_INT64:
-    case HARDTACK_UINT64: return 8;
-    default: return 1;
-  }
-}
-
-HT_FUNCTION size_t ht_tensor_bytes(ht_call* call, const hardtack_port* port,
-                                   const hardtack_tensor* tensor) {
-  ht_index bytes = ht_element_bytes(port->type);
-  if (port->flags & HARDTACK_DATA_DEPENDENT) return 0;
-  for (int32_t axis = 0; axis < port->rank; ++axis)
-    bytes = ht_checked_mul(call, bytes, (ht_index)tensor->shape[axis]);
-  return (size_t)bytes;
-}
-
-HT_FUNCTION int ht_has_room(ht_call* call, const hardtack_port* port,
-                            const hardtack_tensor* tensor) {
-  const size_t bytes = ht_tensor_bytes(call, port, tensor);
-  const uintptr_t misalignment =
-      (uintptr_t)tensor->data & (uintptr_t)(ht_element_bytes(port->type) - 1);
-  return bytes == 0 || (tensor->data != NULL && misalignment == 0 && tensor->bytes >= bytes);
-}
-
-HT_FUNCTION void ht_begin_call(ht_call* call, int threads) {
-  call->threads = ht_max(threads, 1);
-  call->scratch_offset = call->scratch_bytes = call->needed = 0;
-  call->heap = NULL;
-  call->overflowed = 0;
-  call->message = "";
-}
-
-HT_FUNCTION int ht_plan_for(ht_frame* f, const int64_t* dims) {
-  if (HT_DIM_COUNT > 0 && dims == NULL) return HARDTACK_BAD_ARGUMENT;
-  for (int i = 0; i < HT_DIM_COUNT; ++i) {
-    if (dims[i] < ht_model.dims[i].min || dims[i] > ht_model.dims[i].max ||
-        dims[i] != (ht_index)dims[i]) {
-      return ht_fail(&f->call, HARDTACK_BAD_SHAPE,
-                     "a dimension is outside the bounds that the model was built for");
-    }
-  }
-  return ht_plan(f, dims);
-}
-
-HT_FUNCTION int ht_read_dims(ht_call* call, const hardtack_tensor* inputs, int64_t* dims) {
-  for (int i = 0; i < HT_INPUT_COUNT; ++i) {
-    const hardtack_port* port = ht_model.inputs[i];
-    if (inputs[i].rank != port->rank)
-      return ht_fail(call, HARDTACK_BAD_SHAPE, "an input has the wrong rank");
-    for (int32_t axis = 0; axis < port->rank; ++axis) {
-      const hardtack_axis* expected = &port->axes[axis];
-      if (expected->dim >= 0) {
-        dims[expected->dim] = inputs[i].shape[axis];
-      } else if (inputs[i].shape[axis] != expected->extent) {
-        return ht_fail(call, HARDTACK_BAD_SHAPE, "an input has the wrong shape");
-      }
-    }
-  }
-  return HARDTACK_OK;
-}
-
-#ifdef HT_STATE_GROWS
-HT_FUNCTION int ht_read_state_room(ht_call* call) {
-  const hardtack_context* context = call->context;
-  const int64_t room =
-      context->size >= HT_END_OF(hardtack_context, state_room) ? context->state_room : 0;
-  call->state_room = ht_checked(call, room);
-  for (int32_t i = 0; room != 0 && i < ht_model.state_count; ++i) {
-    const int32_t growing = ht_model.growing_axes[i];
-    const hardtack_port* port = ht_model.outputs[ht_model.states[i].output];
-    const hardtack_tensor* output = &call->outputs[ht_model.states[i].output];
-    ht_index bytes = ht_element_bytes(port->type);
-    if (growing < 0) continue;
-    if (output->shape[growing] > room || room > INT32_MAX)
-      return ht_bad_argument(call, "state_room is too small for the state, or too large");
-    for (int32_t axis = 0; axis < port->rank; ++axis)
-      bytes = ht_checked_mul(call, bytes, (ht_index)(axis == growing ? room : output->shape[axis]));
-    if (output->data != call->inputs[ht_model.states[i].input].data ||
-        output->bytes < (size_t)bytes)
-      return ht_bad_argument(call, "with state_room, a state needs one buffer of that much room");
-  }
-  return HARDTACK_OK;
-}
-#endif
-
-HT_FUNCTION int ht_check_memory(ht_call* call) {
-  const hardtack_context* context = call->context;
-  for (int i = 0; i < HT_INPUT_COUNT; ++i) {
-    if (!ht_has_room(call, ht_model.inputs[i], &call->inputs[i])) {
-      return ht_bad_argument(call, "an input is null, misaligned or too small");
-    }
-  }
-  for (int i = 0; i < HT_OUTPUT_COUNT; ++i) {
-    call->outputs[i].rank = ht_model.outputs[i]->rank;
-    if (!ht_has_room(call, ht_model.outputs[i], &call->outputs[i])) {
-      return ht_bad_argument(call, "an output is null, misaligned or too small");
-    }
-  }
-#ifdef HT_STATE_GROWS
-  HT_TRY(ht_read_state_room(call));
-#endif
-  HT_TRY(ht_check_overflow(call));
-  if (context->workspace_bytes < (size_t)call->needed) {
-    return ht_fail(call, HARDTACK_WORKSPACE_TOO_SMALL, "the workspace is too small");
-  }
-  if (context->workspace == NULL ||
-      ((uintptr_t)context->workspace | (uintptr_t)call->weights) % HARDTACK_ALIGNMENT != 0) {
-    return ht_bad_argument(call,
-                           "the workspace is null, or it or the weights are not aligned to 64");
-  }
-  return HARDTACK_OK;
-}
-
 HT_FUNCTION int ht_check_and_run(ht_frame* f, const hardtack_context* context,
                                  const hardtack_tensor* inputs, hardtack_tensor* outputs) {
   ht_call* call = &f->call;
   int64_t dims[HT_DIM_COUNT + 1];
-  if (context == NULL || context->size < HT_END_OF(hardtack_context, seed)) {
-    return ht_bad_argument(call, "the context is null, or its size is not set");
-  }
-  if ((HT_INPUT_COUNT > 0 && inputs == NULL) || outputs == NULL) {
-    return ht_bad_argument(call, "the inputs or the outputs are null");
-  }
+  HT_TRY(ht_take_arguments(call, context, inputs, outputs));
   if (ht_cpu_level() == 0) {
     return ht_fail(call, HARDTACK_UNSUPPORTED_CPU,
                    "this CPU lacks instructions that the model uses");
   }
-  call->context = context;
-  call->inputs = inputs;
-  call->outputs = outputs;
   call->weights = context->weights != NULL ? context->weights : ht_model.weights;
-  call->seed = context->seed;
   call->threads = ht_max(context->threads, 1);
-
-  dims[HT_DIM_COUNT] = 0;
-  HT_TRY(ht_read_dims(call, inputs, dims));
-  HT_TRY(ht_plan_for(f, dims));
-  ht_shape_outputs(f, outputs);
-  HT_TRY(ht_check_memory(call));
+  HT_TRY(ht_check_tensors(f, dims));
+  HT_TRY(ht_check_workspace(call));
   return ht_forward(f);
 }
 
@@ -186,31 +33,7 @@ static int ht_invoke(const hardtack_context* context, const hardtack_tensor* inp
                      hardtack_tensor* outputs, hardtack_result* result) {
   ht_frame frame;
   ht_begin_call(&frame.call, 1);
-  const int status = ht_check_and_run(&frame, context, inputs, outputs);
-  if (result != NULL && result->size >= HT_END_OF(hardtack_result, message)) {
-    result->workspace_bytes = (size_t)frame.call.needed;
-    result->message = frame.call.message;
-  }
-  return status;
-}
-
-static int ht_output_shapes(const int64_t* dims, hardtack_tensor* outputs) {
-  ht_frame frame;
-  ht_begin_call(&frame.call, 1);
-  if (outputs == NULL) return HARDTACK_BAD_ARGUMENT;
-  HT_TRY(ht_plan_for(&frame, dims));
-  ht_shape_outputs(&frame, outputs);
-  for (int i = 0; i < HT_OUTPUT_COUNT; ++i) {
-    outputs[i].rank = ht_model.outputs[i]->rank;
-    outputs[i].bytes = ht_tensor_bytes(&frame.call, ht_model.outputs[i], &outputs[i]);
-  }
-  return ht_check_overflow(&frame.call);
-}
-
-static size_t ht_workspace_bytes(const int64_t* dims, int threads) {
-  ht_frame frame;
-  ht_begin_call(&frame.call, threads);
-  return ht_plan_for(&frame, dims) == HARDTACK_OK ? (size_t)frame.call.needed : 0;
+  return ht_report(&frame.call, ht_check_and_run(&frame, context, inputs, outputs), result);
 }
 
 /* The call for fixed shapes. `data` holds the inputs, then the outputs. `weights` is null for those
@@ -219,16 +42,8 @@ HT_FUNCTION int ht_run_fixed(const void* weights, void* workspace, size_t worksp
                              const void* const* data) {
   const hardtack_context context = {
       sizeof context, workspace, workspace_bytes, weights, NULL, NULL, 1, 0, 0, NULL, NULL};
-  hardtack_tensor tensors[HT_INPUT_COUNT + HT_OUTPUT_COUNT];
-  for (int i = 0; i < HT_INPUT_COUNT + HT_OUTPUT_COUNT; ++i) {
-    const hardtack_port* port =
-        i < HT_INPUT_COUNT ? ht_model.inputs[i] : ht_model.outputs[i - HT_INPUT_COUNT];
-    tensors[i].data = (void*)data[i];
-    tensors[i].bytes = SIZE_MAX;
-    tensors[i].rank = port->rank;
-    for (int32_t axis = 0; axis < port->rank; ++axis)
-      tensors[i].shape[axis] = port->axes[axis].extent;
-  }
+  hardtack_tensor tensors[HT_PORT_COUNT];
+  ht_fixed_tensors(data, tensors);
   return ht_invoke(&context, tensors, tensors + HT_INPUT_COUNT, NULL);
 }
 
