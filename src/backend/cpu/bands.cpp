@@ -222,7 +222,7 @@ plan::Step join_chain(std::span<const Link> chain, const Dim& threads, Functions
   ChainPrinter printer(chain, functions, target);
   const std::string text = printer.print(threads);
   printer.launch.function =
-      functions.add_printed({"", "bands", printer.pointers, text, origin}, "kernels/bands.h");
+      functions.add({"", "bands", printer.pointers, text, origin}, {"kernels/bands.h"});
   return {std::move(printer.launch), origin};
 }
 
@@ -261,15 +261,12 @@ void Bands::join(plan::Program& program, Functions& functions, const Target& tar
   for (const plan::Step& step : program.steps) links.push_back({find(step), &step});
 
   std::vector<plan::Step> steps;
+  std::size_t launches = 0;
   for (std::span<const Link> rest = links; !rest.empty();) {
     std::size_t length = 1;
     while (length < rest.size() && chooser.extends(rest.first(length), rest[length])) ++length;
-    if (length > 1 && target.chooser) {
-      const auto is_launch = [](const plan::Step& step) {
-        return step.as<plan::Launch>() != nullptr;
-      };
-      target.chooser->join_steps(std::ranges::count_if(steps, is_launch), length);
-    }
+    if (length > 1 && target.chooser) target.chooser->join_steps(launches, length);
+    if (rest.front().step->as<plan::Launch>()) ++launches;
     steps.push_back(length == 1
                         ? *rest.front().step
                         : join_chain(rest.first(length), program.threads, functions, target));

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "backend/cpu/functions.h"
+#include "backend/cpu/print_kernel.h"
 #include "backend/lowering/module.h"
 
 namespace hardtack::cpu {

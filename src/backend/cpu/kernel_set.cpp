@@ -26,7 +26,9 @@ bool adds_nothing(const Isa& isa, const Isa& plainer, const Graph& graph) {
 
 KernelSet::KernelSet(const Graph& graph, const std::vector<lowering::GrowingState>& states,
                      const Target& target)
-    : module(graph, states, target), workspace(plan::plan_workspace(module.program)) {}
+    : graph(graph),
+      module(graph, states, target),
+      workspace(plan::plan_workspace(module.program)) {}
 
 std::deque<KernelSet> lower_for_each_isa(const Graph& graph,
                                          const std::vector<lowering::GrowingState>& states,

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "backend/cpu/module.h"
-#include "plan/workspace.h"
+#include "backend/lowering/planned.h"
 
 namespace hardtack::cpu {
 
@@ -13,7 +13,9 @@ struct KernelSet {
             const Target& target);
 
   const Isa& isa() const { return module.target.isa; }
+  lowering::Planned planned() const { return {graph, module, module.functions, workspace}; }
 
+  const Graph& graph;
   const Module module;
   const plan::Workspace workspace;
 };

@@ -1,7 +1,5 @@
 #include "backend/cpu/module.h"
 
-#include <algorithm>
-
 #include "backend/lowering/lower.h"
 #include "plan/workspace.h"
 #include "target/chooser.h"
@@ -12,16 +10,6 @@ namespace {
 /// These are multiples of every vector step, so an element takes the same path through the code
 /// however the tiles are dealt out.
 constexpr kernel::Granularity granularity{.plain_turns = 1024, .reducing_turns = 64};
-
-void call(Instance instance, plan::Launch& launch) {
-  launch.function = instance.function;
-  launch.sizes = std::move(instance.sizes);
-}
-
-std::size_t count_launches(const plan::Program& program) {
-  return std::ranges::count_if(
-      program.steps, [](const plan::Step& step) { return step.as<plan::Launch>() != nullptr; });
-}
 
 }  // namespace
 
@@ -64,9 +52,9 @@ void Module::launch_chain(const std::vector<const Node*>& chain, const lowering:
   launch.tiles = routine_call.batches * routine_call.routine.tiles;
   provide_scratch(routine_call.routine.scratch_bytes, launch);
   const Origin origin = draft.origin();
-  call(functions.add_routine(routine_call, epilogue, origin), launch);
+  if (target.chooser) target.chooser->end_step(launches_);
+  call(add_routine(routine_call, epilogue, origin, functions), launch);
   bands_.offer(chain, routine_call.routine, to, launch, launcher);
-  if (target.chooser) target.chooser->end_step(count_launches(program));
   program.steps.push_back({std::move(launch), origin});
 }
 
@@ -76,7 +64,13 @@ void Module::schedule(std::string_view kind, kernel::Kernel kernel, plan::Launch
   kernel::join_gates(kernel);
   const kernel::Tiling tiling = kernel::tile(kernel, granularity);
   launch.tiles = tiling.count;
-  call(functions.add_loops(kind, kernel, tiling, origin), launch);
+  call(add_loops(kind, kernel, tiling, origin, functions), launch);
+}
+
+void Module::call(Instance instance, plan::Launch& launch) {
+  launch.function = instance.function;
+  launch.sizes = std::move(instance.sizes);
+  ++launches_;
 }
 
 void Module::provide_scratch(const Dim& bytes, plan::Launch& launch) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/cpu/bands.h"
-#include "backend/cpu/functions.h"
+#include "backend/cpu/print_kernel.h"
 #include "backend/lowering/module.h"
 
 namespace hardtack::cpu {
@@ -25,9 +25,11 @@ class Module final : public lowering::Module {
   void schedule(std::string_view kind, kernel::Kernel kernel, plan::Launch& launch,
                 const Origin& origin) override;
 
+  void call(Instance instance, plan::Launch& launch);
   void provide_scratch(const Dim& bytes, plan::Launch& launch);
 
   Bands bands_;
+  std::size_t launches_ = 0;
 };
 
 }  // namespace hardtack::cpu

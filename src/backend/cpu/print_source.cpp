@@ -26,16 +26,15 @@ std::string print_common_runtime(const plan::Program& program, RuntimeBundle& ru
 }
 
 /// Takes a copy of the bundle, since each set needs its own of all that is not pasted yet.
-std::string print_set(const KernelSet& set, const Values& outputs, RuntimeBundle runtime) {
+std::string print_set(const KernelSet& set, RuntimeBundle runtime) {
   const Functions& functions = set.module.functions;
   runtime.choose_isa(set.isa().name);
   std::string text = fmt::format("#define {}\n\n", set.isa().macro);
   text += runtime.paste("model/kernel.h");
   for (const std::string& header : functions.headers()) text += runtime.paste(header);
-  text += section_comment("Kernels") + "HT_TARGET_BEGIN\n\n" + print_kernels(functions) +
-          "HT_TARGET_END\n\n";
-  return text + section_comment("The run") + print_program(set.module, set.workspace, outputs) +
-         "\n";
+  text +=
+      section_comment("Kernels") + "HT_TARGET_BEGIN\n\n" + functions.print() + "HT_TARGET_END\n\n";
+  return text + section_comment("The run") + print_program(set.planned()) + "\n";
 }
 
 /// C has no namespaces, so ht_vec becomes ht_avx2_vec, and the kernel matmul_0 avx2_matmul_0.
@@ -86,37 +85,23 @@ std::string print_dispatch(const std::deque<KernelSet>& sets) {
   return out.text() + "\n";
 }
 
-std::string print_family(const std::deque<KernelSet>& sets, const Values& outputs,
-                         std::string_view common_runtime, const RuntimeBundle& runtime) {
+std::string print_family(const std::deque<KernelSet>& sets, std::string_view common_runtime,
+                         const RuntimeBundle& runtime) {
   Names common;
   rename_identifiers(common_runtime,
                      [&](std::string_view name) { return *common.emplace(name).first; });
   std::string text;
   for (const KernelSet& set : sets) {
     text += section_comment(fmt::format("Runtime for {}", set.isa().description));
-    text += with_own_names(print_set(set, outputs, runtime), set, common);
+    text += with_own_names(print_set(set, runtime), set, common);
   }
   return text + section_comment("The choice of kernels") + print_dispatch(sets);
 }
 
 }  // namespace
 
-std::string print_kernels(const Functions& functions) {
-  CWriter out;
-  for (const Function& function : functions.all()) {
-    std::string title =
-        function.origin.empty() ? "A copy of an input or a constant" : to_string(function.origin);
-    if (function.launches > 1)
-      title += fmt::format("; and {} more like it, named in ht_forward", function.launches - 1);
-    out.comment(title);
-    out.append(function.text);
-    out.blank();
-  }
-  return out.text();
-}
-
-std::string print_source(const std::deque<KernelSet>& sets, const Values& outputs,
-                         const Interface& interface, const std::string& weights_sha256) {
+std::string print_source(const std::deque<KernelSet>& sets, const Interface& interface,
+                         const std::string& weights_sha256) {
   const plan::Program& program = sets.front().module.program;
   RuntimeBundle runtime;
   const std::string common_runtime = print_common_runtime(program, runtime);
@@ -131,9 +116,9 @@ std::string print_source(const std::deque<KernelSet>& sets, const Values& output
   if (sets.front().module.target.wants_small_code()) text += "#define HT_OPTIMIZE_SIZE\n\n";
   text += section_comment("Runtime") + common_runtime;
   if (sets.size() > 1) {
-    text += print_family(sets, outputs, common_runtime, runtime);
+    text += print_family(sets, common_runtime, runtime);
   } else {
-    text += print_set(sets.front(), outputs, runtime);
+    text += print_set(sets.front(), runtime);
     text += "HT_FUNCTION int ht_ask_cpu_level(void) { return ht_cpu_has_isa() != 0; }\n\n";
   }
 

@@ -6,9 +6,7 @@
 
 namespace hardtack::cpu {
 
-std::string print_kernels(const Functions& functions);
-
-std::string print_source(const std::deque<KernelSet>& sets, const Values& outputs,
-                         const Interface& interface, const std::string& weights_sha256);
+std::string print_source(const std::deque<KernelSet>& sets, const Interface& interface,
+                         const std::string& weights_sha256);
 
 }  // namespace hardtack::cpu

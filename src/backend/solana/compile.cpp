@@ -1,5 +1,6 @@
 #include "backend/solana/compile.h"
 
+#include "backend/lowering/planned.h"
 #include "backend/solana/fit_products.h"
 #include "backend/solana/print_source.h"
 #include "ir/print.h"
@@ -30,18 +31,12 @@ Compilation::~Compilation() = default;
 
 Report Compilation::report() const {
   const Module& module = state_->module;
-  Report report{.kernels = std::ssize(module.functions),
+  Report report{.steps = lowering::report_launches(module.program, module.functions),
+                .kernels = std::ssize(module.functions.all()),
                 .weights_bytes = module.weights.bytes(),
                 .workspace_bytes = layout().workspace_bytes,
                 .most_workspace_bytes = layout().workspace_bytes,
                 .live_bytes = state_->table.live_bytes};
-  for (const plan::Step& step : module.program.steps) {
-    const auto* launch = step.as<plan::Launch>();
-    if (launch == nullptr) continue;
-    const Function& function = module.functions[launch->function];
-    report.steps.push_back({function.name, function.kind, step.origin, launch->result,
-                            launch->operations, launch->bytes_moved});
-  }
   for (const Value output : state_->graph.outputs()) report.output_types.push_back(output.type());
   return report;
 }

@@ -97,8 +97,9 @@ void Module::launch_chain(const std::vector<const Node*>& chain, const lowering:
   }
   if (mentions(product.call, "scratch"))
     launch.pointers.push_back(allocate({DType::u8, {product.scratch_bytes}}).start);
-  launch.function = add_function(product.kind, with_locals(arrays, call.text()), node.origin);
-  headers.insert(product.header);
+  launch.function = functions.add(
+      {.kind = product.kind, .text = with_locals(arrays, call.text()), .origin = node.origin},
+      {product.header});
   program.steps.push_back({std::move(launch), node.origin});
   copy(type, result, to, node.origin);
 }
@@ -122,17 +123,10 @@ void Module::schedule(std::string_view kind, kernel::Kernel kernel, plan::Launch
   kernel::print_body(kernel, names, scope, body);
   HT_ASSERT(scope.sizes().empty());
 
-  headers.insert(scope.headers().begin(), scope.headers().end());
-  launch.function = add_function(kind, with_locals(arrays, body.text()), origin);
+  launch.function = functions.add(
+      {.kind = std::string(kind), .text = with_locals(arrays, body.text()), .origin = origin},
+      scope.headers());
   launch.tiles = tiling.count;
-}
-
-int Module::add_function(std::string_view kind, const std::string& body, const Origin& origin) {
-  const auto [known, is_new] = by_body_.try_emplace(body, functions.size());
-  if (is_new)
-    functions.push_back(
-        {fmt::format("{}_{}", kind, functions.size()), std::string(kind), body, origin});
-  return known->second;
 }
 
 }  // namespace hardtack::solana

@@ -13,6 +13,7 @@ namespace hardtack::solana {
 namespace {
 
 using kernel::CWriter;
+using lowering::Function;
 
 std::string action_name(const Function& function) { return "HT_" + upper_case(function.name); }
 
@@ -29,7 +30,7 @@ std::string print_place(const Place& place) {
 
 std::string print_action(const Module& module, const Step& step, const Row& row) {
   switch (step.kind) {
-    case Step::Kind::launch: return action_name(module.functions[row.function]);
+    case Step::Kind::launch: return action_name(module.functions.all()[row.function]);
     case Step::Kind::check: return "HT_CHECK";
     case Step::Kind::jump_unless: return "HT_JUMP_UNLESS";
     case Step::Kind::jump: return "HT_JUMP";
@@ -53,10 +54,10 @@ void print_sizes(const StepTable& table, CWriter& out) {
 
 /// A switch, since the meter cannot follow a call through a pointer.
 void print_dispatch(const Module& module, CWriter& out) {
-  if (!module.functions.empty()) {
+  if (!module.functions.all().empty()) {
     out.open("enum");
-    for (const Function& function : module.functions) {
-      const bool is_first = &function == module.functions.data();
+    for (const Function& function : module.functions.all()) {
+      const bool is_first = &function == module.functions.all().data();
       out.line("{}{},", action_name(function), is_first ? " = HT_FIRST_KERNEL" : "");
     }
     out.close(";");
@@ -66,7 +67,7 @@ void print_dispatch(const Module& module, CWriter& out) {
       "HT_INLINE void ht_call_kernel(int action, uint8_t* const* arrays, ht_index begin, ht_index "
       "end)");
   out.open("switch (action)");
-  for (const Function& function : module.functions)
+  for (const Function& function : module.functions.all())
     out.line("case {}: {}(arrays, begin, end); break;", action_name(function), function.name);
   out.line("default: (void)arrays, (void)begin, (void)end;");
   out.close();
@@ -77,12 +78,12 @@ void print_dispatch(const Module& module, CWriter& out) {
 
 std::string print_kernels(const Module& module) {
   CWriter out;
-  for (const Function& function : module.functions) {
+  for (const Function& function : module.functions.all()) {
     out.comment(function.origin.empty() ? "A copy of an input or a constant"
                                         : to_string(function.origin));
     out.open("HT_SHARED void {}(uint8_t* const* arrays, ht_index begin, ht_index end)",
              function.name);
-    out.append(function.body);
+    out.append(function.text);
     out.close();
     out.blank();
   }
@@ -131,7 +132,7 @@ std::string print_source(const std::string& name, const Module& module, const St
       "*/\n\n",
       name);
   text += section_comment("Runtime") + runtime.paste("solana/step_table.h");
-  for (const std::string& header : module.headers) text += runtime.paste(header);
+  for (const std::string& header : module.functions.headers()) text += runtime.paste(header);
   text += section_comment("Kernels") + print_kernels(module);
   text += section_comment("Steps") + print_steps(module, table) + "\n";
   return text + runtime.paste("solana/steps.h");

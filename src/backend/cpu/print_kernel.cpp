@@ -1,5 +1,6 @@
-#include "backend/cpu/functions.h"
+#include "backend/cpu/print_kernel.h"
 
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "backend/c_names.h"
@@ -11,60 +12,18 @@ namespace {
 
 using kernel::CWriter;
 using kernel::FunctionScope;
+using lowering::Arguments;
 
-/// Stands for the function's name until it is known to be new.
-constexpr char name_mark = '@';
-
-/// The arguments of one function.
-class Arguments {
- public:
-  explicit Arguments(const kernel::Kernel& kernel) : arrays_(kernel.arrays) {
-    int inputs = 0;
-    for (const kernel::Array& array : arrays_) {
-      pointers.push_back(array.written ? "out" : fmt::format("in{}", inputs++));
-    }
+/// The locals that `code` needs, and a mark on the parameters that it does not use.
+void print_locals(const Arguments& arguments, const FunctionScope& scope, std::string_view code,
+                  std::initializer_list<std::string_view> parameters, CWriter& out) {
+  arguments.print_locals(scope, "args->", code, out);
+  std::vector<std::string> unused;
+  for (const std::string_view name : parameters) {
+    if (!mentions(code, name)) unused.push_back(fmt::format("(void){}", name));
   }
-
-  void print_type(const FunctionScope& scope, bool with_batch, CWriter& out) const {
-    out.open("typedef struct");
-    for (std::size_t i = 0; i < pointers.size(); ++i)
-      out.line("{} {};", pointer_type(i), pointers[i]);
-    for (std::size_t i = 0; i < scope.sizes().size(); ++i)
-      out.line("ht_index {};", FunctionScope::size_name(i));
-    if (with_batch) out.line("ht_index batch;");
-    out.close(" @_args;");
-    out.blank();
-  }
-
-  /// A local for each argument that `code` uses, which tells the C compiler that stores leave the
-  /// arguments alone. Parameters that it does not use are marked so.
-  void print_locals(const FunctionScope& scope, std::string_view code,
-                    std::initializer_list<std::string_view> parameters, CWriter& out) const {
-    for (std::size_t i = 0; i < pointers.size(); ++i) {
-      if (mentions(code, pointers[i]))
-        out.line("{0} {1} = args->{1};", pointer_type(i), pointers[i]);
-    }
-    for (std::size_t i = 0; i < scope.sizes().size(); ++i) {
-      const std::string name = FunctionScope::size_name(i);
-      if (mentions(code, name)) out.line("const ht_index {0} = args->{0};", name);
-    }
-    std::vector<std::string> unused;
-    for (const std::string_view name : parameters) {
-      if (!mentions(code, name)) unused.push_back(fmt::format("(void){}", name));
-    }
-    if (!unused.empty()) out.line("{};", fmt::join(unused, ", "));
-  }
-
-  std::vector<std::string> pointers;
-
- private:
-  std::string pointer_type(std::size_t i) const {
-    return fmt::format("{}{}*", arrays_[i].written ? "" : "const ",
-                       kernel::c_type(arrays_[i].dtype));
-  }
-
-  const std::vector<kernel::Array>& arrays_;
-};
+  if (!unused.empty()) out.line("{};", fmt::join(unused, ", "));
+}
 
 void open_kernel(CWriter& out) {
   out.open("static void @(const void* arguments, ht_index begin, ht_index end, void* scratch)");
@@ -123,8 +82,8 @@ void print_prefetches(const RoutineCall& call, const Lookahead& ahead,
 
 }  // namespace
 
-Instance Functions::add_loops(std::string_view kind, const kernel::Kernel& kernel,
-                              const kernel::Tiling& tiling, const Origin& origin) {
+Instance add_loops(std::string_view kind, const kernel::Kernel& kernel,
+                   const kernel::Tiling& tiling, const Origin& origin, Functions& functions) {
   const Arguments arguments(kernel);
   FunctionScope scope;
   scope.name_local(tiling.begin, "begin");
@@ -133,18 +92,19 @@ Instance Functions::add_loops(std::string_view kind, const kernel::Kernel& kerne
   kernel::print_body(kernel, arguments.pointers, scope, body);
 
   CWriter out;
-  arguments.print_type(scope, false, out);
+  arguments.print_type(scope, {}, out);
   open_kernel(out);
-  arguments.print_locals(scope, body.text(), {"begin", "end", "scratch"}, out);
+  print_locals(arguments, scope, body.text(), {"begin", "end", "scratch"}, out);
   out.append(body.text());
   out.close();
 
-  headers_.insert(scope.headers().begin(), scope.headers().end());
-  return {add({"", std::string(kind), arguments.pointers, out.text(), origin}), scope.sizes()};
+  return {functions.add({"", std::string(kind), arguments.pointers, out.text(), origin},
+                        scope.headers()),
+          scope.sizes()};
 }
 
-Instance Functions::add_routine(const RoutineCall& call, const kernel::Kernel& epilogue,
-                                const Origin& origin) {
+Instance add_routine(const RoutineCall& call, const kernel::Kernel& epilogue, const Origin& origin,
+                     Functions& functions) {
   const Arguments arguments(epilogue);
   FunctionScope scope;
   scope.name_local(call.batch, "batch");
@@ -159,43 +119,27 @@ Instance Functions::add_routine(const RoutineCall& call, const kernel::Kernel& e
   print_call(call, arguments, scope, body);
 
   CWriter out;
-  arguments.print_type(scope, call.batches != 1, out);
+  std::vector<std::string> more;
+  if (call.batches != 1) more.emplace_back("ht_index batch");
+  arguments.print_type(scope, more, out);
   out.line("HT_INLINE void @_epilogue(");
   out.open(
       "    const void* arguments, ht_index row, ht_index column, ht_index count, ht_vec value)");
   out.line("const @_args* args = arguments;");
   if (mentions(finish.text(), "batch")) out.line("const ht_index batch = args->batch;");
-  arguments.print_locals(scope, finish.text(), {"row", "column"}, out);
+  print_locals(arguments, scope, finish.text(), {"row", "column"}, out);
   out.append(finish.text());
   out.close();
   out.blank();
   open_kernel(out);
-  arguments.print_locals(scope, body.text(), {}, out);
+  print_locals(arguments, scope, body.text(), {}, out);
   out.append(body.text());
   out.close();
 
-  headers_.insert(call.routine.header);
-  headers_.insert(scope.headers().begin(), scope.headers().end());
+  scope.include(call.routine.header);
   const std::string kind = call.routine.function.substr(std::string_view("ht_").size());
-  return {add({"", kind, arguments.pointers, out.text(), origin}), scope.sizes()};
-}
-
-int Functions::add_printed(Function function, std::string header) {
-  headers_.insert(std::move(header));
-  return add(std::move(function));
-}
-
-int Functions::add(Function function) {
-  const auto [known, is_new] = by_text_.try_emplace(function.text, functions_.size());
-  if (is_new) {
-    function.name = fmt::format("{}_{}", function.kind, functions_.size());
-    function.text.clear();
-    for (const char c : known->first)
-      function.text += c == name_mark ? function.name : std::string(1, c);
-    functions_.push_back(std::move(function));
-  }
-  ++functions_[known->second].launches;
-  return known->second;
+  return {functions.add({"", kind, arguments.pointers, out.text(), origin}, scope.headers()),
+          scope.sizes()};
 }
 
 }  // namespace hardtack::cpu
