@@ -1,10 +1,27 @@
 #include "driver/back_end.h"
 
+#include <fmt/format.h>
+
 #include "driver/describe.h"
+#include "driver/limits.h"
 #include "support/files.h"
 #include "support/sha256.h"
 
 namespace hardtack {
+namespace {
+
+std::string source_suffix(const ModelJob& job) {
+  return std::string(back_end_of(job.target).source_suffix);
+}
+
+// The model's memory is given back when this returns, before the compiler needs its own.
+ManifestModel plan_and_write(const ModelJob& job) {
+  const CompiledModel compiled(job.source, job.target);
+  check_limits(compiled, job.target);
+  return write_c(compiled.model(), compiled.planned(), job);
+}
+
+}  // namespace
 
 const BackEnd& back_end_of(const Target& target) {
   return target.architecture.platform == Platform::solana ? solana_back_end() : cpu_back_end();
@@ -13,7 +30,7 @@ const BackEnd& back_end_of(const Target& target) {
 ManifestModel write_c(const Model& model, const PlannedModel& planned, const ModelJob& job) {
   const ModelFiles& files = job.files;
   job.report("Packing the weights of " + files.name);
-  AtomicFile weights(files.file(".c.weights"));
+  AtomicFile weights(files.file(source_suffix(job) + ".weights"));
   Sha256 hash;
   planned.write_weights([&](std::span<const std::byte> piece) {
     weights.write(piece);
@@ -22,7 +39,7 @@ ManifestModel write_c(const Model& model, const PlannedModel& planned, const Mod
   weights.commit();
 
   const std::string code = planned.source(files.name, hash.hex());
-  write_file(files.file(".c"), code);
+  write_file(files.file(source_suffix(job)), code);
   write_file(files.file(".h"), planned.header(files.name));
 
   ManifestModel described = describe_model(model, planned.report());
@@ -30,6 +47,15 @@ ManifestModel write_c(const Model& model, const PlannedModel& planned, const Mod
   described.source_sha256 = sha256(code);
   described.hardtack_version = HARDTACK_VERSION;
   described.isa = job.target.isa.name;
+  return described;
+}
+
+ManifestModel write_and_compile(const ModelJob& job) {
+  ManifestModel described = plan_and_write(job);
+  if (job.toolchain != nullptr && !job.is_for_bundle) {
+    job.report(fmt::format("Compiling {}{}", job.files.name, source_suffix(job)));
+    job.toolchain->compile_model(job.files.file(source_suffix(job)), job.files.file(".o"));
+  }
   return described;
 }
 

@@ -21,6 +21,7 @@ struct ModelJob {
 struct BackEnd {
   std::span<const Precision> precisions;  ///< The first is the usual one.
   bool has_accounts = false;              ///< Whether --weights means anything.
+  std::string_view source_suffix = ".c";
   std::unique_ptr<PlannedModel> (*plan)(const Model& model, const ModelSource& source,
                                         const Target& target, const StageObserver& observe);
   /// The graph that it computes in a precision other than f32. Null if a Calibration decides that.
@@ -30,11 +31,15 @@ struct BackEnd {
 };
 
 const BackEnd& cpu_back_end();
+const BackEnd& cuda_back_end();
 const BackEnd& solana_back_end();
 
 const BackEnd& back_end_of(const Target& target);
 
-/// Writes NAME.c, NAME.h and NAME.c.weights, and describes them.
+/// Writes the source, NAME.h and the weights (NAME.c and NAME.c.weights, say), and describes them.
 ManifestModel write_c(const Model& model, const PlannedModel& planned, const ModelJob& job);
+
+/// Plans the model, writes those files and, if a package needs it, compiles NAME.o.
+ManifestModel write_and_compile(const ModelJob& job);
 
 }  // namespace hardtack

@@ -52,16 +52,19 @@ void check_options(const ModelSource& source, const Target& target) {
     throw UserError("there is no precision {} for {}", to_string(*source.precision), target.name)
         .with_hint("for {}, --precision takes: {}", target.name, fmt::join(names, ", "));
   }
+  const bool is_for_cpu = &back_end == &cpu_back_end();
   const CalibrationRequest& request = source.request;
   if ((!request.files.empty() || !request.keep_float.empty() || request.max_error) &&
       !needs_calibration(source, target)) {
     throw UserError("--calibrate, --keep-float and --max-error are for reduced precision on a CPU")
-        .with_hint("{}", back_end.reduce == nullptr ? "add --precision int8"
-                                                    : target.name + " needs no samples");
+        .with_hint("{}", is_for_cpu ? "add --precision int8" : target.name + " needs no samples");
   }
-  if (source.optimize_size && target.architecture.platform == Platform::solana) {
+  if (source.optimize_size && !is_for_cpu) {
     throw UserError("--optimize is not for {}", target.name)
-        .with_hint("leave it out: the build weighs a program's size against its cost by itself");
+        .with_hint("leave it out: {}",
+                   target.architecture.platform == Platform::solana
+                       ? "the build weighs a program's size against its cost by itself"
+                       : "a GPU's code is always built for speed");
   }
   if (source.weights_account_bytes && !back_end.has_accounts) {
     throw UserError("{} has no accounts to put weights in", target.name)

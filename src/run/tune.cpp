@@ -176,6 +176,10 @@ class Search {
 void check_tunable(const Placement& placement) {
   const Target& target = placement.target;
   const Location& location = placement.places.front().location;
+  if (target.architecture.platform == Platform::cuda) {
+    throw UserError("--tune is for the kernels of a CPU, and not for {}", target.name)
+        .with_hint("leave it out: a GPU's tiles are chosen from the model's sizes");
+  }
   if (target.architecture.platform != Platform::linux_kernel) {
     throw UserError("--tune cannot time code for {} on its real processor", target.name)
         .with_hint("leave it out: only targets that run Linux can be tuned");

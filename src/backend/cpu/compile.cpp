@@ -17,14 +17,10 @@ namespace hardtack::cpu {
 namespace {
 
 Graph optimize_for_cpu(const Graph& graph, const Target& target, const StageObserver& observe) {
-  OptimizeOptions options{.keeps_composite = [](const Node& node) {
+  const auto keeps = [](const Node& node) {
     return keeps_composite(node) || dequantizes_weights(node);
-  }};
-  if (observe) {
-    options.observe = [&](std::string_view pass, const Graph& result) {
-      observe(pass, [&] { return to_string(result); });
-    };
-  }
+  };
+  const OptimizeOptions options{keeps, lowering::observe_passes(observe)};
   Graph result = keep_quantized(graph);
   if (!target.optimize_size) result = overlap_transposed_convolutions(result);
   result = unfold_convolutions(keep_weights_small(optimize(result, options), target));

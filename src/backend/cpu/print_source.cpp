@@ -122,11 +122,7 @@ std::string print_source(const std::deque<KernelSet>& sets, const Interface& int
     text += "HT_FUNCTION int ht_ask_cpu_level(void) { return ht_cpu_has_isa() != 0; }\n\n";
   }
 
-  text += section_comment("Interface");
-  text += fmt::format(
-      "#define HT_INPUT_COUNT {}\n#define HT_OUTPUT_COUNT {}\n#define HT_DIM_COUNT {}\n\n",
-      interface.model.inputs.size(), interface.model.outputs.size(), program.dims.size());
-  if (!interface.growing_axes.empty()) text += "#define HT_STATE_GROWS\n\n";
+  text += section_comment("Interface") + lowering::print_entry_macros(program, interface);
   text += runtime.paste("model/entry.h");
   const std::string weights = interface.name + "_weights";
   text += fmt::format("HT_EMBED_WEIGHTS({});\n\n", weights);

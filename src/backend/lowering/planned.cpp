@@ -1,11 +1,14 @@
 #include "backend/lowering/planned.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <functional>
 #include <limits>
 #include <optional>
 #include <utility>
 
+#include "ir/print.h"
 #include "ops/shapes.h"
 #include "support/saturating.h"
 
@@ -103,6 +106,20 @@ Footprint footprint_of(const Planned& planned) {
           .least = measure_run(planned, least),
           .typical = measure_run(planned, &Dim::typical),
           .most = is_bounded ? std::optional(most) : std::nullopt};
+}
+
+std::string print_entry_macros(const plan::Program& program, const Interface& interface) {
+  return fmt::format(
+      "#define HT_INPUT_COUNT {}\n#define HT_OUTPUT_COUNT {}\n#define HT_DIM_COUNT {}\n\n{}",
+      interface.model.inputs.size(), interface.model.outputs.size(), program.dims.size(),
+      interface.growing_axes.empty() ? "" : "#define HT_STATE_GROWS\n\n");
+}
+
+std::function<void(std::string_view, const Graph&)> observe_passes(const StageObserver& observe) {
+  if (!observe) return {};
+  return [observe](std::string_view pass, const Graph& result) {
+    observe(pass, [&] { return to_string(result); });
+  };
 }
 
 }  // namespace hardtack::lowering

@@ -1,6 +1,7 @@
 // What is said of a lowered graph in the same way for every back end that has a workspace.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -35,5 +36,12 @@ Interface interface_of(Ways ways, const Model& model, std::string name, std::str
 
 /// All but the code and the stack.
 Footprint footprint_of(const Planned& planned);
+
+/// What tells runtime/model/entry.h, or a GPU's, about the model's ports.
+std::string print_entry_macros(const plan::Program& program, const Interface& interface);
+
+/// Shows the graph after each pass of optimize() as a stage, if anyone observes.
+std::function<void(std::string_view pass, const Graph&)> observe_passes(
+    const StageObserver& observe);
 
 }  // namespace hardtack::lowering

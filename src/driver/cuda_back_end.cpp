@@ -1,0 +1,22 @@
+// For an NVIDIA GPU, a model becomes NAME.cu and then NAME.o.
+#include "backend/cuda/compile.h"
+#include "driver/back_end.h"
+
+namespace hardtack {
+namespace {
+
+std::unique_ptr<PlannedModel> plan(const Model& model, const ModelSource&, const Target& target,
+                                   const StageObserver& observe) {
+  return std::make_unique<cuda::Compilation>(model, target, observe);
+}
+
+}  // namespace
+
+const BackEnd& cuda_back_end() {
+  static constexpr Precision precisions[] = {Precision::f32};
+  static constexpr BackEnd back_end = {
+      .precisions = precisions, .source_suffix = ".cu", .plan = plan, .build = write_and_compile};
+  return back_end;
+}
+
+}  // namespace hardtack
