@@ -2,6 +2,7 @@
 // every back end, and it is what the workspace is planned from.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -86,10 +87,12 @@ struct Publish {
 
 struct If {
   Pointer flag;
+  std::optional<op::Condition> condition;  ///< What the flag says, if sizes decide that.
 };
 struct Else {};
 struct While {
   Pointer flag;
+  std::optional<Dim> turns;  ///< How many the flag allows, if that is known when the run starts.
 };
 struct End {};
 

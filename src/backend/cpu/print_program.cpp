@@ -26,6 +26,7 @@ class Printer final : public lowering::ProgramPrinter {
   std::string seed_address() const override { return "&f->call.seed"; }
 
   std::string fetch(const plan::Pointer& at, DType) override { return pointer(at); }
+  bool fetches_wait() const override { return false; }
 
   void print_launch(const plan::Launch& launch, const lowering::Function& function) override {
     out().open("const {}_args args =", function.name);

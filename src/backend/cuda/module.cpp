@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "backend/cuda/delay_checks.h"
 #include "backend/cuda/loops.h"
 #include "backend/cuda/routine_calls.h"
+#include "backend/cuda/save_launches.h"
 #include "backend/lowering/lower.h"
 #include "plan/workspace.h"
 
@@ -14,6 +14,7 @@ Module::Module(const Graph& graph, std::vector<lowering::GrowingState> states, G
     : lowering::Module(plan::alignment), gpu_(std::move(gpu)) {
   growing_states = std::move(states);
   lowering::lower(graph, *this);
+  drop_unread_flags(program, functions);
   delay_checks(program);
 }
 

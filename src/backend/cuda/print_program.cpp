@@ -30,6 +30,8 @@ class Printer final : public lowering::ProgramPrinter {
     return address;
   }
 
+  bool fetches_wait() const override { return true; }
+
   void print_launch(const plan::Launch& launch, const lowering::Function& function) override {
     out().line("{}_args args;", function.name);
     for (const auto& [field, value] : pointer_arguments(launch))
@@ -62,11 +64,5 @@ class Printer final : public lowering::ProgramPrinter {
 }  // namespace
 
 std::string print_program(const lowering::Planned& planned) { return Printer(planned).print(); }
-
-bool waits(const plan::Program& program) {
-  return std::ranges::any_of(program.steps, [](const plan::Step& step) {
-    return step.as<plan::ReadSize>() || step.as<plan::If>() || step.as<plan::While>();
-  });
-}
 
 }  // namespace hardtack::cuda

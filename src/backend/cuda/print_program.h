@@ -7,7 +7,4 @@ namespace hardtack::cuda {
 /// The part of NAME.cu that queues the kernels, as runtime/cuda/entry.h expects it.
 std::string print_program(const lowering::Planned& planned);
 
-/// Whether a run ever waits for the GPU, to read a size or a flag.
-bool waits(const plan::Program& program);
-
 }  // namespace hardtack::cuda

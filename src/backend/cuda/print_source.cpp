@@ -6,6 +6,7 @@
 
 #include "backend/c_names.h"
 #include "backend/cuda/print_program.h"
+#include "backend/cuda/save_launches.h"
 #include "backend/lowering/program_printer.h"
 #include "backend/runtime_bundle.h"
 
@@ -26,7 +27,6 @@ std::string print_runtime(const lowering::Planned& planned, RuntimeBundle& runti
   std::string text = runtime.paste("cuda/call.h");
   if (std::ranges::any_of(program.steps, lowering::checked_flag))
     text += runtime.paste("cuda/checks.h");
-  if (uses(program, Space::seed)) text += runtime.paste("cuda/seed.h");
   if (uses(program, Space::heap)) text += runtime.paste("model/heap.h");
   for (const std::string& header : planned.functions.headers()) text += runtime.paste(header);
   return text;
@@ -49,8 +49,10 @@ std::string print_source(const lowering::Planned& planned, const Interface& inte
   text += section_comment("The run") + print_program(planned) + "\n";
 
   text += section_comment("Interface") + lowering::print_entry_macros(program, interface);
-  if (waits(program)) text += "#define HT_WAITS\n\n";
-  if (uses(program, Space::seed)) text += "#define HT_RANDOM\n\n";
+  // A replayed graph would leave the heap as it is, and hand over no output that lies there.
+  if (std::ranges::any_of(program.steps, waits) || uses(program, Space::heap))
+    text += "#define HT_WAITS\n\n";
+  if (uses(program, Space::seed)) text += "#define HT_SEEDED\n\n";
   text += runtime.paste("cuda/entry.h");
   const std::string weights = interface.name + "_weights";
   text += fmt::format("HT_EMBED_WEIGHTS({});\n\n", weights);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/lowering/decided_by_sizes.h"
 #include "backend/lowering/launcher.h"
 #include "ir/model.h"
 #include "plan/lifetimes.h"
@@ -209,7 +210,7 @@ class Lowering {
         inner.launcher_.write(body.outputs()[i], results[i], node.origin);
       }
     };
-    add_step(plan::If{locate(node.operands[0]).start}, node);
+    add_step(plan::If{locate(node.operands[0]).start, as_condition(node.operands[0])}, node);
     lower_body(*branch.then_body);
     add_step(plan::Else{}, node);
     lower_body(*branch.else_body);
@@ -230,7 +231,9 @@ class Lowering {
     Locations inputs = state;
     for (const Location& invariant : locate(arguments.subspan(count))) inputs.push_back(invariant);
 
-    add_step(plan::While{flag.start}, node);
+    std::optional<Dim> turns = count_turns(node);
+    if (turns && !module_.program.is_known_at_entry(*turns)) turns.reset();
+    add_step(plan::While{flag.start, turns}, node);
     Lowering body(module_, *loop.body, inputs, true);
     std::vector<std::optional<Location>> destinations = {flag};
     const Uses uses(*loop.body);

@@ -236,15 +236,22 @@ void ProgramPrinter::print_failure(const std::string& test, bool of_shapes, cons
   out_.close();
 }
 
-void ProgramPrinter::print(const plan::Check& check, const plan::Step& step) {
-  const auto& condition = std::get<op::Condition>(check.requirement);
+std::string ProgramPrinter::breach_of(const op::Condition& condition) {
   const std::string left = sizes_.print_checked(condition.left);
   const std::string right = sizes_.print_checked(condition.right);
-  std::string test = fmt::format(
-      "{} {} {}", left, condition.kind == op::Condition::Kind::at_most ? ">" : "!=", right);
-  if (condition.kind == op::Condition::Kind::broadcasts_to)
-    test = fmt::format("!ht_broadcasts_to({}, {})", left, right);
-  print_failure(test, program_.is_known_at_entry(Shape{condition.left, condition.right}), step,
+  switch (condition.kind) {
+    case op::Condition::Kind::equal: return fmt::format("{} != {}", left, right);
+    case op::Condition::Kind::at_most: return fmt::format("{} > {}", left, right);
+    case op::Condition::Kind::broadcasts_to:
+      return fmt::format("!ht_broadcasts_to({}, {})", left, right);
+  }
+  HT_UNREACHABLE();
+}
+
+void ProgramPrinter::print(const plan::Check& check, const plan::Step& step) {
+  const auto& condition = std::get<op::Condition>(check.requirement);
+  print_failure(breach_of(condition),
+                program_.is_known_at_entry(Shape{condition.left, condition.right}), step,
                 check.message);
 }
 
@@ -287,26 +294,32 @@ void ProgramPrinter::print(const plan::Publish& publish, const plan::Step&) {
   }
 }
 
-void ProgramPrinter::open_control(std::string_view keyword, const plan::Pointer& at,
-                                  const plan::Step& step) {
-  out_.comment(to_string(step.origin));
-  const std::string test = flag(at);
-  out_.open("{} ({})", keyword, test);
-  open_.push_back(&step);
-}
-
 void ProgramPrinter::print(const plan::If& branch, const plan::Step& step) {
-  open_control("if", branch.flag, step);
+  out_.comment(to_string(step.origin));
+  if (branch.condition && fetches_wait()) {
+    out_.open("if (!({}))", breach_of(*branch.condition));
+  } else {
+    out_.open("if ({})", flag(branch.flag));
+  }
+  open_.push_back(nullptr);
 }
 
 void ProgramPrinter::print(const plan::Else&, const plan::Step&) { out_.reopen("else"); }
 
 void ProgramPrinter::print(const plan::While& loop, const plan::Step& step) {
-  open_control("while", loop.flag, step);
+  out_.comment(to_string(step.origin));
+  if (loop.turns && fetches_wait()) {
+    out_.open("for (ht_index turn{0} = 0; turn{0} < {1}; ++turn{0})", open_.size(),
+              sizes_.print_checked(*loop.turns));
+    open_.push_back(nullptr);
+  } else {
+    out_.open("while ({})", flag(loop.flag));
+    open_.push_back(&loop.flag);
+  }
 }
 
 void ProgramPrinter::print(const plan::End&, const plan::Step&) {
-  if (const auto* loop = open_.back()->as<plan::While>()) fetch(loop->flag, DType::boolean);
+  if (open_.back() != nullptr) fetch(*open_.back(), DType::boolean);
   out_.close();
   open_.pop_back();
 }

@@ -5,7 +5,6 @@
 #include <map>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "backend/lowering/frame_sizes.h"
@@ -58,6 +57,8 @@ class ProgramPrinter {
   virtual void print_data_checks(std::span<const plan::Step> checks) = 0;
   /// Prints whatever lets the host read a bool or an i64, and gives the address to read it at.
   virtual std::string fetch(const plan::Pointer& at, DType dtype) = 0;
+  /// Whether a fetch waits for the kernels. Then sizes decide a branch or a loop where they can.
+  virtual bool fetches_wait() const = 0;
 
   std::string print_frame() const;
   std::string print_plan();
@@ -79,14 +80,15 @@ class ProgramPrinter {
   void print(const plan::Else& otherwise, const plan::Step& step);
   void print(const plan::While& loop, const plan::Step& step);
   void print(const plan::End& end, const plan::Step& step);
-  void open_control(std::string_view keyword, const plan::Pointer& at, const plan::Step& step);
+  std::string breach_of(const op::Condition& condition);
 
   const Planned planned_;
   const plan::Program& program_;
   FrameSizes sizes_;
   std::map<plan::BufferId, std::size_t> blocks_;
   kernel::CWriter out_;
-  std::vector<const plan::Step*> open_;  ///< The branches and loops that have not ended.
+  /// For each branch and loop that has not ended, the flag that its end must fetch again, or null.
+  std::vector<const plan::Pointer*> open_;
 };
 
 /// The bool that a step checks, or null if it is no check on data.
