@@ -37,6 +37,12 @@ std::vector<Dim*> dims_of(Statement& statement) {
       [](Load& s) { return Dims{&s.from.address}; },
       [](Store& s) { return Dims{&s.to.address}; },
       [](Let& s) { return Dims{&s.value}; },
+      [](Leave& s) {
+        return Dims{&s.index, &s.limit};
+      },
+      [](StoreInOrder& s) {
+        return Dims{&s.store.to.address, &s.count};
+      },
       [](Loop& s) {
         return Dims{&s.begin, &s.end};
       },

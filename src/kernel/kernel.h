@@ -2,7 +2,7 @@
 //
 // Loop indices are symbols, so an address is a Dim and the algebra of shapes also simplifies
 // addresses. A kernel is built scalar and serial (from_graph.h); collapse_loops(), vectorize() and
-// tile() then say how it runs.
+// tile() then say how it runs on a CPU, and deal_to_threads() on a GPU.
 #pragma once
 
 #include <functional>
@@ -87,6 +87,28 @@ struct Sort {
   Dim wanted;  ///< The positions after so many may be left unwritten.
 };
 
+// On a GPU. All threads of a warp reach a Share, a Scan, a StoreInOrder or a Sort together, and so
+// do all of a block if teams span warps.
+
+/// Ends the thread unless its index is below the limit.
+struct Leave {
+  Dim index;
+  Dim limit;
+};
+
+/// (accumulator): makes it the combination of the whole team's.
+struct Share {};
+
+/// (accumulator, value): gives the accumulator combined with the values of the team's threads up to
+/// this one. The accumulator takes in those of them all.
+struct Scan {};
+
+/// (value): the first `count` threads of the team store, as if one after the other.
+struct StoreInOrder {
+  Store store;
+  Dim count;
+};
+
 struct Loop {
   Dim index;
   Dim begin;
@@ -102,7 +124,7 @@ struct Loop {
 
 struct Statement {
   std::variant<Literal, IndexValue, Incoming, Load, Store, Apply, Gelu, Gate, Convert, Reinterpret,
-               Let, Choose, Accumulator, Accumulate, Sort, Loop>
+               Let, Choose, Accumulator, Accumulate, Sort, Leave, Share, Scan, StoreInOrder, Loop>
       op;
   DType dtype = DType::f32;
   std::vector<Ref> operands;
@@ -123,10 +145,20 @@ struct Array {
   bool written = false;
 };
 
+constexpr int warp_size = 32;
+
+/// The threads of a GPU's block that work on one row. Both numbers are powers of two.
+struct Team {
+  int size = 1;
+  /// From one of its threads to the next. If that is more than 1, so many teams fill a block.
+  int spacing = 1;
+};
+
 struct Kernel {
   std::vector<Array> arrays;
   std::vector<Statement> statements;
   Block body;
+  Team team;
 
   const Statement& operator[](Ref ref) const { return statements[ref]; }
   Statement& operator[](Ref ref) { return statements[ref]; }

@@ -292,9 +292,57 @@ class BodyPrinter {
     const std::string arguments[] = {"&" + element(op.keys), scope_.print(op.key_stride),
                                      "&" + element(op.positions), scope_.print(op.position_stride),
                                      scope_.print(op.count)};
-    if (op.wanted == op.count) return out_.line("ht_sort({});", fmt::join(arguments, ", "));
-    out_.line("ht_sort_first({}, {});", fmt::join(arguments, ", "), scope_.print(op.wanted));
+    const std::string team = kernel_.team.size > 1 ? fmt::format("<{}>", kernel_.team.size) : "";
+    if (op.wanted == op.count) return out_.line("ht_sort{}({});", team, fmt::join(arguments, ", "));
+    out_.line("ht_sort_first{}({}, {});", team, fmt::join(arguments, ", "),
+              scope_.print(op.wanted));
   }
+
+  // What the threads of a team do together.
+
+  /// A lambda that combines two values, or takes the second.
+  std::string combiner(std::optional<ScalarOp> function, DType dtype) {
+    scope_.include("cuda/warp.h");
+    const std::string_view type = c_type(dtype, dialect_);
+    if (!function) return fmt::format("[]({0}, {0} b) {{ return b; }}", type);
+    return fmt::format("[]({0} a, {0} b) -> {0} {{ return {1}; }}", type,
+                       apply(*function, dtype, {"a", "b"}, false));
+  }
+
+  std::string combiner(Ref accumulator) {
+    return combiner(kernel_[accumulator].as<Accumulator>()->combine, kernel_[accumulator].dtype);
+  }
+
+  std::string team_function(std::string_view verb) const {
+    const Team& team = kernel_.team;
+    if (team.spacing > 1) return fmt::format("ht_spaced_{}<{}, {}>", verb, team.size, team.spacing);
+    return fmt::format("ht_{}_{}<{}>", team.size > warp_size ? "block" : "warp", verb, team.size);
+  }
+
+  void print(const Leave& op, const Statement&, Ref) {
+    const std::string index = scope_.print(op.index);
+    out_.line("if ({} >= {}) return;", index, scope_.print(op.limit));
+  }
+
+  void print(const Share&, const Statement& statement, Ref) {
+    const Ref total = statement.operands[0];
+    out_.line("{0} = {1}({0}, {2});", name(total), team_function("reduce"), combiner(total));
+  }
+
+  void print(const Scan&, const Statement& statement, Ref ref) {
+    const Ref total = statement.operands[0];
+    define(ref, fmt::format("{}(&{}, ({}){}, {})", team_function("scan"), name(total),
+                            type_of(statement), name(statement.operands[1]), combiner(total)));
+  }
+
+  void print(const StoreInOrder& op, const Statement& statement, Ref) {
+    const std::string place = element(op.store.to);
+    out_.line("ht_store_in_order<{}>(&{}, ({}){}, {}, {});", kernel_.team.size, place,
+              type_of(statement), name(statement.operands[0]), scope_.print(op.count),
+              combiner(op.store.combine, statement.dtype));
+  }
+
+  // Loops.
 
   void print(const Loop& loop, const Statement&, Ref) {
     if (loop.lanes * loop.copies > 1) return print_vector_loop(loop);

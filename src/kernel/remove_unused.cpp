@@ -29,7 +29,9 @@ class Sweep {
   bool is_needed(Ref ref) const {
     const Statement& statement = kernel_[ref];
     if (statement.as<Store>() || statement.as<Sort>()) return true;
-    if (statement.as<Accumulate>()) return values_.contains(statement.operands[0]);
+    if (statement.as<StoreInOrder>() || statement.as<Leave>()) return true;
+    if (statement.as<Accumulate>() || statement.as<Share>())
+      return values_.contains(statement.operands[0]);
     if (const auto* loop = statement.as<Loop>()) return !loop->body.empty();
     if (const auto* let = statement.as<Let>()) return symbols_.contains(let->symbol);
     if (const auto* choose = statement.as<Choose>()) return symbols_.contains(choose->symbol);

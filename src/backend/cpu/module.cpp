@@ -60,6 +60,7 @@ void Module::launch_chain(const std::vector<const Node*>& chain, const lowering:
 
 void Module::schedule(std::string_view kind, kernel::Kernel kernel, plan::Launch& launch,
                       const Origin& origin) {
+  kernel::split_long_sums(kernel);
   kernel::vectorize(kernel, target.isa.lanes);
   kernel::join_gates(kernel);
   const kernel::Tiling tiling = kernel::tile(kernel, granularity);

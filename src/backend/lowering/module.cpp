@@ -63,7 +63,6 @@ void Module::launch_loops(std::string_view kind, kernel::Kernel kernel, plan::La
   if (kernel.body.empty()) return;
   launch.operations = count_operations(kernel, kernel.body);
   kernel::collapse_loops(kernel);
-  kernel::split_long_sums(kernel);
   schedule(kind, std::move(kernel), launch, origin);
   program.steps.push_back({std::move(launch), origin});
 }

@@ -106,6 +106,7 @@ void Module::launch_chain(const std::vector<const Node*>& chain, const lowering:
 
 void Module::schedule(std::string_view kind, kernel::Kernel kernel, plan::Launch& launch,
                       const Origin& origin) {
+  kernel::split_long_sums(kernel);
   kernel::unroll(kernel);
   const kernel::Tiling tiling = kernel::tile(kernel, granularity);
   std::vector<Array> arrays;
