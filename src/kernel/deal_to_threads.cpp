@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "kernel/index.h"
 #include "kernel/nests.h"
@@ -113,21 +114,27 @@ class Dealer {
     return kernel_.add({std::move(loop)});
   }
 
+  /// Shares out the turns of a block's loops, and joins the threads' totals where they are
+  /// complete.
   Block with_shared_reductions(const Block& block) {
     Block result;
     for (const Ref ref : block) {
       if (!kernel_[ref].as<Loop>()) {
         result.push_back(ref);
-      } else if (is_shared_within(kernel_, ref)) {
+        continue;
+      }
+      const Ref total = kernel_[flatten(kernel_, {ref}).back()].operands[0];
+      if (is_shared_within(kernel_, ref)) {
         const Ref innermost = joinable_nest(kernel_, ref).back();
         Block body = with_shared_reductions(Block(loop_at(kernel_, innermost).body));
         kernel_[innermost].as<Loop>()->body = std::move(body);
         result.push_back(ref);
       } else {
-        const Ref total = kernel_[flatten(kernel_, {ref}).back()].operands[0];
         result.push_back(share_turns(ref, member_, team_.size));
-        result.push_back(kernel_.add({Share{}, kernel_[total].dtype, {total}}));
+        partial_totals_.insert(total);
       }
+      if (partial_totals_.contains(total) && std::ranges::count(block, total) != 0)
+        result.push_back(kernel_.add({Share{}, kernel_[total].dtype, {total}}));
     }
     return result;
   }
@@ -174,7 +181,8 @@ class Dealer {
   const Deal& deal_;
   const Team team_;
   const RowKind kind_;
-  Dim member_;  ///< A thread's place in its team.
+  std::set<Ref> partial_totals_;  ///< The accumulators of which each thread has only a part.
+  Dim member_;                    ///< A thread's place in its team.
 };
 
 }  // namespace

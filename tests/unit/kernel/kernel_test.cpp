@@ -1,33 +1,13 @@
 // The structure of kernels. What they compute is tested by the table of cases.
-#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
-#include "kernel/from_graph.h"
+#include "kernel/index.h"
 #include "kernel/transforms.h"
+#include "kernels.h"
 #include "ops/builder.h"
 
 namespace hardtack::kernel {
 namespace {
-
-/// Only inputs are in memory.
-class Inputs : public Memory {
-  std::optional<Tensor> scalar(Value) override { return std::nullopt; }
-  std::optional<View> find(Value value, KernelBuilder& builder) override {
-    if (value.as<op::Input>() == nullptr) return std::nullopt;
-    return View{builder.add_array({value.dtype()}), row_major_strides(value.shape())};
-  }
-};
-
-Kernel scalar_kernel(Value value) {
-  KernelBuilder builder;
-  Inputs memory;
-  GraphLowering(builder, memory)
-      .write_elements(value,
-                      {builder.add_array({value.dtype(), true}), row_major_strides(value.shape())});
-  Kernel kernel = std::move(builder).finish();
-  collapse_loops(kernel);
-  return kernel;
-}
 
 Kernel scheduled(Value value) {
   Kernel kernel = scalar_kernel(value);
@@ -35,21 +15,9 @@ Kernel scheduled(Value value) {
   return kernel;
 }
 
-/// Each loop as its extent, a "v" if it is vectorised, and the loops inside it.
-std::string outline(const Kernel& kernel, const Block& block) {
-  std::vector<std::string> parts;
-  for (const Ref ref : loops_in(kernel, block)) {
-    const Loop& loop = *kernel[ref].as<Loop>();
-    const std::string inner = outline(kernel, loop.body);
-    parts.push_back(fmt::format("{}{}{}", loop.end, loop.lanes > 1 ? "v" : "",
-                                inner.empty() ? "" : "(" + inner + ")"));
-  }
-  return fmt::format("{}", fmt::join(parts, " "));
-}
-
 std::string outline(Value value) {
   const Kernel kernel = scheduled(value);
-  return outline(kernel, kernel.body);
+  return kernel::outline(kernel, kernel.body);
 }
 
 TEST(Kernel, DenseLoopsCollapseThroughReshapes) {
