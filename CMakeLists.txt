@@ -68,6 +68,8 @@ set(numpy_sources array.c crc32.c failure.c inflate.c npy.c npz_read.c npz_write
 list(TRANSFORM numpy_sources PREPEND runtime/program/)
 target_sources(hardtack_run PRIVATE ${numpy_sources})
 target_include_directories(hardtack_run PUBLIC runtime)
+# It asks NVIDIA's driver, where there is one, for the GPU.
+target_link_libraries(hardtack_run PUBLIC ${CMAKE_DL_LIBS})
 target_compile_definitions(hardtack_support PUBLIC HARDTACK_VERSION="${PROJECT_VERSION}")
 # The evaluator runs whole models, so it is optimised in every kind of build.
 target_compile_options(hardtack_eval PRIVATE -O3)

@@ -1,7 +1,7 @@
 # hardtack_embed_runtime(TARGET) compiles the text of every file in runtime/ into TARGET, as the
 # table that src/support/runtime_files.h declares.
 if(CMAKE_SCRIPT_MODE_FILE)
-  file(GLOB_RECURSE paths RELATIVE ${ROOT} ${ROOT}/*.c ${ROOT}/*.h ${ROOT}/*.py)
+  file(GLOB_RECURSE paths RELATIVE ${ROOT} ${ROOT}/*.c ${ROOT}/*.h ${ROOT}/*.py ${ROOT}/*.mk)
   set(rows "")
   foreach(path IN LISTS paths)
     file(READ ${ROOT}/${path} text)
@@ -16,7 +16,7 @@ endif()
 function(hardtack_embed_runtime target)
   set(root ${PROJECT_SOURCE_DIR}/runtime)
   set(output ${PROJECT_BINARY_DIR}/runtime_file_table.cpp)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${root}/*.c ${root}/*.h ${root}/*.py)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${root}/*.c ${root}/*.h ${root}/*.py ${root}/*.mk)
   add_custom_command(
     OUTPUT ${output}
     COMMAND ${CMAKE_COMMAND} -DROOT=${root} -DOUTPUT=${output} -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}

@@ -90,6 +90,7 @@ class _Job:
         options = self._options()
         if not is_as_given:
             options["cc"] = options["precision"] = options["weights"] = None
+            options["cuda"] = options["cuda_arch"] = None
             options["calibrate"] = options["keep_float"] = options["max_error"] = None
         # With "=" in front, even after no name, a path may hold anything.
         arguments = [f"{name}={source.path}" for name, source in self._sources.items()]

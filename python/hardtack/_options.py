@@ -54,6 +54,10 @@ class ModelOptions(TypedDict, total=False):
     """First times other tiles and algorithms, and keeps the fastest in the file `tuning`."""
     tuning: StrPath | None
     cc: StrPath | Sequence[str] | None
+    cuda: StrPath | None
+    """The folder of a CUDA toolkit."""
+    cuda_arch: int | str | Sequence[int | str] | None
+    """The compute capabilities to compile for, as in 87."""
     tolerance: float | None
     """How far a PyTorch model may be from eager PyTorch, as a share of the largest value."""
 
@@ -162,6 +166,10 @@ def _all_or_each(spell: Callable[[Any], str]) -> Callable[[Any], list[str]]:
     return lambda value: _each(spell)(value) if isinstance(value, Mapping) else [spell(value)]
 
 
+def _capabilities(gpus: int | str | Sequence[int | str]) -> list[str]:
+    return [str(gpus)] if isinstance(gpus, (int, float, str)) else [str(gpu) for gpu in gpus]
+
+
 def check_keywords(options: ModelOptions) -> None:
     known = ModelOptions.__annotations__
     if unknown := [keyword for keyword in options if keyword not in known]:
@@ -191,6 +199,8 @@ def option_arguments(options: ModelOptions, folder: Path) -> list[str]:
         "optimize": ("--optimize", lambda goal: [str(goal)]),
         "tuning": ("--tuning", lambda file: [os.fsdecode(file)]),
         "cc": ("--cc", lambda command: [_compiler(command)]),
+        "cuda": ("--cuda", lambda toolkit: [os.fsdecode(toolkit)]),
+        "cuda_arch": ("--cuda-arch", _capabilities),
     }
     switches = ("chain", "tune")
     arguments = [f"--{switch}" for switch in switches if options.get(switch)]

@@ -20,6 +20,7 @@ constexpr std::string_view examples = R"(
   hardtack build encoder.onnx decoder.onnx --chain   one model, in which each feeds the next
   hardtack build model.onnx --precision int8 --calibrate samples/   quantised, with its error
   hardtack build model.onnx -t solana              the on-chain program dist/solana/model.so
+  hardtack build model.onnx -t jetson-orin         CUDA source, for `make` on the board
   hardtack build det=a.onnx rec=b.onnx --shape det:x=1x3x640x640
   hardtack build det=a.onnx rec=b.onnx --emit shared --name ocr   both in libocr.so)";
 
@@ -51,6 +52,7 @@ std::vector<Placement> places_to_tune(const Arguments& arguments) {
 }
 
 int execute(const Arguments& arguments) {
+  arguments.model.check_cuda_is_wanted(arguments.targets);
   const std::vector<Placement> placements = places_to_tune(arguments);
   const bool several = arguments.models.size() > 1 && !arguments.model.chain;
   std::vector<ModelSource> sources =

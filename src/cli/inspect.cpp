@@ -29,6 +29,7 @@ int execute(const Arguments& arguments) {
     std::fputs(print_declaration(file_details(arguments.path)).c_str(), stdout);
     return 0;
   }
+  arguments.model.check_cuda_is_wanted({arguments.target});
   const ModelSource given = arguments.model.source(arguments.path);
   const Target target = resolve_target(arguments.target);
   const ModelSource source = calibrated(given, {&target, 1}, arguments.model.cc);

@@ -4,15 +4,18 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
 #include "driver/build.h"
 #include "driver/chain.h"
 #include "driver/pytorch.h"
 #include "driver/tuning.h"
 #include "run/calibrate/calibrate.h"
+#include "run/ssh/connection.h"
 #include "run/tune.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "toolchain/cuda_toolkit.h"
 #include "toolchain/sbpf/program.h"
 
 namespace hardtack::cli {
@@ -43,6 +46,26 @@ std::int64_t parse_weights(std::string_view text) {
 bool parse_optimize_size(const std::string& goal) {
   if (goal == "size" || goal == "speed") return goal == "size";
   throw UserError("--optimize cannot be '{}'", printable(goal)).with_hint("give size or speed");
+}
+
+/// Reads 87, 8.7 or sm_87.
+int parse_capability(const std::string& text) {
+  constexpr int oldest = 53;
+  constexpr std::string_view prefix = "sm_";
+  std::string digits = text.substr(text.starts_with(prefix) ? prefix.size() : 0);
+  if (digits.size() > 2 && digits[digits.size() - 2] == '.') digits.erase(digits.size() - 2, 1);
+  int capability = 0;
+  const char* end = digits.data() + digits.size();
+  const bool is_number = std::from_chars(digits.data(), end, capability).ptr == end;
+  if (is_number && digits.size() <= 3 && capability >= oldest) return capability;
+  throw UserError("--cuda-arch cannot be '{}'", printable(text))
+      .with_hint("give compute capabilities from {} on, as in --cuda-arch 80,90", oldest);
+}
+
+std::vector<int> parse_capabilities(const std::vector<std::string>& lists) {
+  std::set<int> capabilities;
+  for (const std::string& item : distinct_items(lists)) capabilities.insert(parse_capability(item));
+  return {capabilities.begin(), capabilities.end()};
 }
 
 /// A file that the user names must be there, unless --tune is about to write it.
@@ -117,7 +140,12 @@ Flags ModelFlags::declare() {
                    &optimize});
   flags.push_back({"--tuning", "FILE|none",
                    "What --tune found (default: MODEL.tuning.json, if there is one)", &tuning});
-  flags.push_back({"--cc", "COMMAND", "Compile with GCC or Clang in place of zig cc", &cc});
+  flags.push_back({"--cc", "COMMAND",
+                   "Compile with GCC or Clang in place of zig cc; for a GPU, the nvcc", &cc});
+  flags.push_back(
+      {"--cuda", "DIR", "The CUDA toolkit (default: $CUDA_HOME, or that of nvcc on PATH)", &cuda});
+  flags.push_back({"--cuda-arch", "N,N",
+                   "The GPUs to compile for, as in 80,90 (default: the target's)", &cuda_arch});
   flags.push_back({"--chain", "", "Join the models into one: each feeds the next", &chain});
   return flags;
 }
@@ -131,13 +159,28 @@ Flag ModelFlags::pieces_flag() {
   return {"PIECE", "[PIECE]...", "With --chain, the models that follow", &pieces};
 }
 
+void ModelFlags::check_cuda_is_wanted(const std::vector<std::string>& targets) const {
+  if (!cuda.empty() && !cc.empty()) {
+    throw UserError("--cuda and --cc would both choose the nvcc")
+        .with_hint("leave out one of them");
+  }
+  if (cuda.empty() && cuda_arch.empty()) return;
+  for (const std::string& name : distinct_items(targets)) {
+    const bool is_row = !name.empty() && !is_ssh_url(name);
+    if (is_row && find_target(name).architecture.platform == Platform::cuda) return;
+  }
+  throw UserError("--cuda and --cuda-arch are for a GPU, and no target is one")
+      .with_hint("add -t cuda, or a Jetson such as -t jetson-orin");
+}
+
 std::vector<ModelSource> ModelFlags::sources(std::span<const std::string> arguments,
                                              const std::string& name) const {
   std::vector<ModelSource> sources;
   for (const std::string& argument : arguments) sources.push_back(parse_model(argument));
   for (const ModelSource& source : sources) refuse_what_is_built(source.path);
   if (!name.empty()) sources.front().name = name;
-  for (ModelSource& source : sources) convert_if_pytorch(source, cc);
+  // A conversion is checked on this machine's processor.
+  for (ModelSource& source : sources) convert_if_pytorch(source, names_nvcc(cc) ? "" : cc);
   if (chain) sources = {chain_of(std::move(sources))};
   import.apply(sources);
   for (ModelSource& source : sources) {
@@ -148,6 +191,7 @@ std::vector<ModelSource> ModelFlags::sources(std::span<const std::string> argume
     source.request.max_error = max_error;
     if (!weights.empty()) source.weights_account_bytes = parse_weights(weights);
     if (!optimize.empty()) source.optimize_size = parse_optimize_size(optimize);
+    source.cuda = {.toolkit = cuda, .capabilities = parse_capabilities(cuda_arch)};
     take_tuning(*this, source);
   }
   std::ranges::for_each(sources, check_exported_ranges);
@@ -183,14 +227,18 @@ PlacedModel ProgramFlags::open() const {
   return open_placed(path, name, target, on);
 }
 
-ModelSource ProgramFlags::source() const { return model.source(path, name); }
+ModelSource ProgramFlags::source() const {
+  model.check_cuda_is_wanted({target});
+  return model.source(path, name);
+}
 
 PlacedModel ProgramFlags::build(const ModelSource& source) const {
   const Placement placement = find_placements({&target, target.empty() ? 0U : 1U}, on).front();
+  const Place& place = placement.places.front();
+  const BuildOptions options = place.build_options(placement.target, model.cc);
   ModelSource ready = calibrated(source, {&placement.target, 1}, model.cc);
   if (model.tune) ready = tuned(ready, placement, model.cc);
-  return {build_in_cache(ready, {.target = placement.target, .cc = model.cc}),
-          placement.places.front()};
+  return {build_in_cache(ready, options), place};
 }
 
 std::vector<std::string> distinct_items(const std::vector<std::string>& lists) {

@@ -25,6 +25,8 @@ struct ModelFlags {
   std::string tuning;
   std::string weights;
   std::string cc;
+  std::string cuda;
+  std::vector<std::string> cuda_arch;
   bool chain = false;
   std::vector<std::string> pieces;  ///< What follows the MODEL of a verb that takes one.
 
@@ -33,6 +35,9 @@ struct ModelFlags {
   Flags declare();
   Flag pieces_flag();
   Flag tune_flag();
+
+  /// Throws UserError if there are flags for CUDA, and none of the named targets is a GPU.
+  void check_cuda_is_wanted(const std::vector<std::string>& targets) const;
 
   /// Reads `[NAME=]MODEL` arguments, and gives each model the options that are meant for it.
   /// `name` is that of --name.

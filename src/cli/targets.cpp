@@ -12,7 +12,10 @@ constexpr std::string_view examples = R"(
 TargetSummary summarise(const Target& target) {
   TargetSummary summary{.target = target, .kinds = package_kinds(target)};
   try {
-    for (const Place& place : local_places(target)) summary.locations.push_back(place.location);
+    for (const Place& place : local_places(target)) {
+      place.build_options(target, "");  // It throws if there is no GPU.
+      summary.locations.push_back(place.location);
+    }
   } catch (const EnvironmentError& missing) {
     summary.obstacle = fmt::format("{}: {}", missing.what(), missing.hint());
   }

@@ -28,6 +28,7 @@ struct Arguments {
 };
 
 int execute(const Arguments& arguments) {
+  arguments.model.check_cuda_is_wanted(arguments.options.targets);
   VerifyResult result{.options = arguments.options};
   result.options.targets = distinct_items(arguments.options.targets);
   result.options.cc = arguments.model.cc;

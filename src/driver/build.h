@@ -15,7 +15,7 @@ namespace hardtack {
 struct BuildOptions {
   Target target;
   std::vector<std::string> kinds;  ///< Empty for the target's usual ones.
-  std::string cc;                  ///< A C compiler and its arguments; empty for zig.
+  std::string cc;  ///< A compiler and its arguments; empty for zig, or the usual nvcc.
   /// Of the packages that hold several models; empty to join the models' names.
   std::string name;
   /// What the user called the target, and so will look for; empty for the target's own name.

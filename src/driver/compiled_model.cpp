@@ -66,6 +66,10 @@ void check_options(const ModelSource& source, const Target& target) {
                        ? "the build weighs a program's size against its cost by itself"
                        : "a GPU's code is always built for speed");
   }
+  if (source.optimize_size && target.architecture.platform == Platform::cuda) {
+    throw UserError("--optimize is not for {}", target.name)
+        .with_hint("leave it out: --precision f16 makes the weights smaller");
+  }
   if (source.weights_account_bytes && !back_end.has_accounts) {
     throw UserError("{} has no accounts to put weights in", target.name)
         .with_hint("leave out --weights, or add -t solana");
@@ -78,6 +82,8 @@ Precision precision_of(const ModelSource& source, const Target& target) {
 
 Target target_for(const ModelSource& source, Target target) {
   target.optimize_size = source.optimize_size.value_or(target.optimize_size);
+  if (target.architecture.platform == Platform::cuda && !source.cuda.capabilities.empty())
+    target.gpu.capabilities = source.cuda.capabilities;
   target.chooser = std::make_shared<Chooser>(picks_for(source, target));
   return target;
 }

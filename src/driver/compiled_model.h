@@ -11,6 +11,7 @@
 #include "passes/precision.h"
 #include "target/chooser.h"
 #include "target/target.h"
+#include "toolchain/cuda_options.h"
 
 namespace hardtack {
 
@@ -42,6 +43,7 @@ struct ModelSource {
   Tuning tuned;                                    ///< What it holds.
   /// Puts the weights in accounts of at most this size, even if a Solana program could hold them.
   std::optional<std::int64_t> weights_account_bytes;
+  CudaOptions cuda;
   /// The user's own file, if `path` is a conversion of it. `lease` keeps that in the cache.
   std::filesystem::path converted_from;
   std::shared_ptr<const void> lease;
@@ -64,7 +66,7 @@ void check_options(const ModelSource& source, const Target& target);
 /// The given one, or the target's usual one.
 Precision precision_of(const ModelSource& source, const Target& target);
 
-/// The target as --optimize and the tuning change it.
+/// The target as --optimize, --cuda-arch and the tuning change it.
 Target target_for(const ModelSource& source, Target target);
 
 /// The model as the target's back end gets it.

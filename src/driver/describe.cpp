@@ -76,8 +76,12 @@ ManifestOptions describe_options(const ModelSource& source, const BuildOptions& 
     options.calibration = sha256(print_record(*source.calibration));
   if (const std::optional<std::int64_t> bytes = source.weights_account_bytes)
     options.weights = fmt::format("accounts:{}", *bytes);
-  if (build.target.architecture.platform != Platform::solana)
-    options.optimize = target_for(source, build.target).optimize_size ? "size" : "speed";
+  const Target target = target_for(source, build.target);
+  if (target.architecture.platform == Platform::cuda) {
+    options.cuda_arch = target.gpu.capabilities;
+  } else if (target.architecture.platform != Platform::solana) {
+    options.optimize = target.optimize_size ? "size" : "speed";
+  }
   if (const Picks picks = picks_for(source, build.target); !picks.empty())
     options.tuning = sha256(print_tuning({{processor_of(build.target), picks}}));
   for (const auto& [input, shape] : import.shapes)

@@ -3,8 +3,8 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/units.h"
+#include "toolchain/c_toolchain.h"
 #include "toolchain/sbpf/link.h"
-#include "toolchain/toolchain.h"
 
 namespace hardtack {
 namespace {
@@ -17,7 +17,7 @@ void compile(const LinkOptions& options, const fs::path& source, const fs::path&
   for (const std::string& folder : options.include_folders)
     flags.push_back("-I" + fs::absolute(folder).string());
   for (const std::string& macro : options.macros) flags.push_back("-D" + macro);
-  const Toolchain toolchain(find_target("solana"), options.cc, Cache::open());
+  const CToolchain toolchain(find_target("solana"), options.cc, Cache::open());
   toolchain.check_suits_target();
   toolchain.compile_users_code(fs::absolute(source), object, flags);
 }

@@ -103,6 +103,7 @@ std::vector<std::string> move_files(const fs::path& from, const fs::path& to) {
 
 TargetBuild::TargetBuild(std::span<const ModelSource> sources, const BuildOptions& options)
     : options_(options),
+      target_(target_for(sources.front(), options.target)),
       kinds_(choose_package_kinds(options.kinds, options.target)),
       joint_name_(joint_name(sources, options.name, kinds_)),
       cache_(Cache::open()) {
@@ -112,9 +113,8 @@ TargetBuild::TargetBuild(std::span<const ModelSource> sources, const BuildOption
     if (kind.check == nullptr) continue;
     for (const ModelSource& source : sources) kind.check(source.path, source.import);
   }
-  // --optimize is one flag for all the models.
   if (need_compiler(kinds_))
-    toolchain_.emplace(target_for(sources.front(), options.target), options.cc, cache_);
+    toolchain_ = make_toolchain(target_, options.cc, sources.front().cuda, cache_);
 }
 
 std::vector<CachedPackages> TargetBuild::run(std::span<const HashedModel> models,
@@ -167,8 +167,8 @@ const ModelFiles& TargetBuild::files_of(const HashedModel& model, const StepRepo
     return found->second;
   scratch_.push_back(cache_.scratch());
   const bool is_for_bundle = kinds_.size() == 1 && kinds_[0].name == "glow";
-  ModelFiles files = build_model(model, options_.target, toolchain_ ? &*toolchain_ : nullptr,
-                                 is_for_bundle, scratch_.back().path, report);
+  ModelFiles files = build_model(model, options_.target, toolchain_.get(), is_for_bundle,
+                                 scratch_.back().path, report);
   files.source = model.source().path;
   files.import = &model.source().import;
   files.description.options = describe_options(model.source(), options_);
@@ -181,8 +181,8 @@ const ModelFiles& TargetBuild::files_of(const HashedModel& model, const StepRepo
 
 void TargetBuild::make(const Group& group, const fs::path& out, const StepReporter& report) {
   PackageInput input{.name = group.name,
-                     .target = &options_.target,
-                     .toolchain = toolchain_ ? &*toolchain_ : nullptr,
+                     .target = &target_,
+                     .toolchain = toolchain_.get(),
                      .cache = &cache_,
                      .runtime_version = options_.runtime_version,
                      .bundle = options_.bundle};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <map>
-#include <optional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -42,10 +42,11 @@ class TargetBuild {
   void make(const Group& group, const std::filesystem::path& out, const StepReporter& report);
 
   const BuildOptions& options_;
+  Target target_;  ///< As the flags that are the same for all the models change it.
   std::vector<PackageKind> kinds_;
   std::string joint_name_;
   Cache cache_;
-  std::optional<Toolchain> toolchain_;
+  std::unique_ptr<Toolchain> toolchain_;  ///< Null unless a kind needs a compiler.
   std::vector<CacheFolder> scratch_;
   std::map<std::string, ModelFiles> compiled_;
 };

@@ -29,7 +29,8 @@ bool comes_before(const ManifestPackage& a, const ManifestPackage& b) {
 
 /// All that decides a model's compiled code.
 auto code_of(const ManifestModel& model) {
-  return std::tie(model.source_sha256, model.options.cc, model.options.weights);
+  return std::tie(model.source_sha256, model.options.cc, model.options.weights,
+                  model.options.cuda_arch);
 }
 
 std::set<std::string> changed_models(const Manifest& old, const Manifest& added) {

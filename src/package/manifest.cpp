@@ -102,6 +102,7 @@ static void to_json(Json& json, const ManifestOptions& options) {
   if (!options.weights.empty()) json["weights"] = options.weights;
   if (!options.optimize.empty()) json["optimize"] = options.optimize;
   if (!options.tuning.empty()) json["tuning"] = options.tuning;
+  if (!options.cuda_arch.empty()) json["cuda-arch"] = options.cuda_arch;
   if (options.pixels.empty()) return;
   json["pixels"] = options.pixels;
   json["model-pixels"] = options.model_pixels;
@@ -131,6 +132,7 @@ static void from_json(const Json& json, ManifestOptions& options) {
   options.weights = json.value("weights", "");
   options.optimize = json.value("optimize", "");
   options.tuning = json.value("tuning", "");
+  options.cuda_arch = json.value("cuda-arch", std::vector<int>());
   json.at("cc").get_to(options.cc);
 }
 

@@ -61,6 +61,7 @@ struct ManifestOptions {
   std::string tuning;  ///< The SHA-256 of what the tuning says of this processor.
   std::string weights;
   std::string cc;
+  std::vector<int> cuda_arch;  ///< The target's own, if the flag was not given.
 };
 
 /// One launch of a kernel, at the typical sizes. Its place in the list is hardtack_job.step.

@@ -7,6 +7,7 @@
 #include "import/import.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "toolchain/cuda_toolkit.h"
 
 namespace hardtack {
 namespace {
@@ -15,16 +16,20 @@ bool has_linux(const Target& target) {
   return target.architecture.platform == Platform::linux_kernel;
 }
 
+bool is_gpu(const Target& target) { return target.architecture.platform == Platform::cuda; }
+
 bool has_system(const Target& target) {
-  return has_linux(target) || target.architecture.platform == Platform::wasi;
+  return has_linux(target) || is_gpu(target) || target.architecture.platform == Platform::wasi;
 }
 
 bool is_solana(const Target& target) { return target.architecture.platform == Platform::solana; }
 
-bool is_processor(const Target& target) { return !is_solana(target); }
+bool has_objects(const Target& target) { return !is_solana(target); }
 
-bool has_elf_objects(const Target& target) {
-  return target.architecture.platform != Platform::wasi;
+bool is_processor(const Target& target) { return has_objects(target) && !is_gpu(target); }
+
+bool takes_bundles(const Target& target) {
+  return !is_gpu(target) && target.architecture.platform != Platform::wasi;
 }
 
 // Rows of one name suit different targets.
@@ -38,7 +43,12 @@ constexpr PackageKind kinds[] = {
      .make = make_source},
     // Only the linked program tells how the weights are best packed.
     {.name = "source", .one_for_each_model = true, .suits = is_solana, .make = make_source},
-    {.name = "static", .suits = is_processor, .make = make_static_library},
+    {.name = "source",
+     .needs_compiler = false,
+     .one_for_each_model = true,
+     .suits = is_gpu,
+     .make = make_cuda_source},
+    {.name = "static", .suits = has_objects, .make = make_static_library},
     {.name = "shared", .suits = has_system, .make = make_shared_library},
     {.name = "wheel", .suits = has_linux, .make = make_wheel},
     {.name = "onnxruntime",
@@ -51,14 +61,17 @@ constexpr PackageKind kinds[] = {
      .suits = has_linux,
      .check = check_for_paddle,
      .make_stand_in = make_paddle_wheel},
-    {.name = "glow",
-     .one_for_each_model = true,
-     .suits = has_elf_objects,
-     .make = make_glow_bundle},
+    {.name = "glow", .one_for_each_model = true, .suits = takes_bundles, .make = make_glow_bundle},
 };
 
 bool suits(const PackageKind& kind, const Target& target) {
   return kind.suits == nullptr || kind.suits(target);
+}
+
+std::vector<std::string> usual_kinds(const Target& target) {
+  if (target.gpu.is_jetson && !this_machine_is_a_jetson()) return {"source"};
+  if (has_system(target) || is_solana(target)) return {"exe"};
+  return {"source", "static"};
 }
 
 void check_kind(std::string_view name, const Target& target) {
@@ -140,8 +153,7 @@ std::vector<std::string_view> package_kinds(const Target& target) {
 
 std::vector<PackageKind> choose_package_kinds(std::vector<std::string> names,
                                               const Target& target) {
-  if (names.empty() && (has_system(target) || is_solana(target))) names = {"exe"};
-  if (names.empty()) names = {"source", "static"};
+  if (names.empty()) names = usual_kinds(target);
   for (const std::string& name : names) check_kind(name, target);
   check_glow_goes_with(names, target);
   std::vector<PackageKind> chosen;

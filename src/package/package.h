@@ -18,8 +18,8 @@ struct ImportOptions;
 
 struct ModelFiles {
   std::string name;
-  /// Holds NAME.c, NAME.h and NAME.c.weights and, if there is a toolchain, NAME.o or the files of
-  /// a Solana program.
+  /// Holds NAME.c, NAME.h and NAME.c.weights (for a GPU, .cu) and, if there is a toolchain, NAME.o
+  /// or the files of a Solana program.
   std::filesystem::path folder;
   ManifestModel description;     ///< All but its files and kinds.
   std::filesystem::path source;  ///< The model's own file.
@@ -79,6 +79,7 @@ void refuse_changes(std::string_view kind, const std::filesystem::path& model,
 void make_executable(const PackageInput& input, const std::filesystem::path& out);
 void make_solana_program(const PackageInput& input, const std::filesystem::path& out);
 void make_source(const PackageInput& input, const std::filesystem::path& out);
+void make_cuda_source(const PackageInput& input, const std::filesystem::path& out);
 void make_static_library(const PackageInput& input, const std::filesystem::path& out);
 void make_shared_library(const PackageInput& input, const std::filesystem::path& out);
 void make_glow_bundle(const PackageInput& input, const std::filesystem::path& out);

@@ -1,5 +1,5 @@
 // shared: libNAME.so, which needs no other library, with the headers and the thread pool's source.
-// For WebAssembly it is libNAME.wasm, a module with no imports, and there is no pool.
+// For WebAssembly it is libNAME.wasm, a module with no imports. That has no pool, nor has a GPU.
 #include <fmt/format.h>
 
 #include "package/headers.h"
@@ -17,7 +17,8 @@ void make_shared_library(const PackageInput& input, const std::filesystem::path&
       input.objects(), out / file,
       {.soname = file, .version_script = fmt::format("{{ global: {}local: *; }};\n", exports)});
   write_headers(input, out);
-  if (!is_module) write_pool_sources(out / program_folder);
+  if (input.target->architecture.platform == Platform::linux_kernel)
+    write_pool_sources(out / program_folder);
 }
 
 }  // namespace hardtack

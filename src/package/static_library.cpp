@@ -8,7 +8,8 @@ namespace hardtack {
 void make_static_library(const PackageInput& input, const std::filesystem::path& out) {
   input.toolchain->archive(input.objects(), out / ("lib" + input.name + ".a"));
   write_headers(input, out);
-  if (input.target->architecture.platform != Platform::bare_metal)
+  const Platform platform = input.target->architecture.platform;
+  if (platform != Platform::bare_metal && platform != Platform::cuda)
     write_pool_sources(out / program_folder);
 }
 

@@ -7,7 +7,7 @@
 #include "support/progress.h"
 #include "support/runtime_files.h"
 #include "support/text.h"
-#include "toolchain/toolchain.h"
+#include "toolchain/c_toolchain.h"
 
 namespace hardtack {
 namespace {
@@ -65,7 +65,7 @@ const Board& board_for(const Target& target) {
 Firmware link_firmware(const Built& built, const Target& target) {
   const fs::path library = library_of(built);
   const Cache cache = Cache::open();
-  const Toolchain toolchain(target, "", cache);
+  const CToolchain toolchain(target, "", cache);
   CacheKey key;
   key.add("firmware").add(toolchain.identity()).add(target.name).add(built.model.name);
   key.add(sha256_of_file(library));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "run/firmware_runner.h"
+#include "run/gpu_place.h"
 #include "run/program_runner.h"
 #include "run/solana/places.h"
 #include "run/wasmtime.h"
@@ -47,13 +48,19 @@ std::vector<Place> linux_places(const Target& target) {
 
 }  // namespace
 
+BuildOptions Place::build_options(const Target& target, const std::string& cc) const {
+  BuildOptions options{.target = target, .cc = cc};
+  if (fit) fit(options);
+  return options;
+}
+
 std::vector<Place> local_places(const Target& target) {
   switch (target.architecture.platform) {
     case Platform::linux_kernel: return linux_places(target);
     case Platform::wasi: return {wasmtime_place()};
     case Platform::bare_metal: return {firmware_place(target)};
     case Platform::solana: return {solana::vm_place()};
-    case Platform::cuda: return {program_place({.name = this_machine}, launch_here())};
+    case Platform::cuda: return {gpu_place()};
   }
   HT_UNREACHABLE();
 }

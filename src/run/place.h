@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "driver/build.h"
 #include "run/runner.h"
 #include "target/target.h"
 
@@ -15,6 +16,10 @@ namespace hardtack {
 struct Place {
   Location location;
   std::function<std::unique_ptr<Runner>(const Built&)> open;
+  /// Changes a build into what runs here, or throws EnvironmentError if nothing can. May be null.
+  std::function<void(BuildOptions&)> fit;
+
+  BuildOptions build_options(const Target& target, const std::string& cc) const;
 };
 
 /// The places on this machine, fastest first: its own processor if that will do, then the emulated

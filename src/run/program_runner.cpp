@@ -57,9 +57,9 @@ std::string_view without_input_file(std::string_view message) {
 
 class ProgramRunner : public Runner {
  public:
-  ProgramRunner(const Built& built, Location location, Launch launch)
-      : built_(built),
-        executable_(built.executable()),
+  ProgramRunner(Built built, std::filesystem::path executable, Location location, Launch launch)
+      : built_(std::move(built)),
+        executable_(std::move(executable)),
         location_(std::move(location)),
         launch_(std::move(launch)) {}
 
@@ -137,9 +137,14 @@ Launch launch_here(std::vector<std::string> emulator) {
   };
 }
 
+std::unique_ptr<Runner> program_runner(const Built& built, const std::filesystem::path& executable,
+                                       const Location& location, Launch launch) {
+  return std::make_unique<ProgramRunner>(built, executable, location, std::move(launch));
+}
+
 Place program_place(const Location& location, Launch launch) {
   return {location, [location, launch = std::move(launch)](const Built& built) {
-            return std::make_unique<ProgramRunner>(built, location, launch);
+            return program_runner(built, built.executable(), location, launch);
           }};
 }
 

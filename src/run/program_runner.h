@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,10 @@ using Launch = std::function<ProcessResult(const Invocation&)>;
 
 /// Starts executables on this machine, after the words of an emulator if there are any.
 Launch launch_here(std::vector<std::string> emulator = {});
+
+/// `executable` is what `launch` is given to start.
+std::unique_ptr<Runner> program_runner(const Built& built, const std::filesystem::path& executable,
+                                       const Location& location, Launch launch);
 
 /// A place where `launch` starts the executable, and tensors pass through temporary files.
 Place program_place(const Location& location, Launch launch);

@@ -346,7 +346,7 @@ std::vector<Check> check_target(const Placement& placement, std::span<const Plan
         check.target = placement.target.name;
         check.location = place.location;
         if (check.passed() || !check.failure.empty()) continue;
-        const BuildOptions build{.target = placement.target, .cc = options.cc};
+        const BuildOptions build = place.build_options(placement.target, options.cc);
         settle_ties(plans[i], trial, *runner, build, place, options, check);
         // The search cuts the graph, which a calibration would no longer fit.
         if (needs_calibration(plans[i].source, placement.target)) continue;
@@ -383,9 +383,13 @@ bool all_passed(const std::vector<Check>& checks) {
 
 std::vector<Check> verify(const ModelSource& given, const VerifyOptions& options) {
   check_cluster_options(options.run.cluster, options.on);
-  // A mistyped target or a missing emulator is reported before the evaluator takes its time.
+  // A mistyped target or a missing emulator or GPU is reported before the evaluator takes its time.
   const std::vector<Placement> placements = find_placements(options.targets, options.on);
   std::ranges::for_each(placements, note_unproved_kernels);
+  std::vector<BuildOptions> targets;
+  targets.reserve(placements.size());
+  for (const Placement& placement : placements)
+    targets.push_back(placement.places.front().build_options(placement.target, options.cc));
   std::vector<Target> machines;
   machines.reserve(placements.size());
   for (const Placement& placement : placements) machines.push_back(placement.target);
@@ -393,10 +397,6 @@ std::vector<Check> verify(const ModelSource& given, const VerifyOptions& options
   for (const Placement& placement : placements) check_limits(source, options, placement.target);
   const std::vector<Plan> plans = make_plans(source, options);
 
-  std::vector<BuildOptions> targets;
-  targets.reserve(placements.size());
-  for (const Placement& placement : placements)
-    targets.push_back({.target = placement.target, .cc = options.cc});
   std::vector<std::vector<Built>> builds(targets.size());
   for (const Plan& plan : plans) {
     const std::vector<Built> built = build_in_cache(plan.source, targets);

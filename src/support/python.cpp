@@ -13,9 +13,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
+fs::path folder_of(const fs::path& site, std::string_view name) {
+  std::string path(name);
+  std::ranges::replace(path, '.', '/');
+  return site / path;
+}
+
 bool has_package(const fs::path& site, std::string_view name) {
   std::error_code no_file;
-  return fs::exists(site / name / "__init__.py", no_file);
+  // A package within another, as NVIDIA's are, need have no code.
+  const bool is_nested = name.find('.') != std::string_view::npos;
+  return fs::exists(folder_of(site, name) / (is_nested ? "." : "__init__.py"), no_file);
 }
 
 /// Where pip puts packages when it puts commands in prefix/bin. A prefix such as ~/.local serves
@@ -40,7 +48,7 @@ std::optional<PythonPackage> under_prefix(const fs::path& prefix, std::string_vi
   const fs::path python = prefix / "bin/python3";
   for (const fs::path& site : package_folders(prefix)) {
     if (has_package(site, name))
-      return PythonPackage{is_executable(python) ? python : "python3", site / name};
+      return PythonPackage{is_executable(python) ? python : "python3", folder_of(site, name)};
   }
   return std::nullopt;
 }

@@ -2,14 +2,14 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/runtime_files.h"
+#include "toolchain/c_toolchain.h"
 #include "toolchain/elf.h"
 #include "toolchain/stack_note.h"
-#include "toolchain/toolchain.h"
 
 namespace hardtack {
 
 // zig keeps its library under a hash, and names it only when it shows how it links.
-Toolchain::Path Toolchain::zig_helper_library(const Path& scratch) const {
+Toolchain::Path CToolchain::zig_helper_library(const Path& scratch) const {
   constexpr std::string_view name = "/libcompiler_rt.a";
   write_file(scratch / "start.c", "void _start(void) {}\n");
   Words arguments = {scratch / "start.c", "-nostdlib", "-v"};
@@ -24,7 +24,7 @@ Toolchain::Path Toolchain::zig_helper_library(const Path& scratch) const {
   return (zig_cache_ / "o" / hash).concat(name);
 }
 
-Toolchain::Words Toolchain::libgcc(const Path& scratch) const {
+Toolchain::Words CToolchain::libgcc(const Path& scratch) const {
   const std::string_view architecture = target_.architecture.name;
   if (architecture != "arm" && architecture != "thumb") return {"-lgcc"};
   write_file(scratch / "libgcc_arm.c", runtime_file("helpers/libgcc_arm.c"));
@@ -34,7 +34,7 @@ Toolchain::Words Toolchain::libgcc(const Path& scratch) const {
 
 // Were the copies only hidden, they would serve the whole of the user's program in place of its
 // own.
-Toolchain::Path Toolchain::with_helper_routines(const Path& object, const Path& scratch) const {
+Toolchain::Path CToolchain::with_helper_routines(const Path& object, const Path& scratch) const {
   const std::optional<ObjectSymbols> symbols = read_symbols(object);
   if (!symbols || symbols->needed.empty() || is_instrumented()) return object;
 

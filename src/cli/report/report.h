@@ -36,10 +36,13 @@ struct TargetSummary {
   std::string obstacle;             ///< If nowhere: why, and the cure.
 
   /// Best first.
-  std::vector<std::string_view> kernel_sets() const {
-    std::vector<std::string_view> names;
-    for (const Isa& isa : target.faster_isas) names.push_back(isa.name);
-    names.push_back(target.isa.name);
+  std::vector<std::string> kernel_sets() const {
+    std::vector<std::string> names;
+    for (const int capability : target.gpu.capabilities)
+      names.insert(names.begin(), "sm_" + std::to_string(capability));
+    if (!names.empty()) return names;
+    for (const Isa& isa : target.faster_isas) names.emplace_back(isa.name);
+    names.emplace_back(target.isa.name);
     return names;
   }
 };

@@ -424,7 +424,7 @@ std::string as_text(const std::vector<TargetSummary>& targets) {
         {target.alias.empty() ? target.name : fmt::format("{} ({})", target.name, target.alias),
          target.cpu, fmt::format("{}", fmt::join(summary.kernel_sets(), ", ")),
          fmt::format("{}", fmt::join(summary.kinds, ", ")), describe_fastest(summary.locations)});
-    if (!summary.obstacle.empty()) obstacles += summary.obstacle + "\n";
+    if (obstacles.find(summary.obstacle) == std::string::npos) obstacles += summary.obstacle + "\n";
   }
   return table.text() + (obstacles.empty() ? "" : "\n" + obstacles);
 }

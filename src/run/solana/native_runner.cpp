@@ -5,6 +5,7 @@
 #include "support/files.h"
 #include "support/progress.h"
 #include "support/text.h"
+#include "toolchain/c_toolchain.h"
 
 namespace hardtack::solana {
 namespace {
@@ -23,7 +24,7 @@ Built compile_natively(const Built& built) {
   const std::string& name = built.model.name;
   const Target target = host_target();
   const Cache cache = Cache::open();
-  const Toolchain toolchain(target, "", cache);
+  const CToolchain toolchain(target, "", cache);
   CacheKey key;
   key.add("off chain").add(toolchain.identity()).add(name);
   for (const char* suffix : source_suffixes) key.add(sha256_of_file(source_of(built, suffix)));

@@ -3,13 +3,17 @@
 #include <fmt/ranges.h>
 
 #include <csignal>
+#include <functional>
 #include <utility>
 
+#include "package/program_sources.h"
 #include "run/program_runner.h"
 #include "support/files.h"
 #include "support/progress.h"
 #include "support/sha256.h"
 #include "support/text.h"
+#include "toolchain/cuda_toolkit.h"
+#include "toolchain/tools.h"
 
 namespace hardtack {
 namespace {
@@ -23,6 +27,8 @@ constexpr int cannot_execute = 126;
 constexpr int not_found = 127;
 constexpr int killed = 128;
 
+constexpr std::string_view lack_of_room = "make room in its ~/.cache, or set XDG_CACHE_HOME there";
+
 /// The folder of executables, each named by its hash. Whatever `$scratch` names goes at the end.
 constexpr std::string_view prologue = R"sh(
 umask 077;
@@ -32,31 +38,41 @@ trap 'cd /; rm -rf "$scratch"' EXIT;
 trap 'exit 1' HUP INT PIPE TERM;
 )sh";
 
-/// A connection that breaks looks like the end of the file, so the size is checked. Only the four
-/// executables that were used last are kept.
-constexpr std::string_view upload_script = R"sh(
+/// Only the four executables that were used last are kept.
+constexpr std::string_view make_room = R"sh(
 mkdir -p "$programs" && cd "$programs" || exit;
 ls -t | tail -n +4 | while read -r old; do rm -f "./$old"; done;
 scratch="$programs/.part$$";
+)sh";
+
+/// A connection that breaks looks like the end of the file, so the size is checked.
+constexpr std::string_view upload_script = R"sh(
 cat >"$scratch" && [ $(wc -c <"$scratch") -eq {bytes} ] && chmod 700 "$scratch" &&
   mv -f "$scratch" {hash}
 )sh";
 
+constexpr std::string_view build_script = R"sh(
+mkdir -p "$scratch/{subfolder}" && cd "$scratch" && cat >.all &&
+  [ $(wc -c <.all) -eq {bytes} ] {unpack} && rm .all || exit {script_failed};
+make -s -j4 {arguments} && mv -f {name} "$programs/{hash}"
+)sh";
+
 constexpr std::string_view run_script = R"sh(
 program="$programs/{hash}";
-[ -f "$program" ] && [ $(wc -c <"$program") -eq {bytes} ] || exit {not_uploaded};
+[ -f "$program" ] && [ $(wc -c <"$program") {size_test} ] || exit {not_uploaded};
 touch "$program";
 scratch=$(mktemp -d) && cd "$scratch" && cat >.all {unpack} && rm .all || exit {script_failed};
 "$program" {arguments} || exit;
 {fetch} || exit {script_failed}
 )sh";
 
-/// Joins the files of a folder into one. Gives the commands that part `.all` into them again.
-std::string join_files(const fs::path& folder, const fs::path& joined) {
+/// Joins files of a folder into one. Gives the commands that part `.all` into them again.
+std::string join_files(const fs::path& folder, const std::vector<fs::path>& names,
+                       const fs::path& joined) {
   AtomicFile all(joined);
   std::string commands;
   std::size_t offset = 0;
-  for (const fs::path& name : files_under(folder)) {
+  for (const fs::path& name : names) {
     const MappedFile file(folder / name);
     all.write(file.bytes());
     commands += fmt::format(" && tail -c +{} .all | head -c {} >{}", offset + 1, file.size(),
@@ -67,26 +83,90 @@ std::string join_files(const fs::path& folder, const fs::path& joined) {
   return commands;
 }
 
+[[noreturn]] void fail(const SshHost& host, std::string_view action, const ProcessResult& result,
+                       std::string_view cure) {
+  throw EnvironmentError("cannot {} {}: {}", action, host.url(), failure_reason(result))
+      .with_hint("{}", cure);
+}
+
+/// An executable as a device keeps it.
+struct RemoteProgram {
+  std::string hash;
+  std::string size_test;  ///< What `test` finds of the size of a whole one.
+  std::function<void()> install;
+};
+
+RemoteProgram copy_of(const fs::path& executable, const SshHost& host) {
+  const std::string hash = sha256_of_file(executable);
+  const std::uintmax_t bytes = fs::file_size(executable);
+  const auto upload = [=] {
+    const Progress progress("Copying the executable to " + host.url());
+    const std::string script =
+        fmt::format(upload_script, fmt::arg("hash", hash), fmt::arg("bytes", bytes));
+    const ProcessResult result =
+        host.run(fmt::format("{}{}{}", prologue, make_room, script), executable);
+    if (!result.ok()) fail(host, "copy the executable to", result, lack_of_room);
+  };
+  return {hash, fmt::format("-eq {}", bytes), upload};
+}
+
+/// Empty unless the model was built as source.
+std::vector<fs::path> source_files(const Built& built) {
+  const Manifest manifest = read_manifest(built.folder);
+  for (const ManifestPackage& package : manifest.packages) {
+    if (package.kind == "source" && package.name == built.model.name)
+      return {package.files.begin(), package.files.end()};
+  }
+  return {};
+}
+
+void build_there(const Built& built, const std::string& hash, const SshHost& host) {
+  const Progress progress(fmt::format("Compiling {} on {}", built.model.name, host.url()));
+  const TempFolder work;
+  const fs::path joined = work.path() / "sources";
+  const std::string unpack = join_files(built.folder, source_files(built), joined);
+  const std::string name = shell_word(built.model.name);
+  const std::string& nvcc = built.model.options.cc;
+  const std::string script = fmt::format(
+      build_script, fmt::arg("subfolder", program_folder), fmt::arg("bytes", fs::file_size(joined)),
+      fmt::arg("unpack", unpack), fmt::arg("script_failed", script_failed),
+      fmt::arg("arguments", nvcc.empty() ? name : name + " " + shell_word("NVCC=" + nvcc)),
+      fmt::arg("name", name), fmt::arg("hash", hash));
+  const ProcessResult result = host.run(fmt::format("{}{}{}", prologue, make_room, script), joined);
+  if (result.ok()) return;
+  if (result.status == script_failed) fail(host, "copy the source to", result, lack_of_room);
+  throw EnvironmentError("cannot compile {} on {}: {}", built.model.name, host.url(),
+                         describe_failure("make", result))
+      .with_hint("it needs make, g++ and an nvcc that knows {}: JetPack has them all",
+                 spell_capabilities(built.model.options.cuda_arch));
+}
+
+/// The device compiles it with its own nvcc, which suits its driver.
+RemoteProgram made_from_source(const Built& built, const SshHost& host) {
+  std::string contents = built.model.options.cc;
+  for (const fs::path& file : source_files(built)) contents += sha256_of_file(built.folder / file);
+  const std::string hash = sha256(contents);
+  return {hash, "-gt 0", [=] { build_there(built, hash, host); }};
+}
+
 /// One invocation on a device. It takes one round trip, once the executable is there.
 class RemoteRun {
  public:
-  RemoteRun(const SshHost& host, const Invocation& invocation)
-      : host_(host),
-        invocation_(invocation),
-        hash_(sha256_of_file(invocation.executable)),
-        bytes_(fs::file_size(invocation.executable)) {}
+  RemoteRun(const SshHost& host, const RemoteProgram& program, const Invocation& invocation)
+      : host_(host), program_(program), invocation_(invocation) {}
 
   ProcessResult finish() const {
     ProcessResult result = run();
     if (result.status == not_uploaded) {
-      upload();
+      program_.install();
       result = run();
     }
     if (result.status == not_uploaded || result.status == script_failed) {
-      fail("pass files to and from", result, "check that its /tmp has room");
+      fail(host_, "pass files to and from", result, "check that its /tmp has room");
     }
     if (result.status == cannot_execute || result.status == not_found) {
-      fail("start the executable on", result, "leave out -t, to build for that very machine");
+      fail(host_, "start the executable on", result,
+           "leave out -t, to build for that very machine");
     }
     if (result.status > killed && result.status < killed + NSIG)
       result.signal = result.status - killed;
@@ -105,9 +185,9 @@ class RemoteRun {
     for (const std::string& argument : invocation_.arguments) words.push_back(quoted(argument));
     const std::string& output = invocation_.output;
     const std::string script = fmt::format(
-        run_script, fmt::arg("hash", hash_), fmt::arg("bytes", bytes_),
+        run_script, fmt::arg("hash", program_.hash), fmt::arg("size_test", program_.size_test),
         fmt::arg("not_uploaded", not_uploaded), fmt::arg("script_failed", script_failed),
-        fmt::arg("unpack", join_files(invocation_.folder, joined)),
+        fmt::arg("unpack", join_files(invocation_.folder, files_under(invocation_.folder), joined)),
         fmt::arg("arguments", fmt::to_string(fmt::join(words, " "))),
         fmt::arg("fetch", output.empty() ? "true" : "cat " + shell_word(output)));
     return host_.run(std::string(prologue) + script, joined);
@@ -120,26 +200,9 @@ class RemoteRun {
     return fmt::to_string(fmt::join(lines, R"sh("${IFS#??}")sh"));
   }
 
-  void upload() const {
-    const Progress progress("Copying the executable to " + host_.url());
-    const std::string script =
-        fmt::format(upload_script, fmt::arg("hash", hash_), fmt::arg("bytes", bytes_));
-    const ProcessResult result = host_.run(std::string(prologue) + script, invocation_.executable);
-    if (result.ok()) return;
-    fail("copy the executable to", result,
-         "make room in its ~/.cache, or set XDG_CACHE_HOME there");
-  }
-
-  [[noreturn]] void fail(std::string_view action, const ProcessResult& result,
-                         std::string_view cure) const {
-    throw EnvironmentError("cannot {} {}: {}", action, host_.url(), failure_reason(result))
-        .with_hint("{}", cure);
-  }
-
   const SshHost& host_;
+  const RemoteProgram& program_;
   const Invocation& invocation_;
-  std::string hash_;
-  std::uintmax_t bytes_;
 };
 
 Probe probe(const SshHost& host) {
@@ -161,6 +224,7 @@ Device::Device(SshHost host) : host_(std::move(host)), probe_(probe(host_)) {
 }
 
 void Device::check_runs(const Target& target) const {
+  if (target.architecture.platform == Platform::cuda) return;  // It is compiled there.
   if (target.architecture.platform != Platform::linux_kernel) {
     throw UserError("--on runs Linux executables, and {} has none", target.name)
         .with_hint("leave out --on");
@@ -174,9 +238,19 @@ void Device::check_runs(const Target& target) const {
 }
 
 Place Device::place() const {
-  return program_place({.name = host_.url()}, [host = host_](const Invocation& invocation) {
-    return RemoteRun(host, invocation).finish();
-  });
+  const Location location{.name = host_.url()};
+  const auto open = [location, host = host_](const Built& built) {
+    const bool has_source = !built.model.options.cuda_arch.empty() && !source_files(built).empty();
+    const fs::path path = has_source ? built.folder : built.executable();
+    const RemoteProgram program = has_source ? made_from_source(built, host) : copy_of(path, host);
+    return program_runner(built, path, location, [host, program](const Invocation& invocation) {
+      return RemoteRun(host, program, invocation).finish();
+    });
+  };
+  const auto fit = [](BuildOptions& options) {
+    if (options.target.architecture.platform == Platform::cuda) options.kinds = {"source"};
+  };
+  return {location, open, fit};
 }
 
 }  // namespace hardtack

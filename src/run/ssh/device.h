@@ -7,6 +7,7 @@
 namespace hardtack {
 
 /// A Linux machine that ssh reaches. It needs a POSIX shell and basic tools; BusyBox has them all.
+/// Code for its GPU is compiled there, which takes make and nvcc too.
 class Device {
  public:
   /// Asks the machine what it is. Throws EnvironmentError if it cannot be reached.

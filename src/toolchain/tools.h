@@ -1,0 +1,22 @@
+// What every toolchain does with the programs that it runs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/process.h"
+
+namespace hardtack {
+
+void append(std::vector<std::string>& words, const std::vector<std::string>& more);
+
+/// Changes when the words do, or a program that one of them names.
+std::string command_identity(const std::vector<std::string>& command);
+
+/// How the program ended, and the first lines that it printed.
+std::string describe_failure(const std::string& program, const ProcessResult& result);
+
+/// Throws EnvironmentError if the program failed for lack of disk space or memory.
+void throw_if_starved(const std::string& program, const ProcessResult& result);
+
+}  // namespace hardtack
