@@ -1,14 +1,9 @@
 #include "backend/cuda/print_program.h"
 
-#include <algorithm>
-
 #include "backend/lowering/program_printer.h"
 
 namespace hardtack::cuda {
 namespace {
-
-/// A kernel's arguments may take 4 kB, and a check takes 16 bytes.
-constexpr std::size_t checks_per_launch = 64;
 
 class Printer final : public lowering::ProgramPrinter {
  public:
@@ -43,19 +38,15 @@ class Printer final : public lowering::ProgramPrinter {
   }
 
   void print_data_checks(std::span<const plan::Step> checks) override {
-    while (!checks.empty()) {
-      const std::size_t count = std::min(checks.size(), checks_per_launch);
-      out().open("");
-      out().open("const ht_check checks[] =");
-      for (const plan::Step& step : checks.first(count)) {
-        out().line("{{{}, {}}},", pointer(*lowering::checked_flag(step)),
-                   message_of(step, step.as<plan::Check>()->message));
-      }
-      out().close(";");
-      out().line("HT_TRY(ht_queue_checks(&f->call, f->words, checks));");
-      out().close();
-      checks = checks.subspan(count);
+    out().open("");
+    out().open("const ht_check checks[] =");
+    for (const plan::Step& step : checks) {
+      out().line("{{{}, {}}},", pointer(*lowering::checked_flag(step)),
+                 message_of(step, step.as<plan::Check>()->message));
     }
+    out().close(";");
+    out().line("HT_TRY(ht_queue_checks(&f->call, f->words, checks, {}));", checks.size());
+    out().close();
   }
 
   bool fetches_ = false;
