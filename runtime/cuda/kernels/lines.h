@@ -64,12 +64,18 @@ struct ht_lines : Layout {
   const T* data;
 
   __device__ __forceinline__ uint4 load(const position& line, ht_index k) const {
+    return how == ht_whole_pieces ? load_whole(line, k) : gather(line, k);
+  }
+
+  __device__ __forceinline__ uint4 load_whole(const position& line, ht_index k) const {
     ht_index offset = 0;
-    if (how == ht_whole_pieces) {
-      uint4 piece = make_uint4(0, 0, 0, 0);
-      if (this->find(line, k, offset)) piece = __ldg((const uint4*)(data + offset));
-      return piece;
-    }
+    uint4 piece = make_uint4(0, 0, 0, 0);
+    if (this->find(line, k, offset)) piece = __ldg((const uint4*)(data + offset));
+    return piece;
+  }
+
+  __device__ __forceinline__ uint4 gather(const position& line, ht_index k) const {
+    ht_index offset = 0;
     T elements[ht_piece<T>::length];
 #pragma unroll
     for (int i = 0; i < ht_piece<T>::length; ++i) {
