@@ -16,7 +16,7 @@ FAULTS = {
     "skipped_barrier": "only 63 threads reach the barrier",
     "skipped_shuffle": "only 31 lanes of a warp reach",
     "unset_shared": "wrong: host[i]",
-    "beyond_shared": "global-buffer-overflow",
+    "beyond_shared": "index 64 out of bounds",
     "beyond_device": "AddressSanitizer",
     "host_pointer": "a kernel touches host memory",
     "device_pointer": "the host touches device memory",

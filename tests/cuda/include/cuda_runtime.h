@@ -28,6 +28,12 @@ cudaError_t cudaMallocHost(T** pointer, size_t bytes) {
   return cudaMallocHost((void**)pointer, bytes);
 }
 
+template <typename T>
+cudaError_t cudaLaunchKernel(const T* kernel, dim3 grid, dim3 block, void** arguments,
+                             size_t shared_bytes = 0, cudaStream_t stream = 0) {
+  return cudaLaunchKernel((const void*)kernel, grid, block, arguments, shared_bytes, stream);
+}
+
 #ifdef __CUDACC__
 #include "device_functions.h"
 #endif

@@ -173,6 +173,12 @@ HOOKS(16)
 void standin_loadN(const void* address, size_t bytes) { check_read(address, bytes); }
 void standin_storeN(const void* address, size_t bytes) { check_write(address, bytes); }
 
+void standin_check_alignment(const void* address, size_t unit) {
+  if (reinterpret_cast<uintptr_t>(address) & (unit - 1)) {
+    fail("misaligned address %p, for a type that needs %zu bytes", address, unit);
+  }
+}
+
 void* standin_memmove(void* to, const void* from, size_t bytes) {
   check_place(from, bytes, Use::read);
   check_place(to, bytes, Use::write);
