@@ -24,7 +24,11 @@ ManifestModel plan_and_write(const ModelJob& job) {
 }  // namespace
 
 const BackEnd& back_end_of(const Target& target) {
-  return target.architecture.platform == Platform::solana ? solana_back_end() : cpu_back_end();
+  switch (target.architecture.platform) {
+    case Platform::cuda: return cuda_back_end();
+    case Platform::solana: return solana_back_end();
+    default: return cpu_back_end();
+  }
 }
 
 ManifestModel write_c(const Model& model, const PlannedModel& planned, const ModelJob& job) {
