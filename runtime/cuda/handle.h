@@ -145,7 +145,7 @@ HT_FUNCTION int ht_make_words(ht_call* call, ht_handle* handle) {
   const int status = ht_launch(call, ht_clear, args, 1, 1);
   if (status == HARDTACK_OK) return status;
   cudaFuncAttributes attributes;
-  const cudaError_t error = cudaFuncGetAttributes(&attributes, ht_clear);
+  const cudaError_t error = cudaFuncGetAttributes(&attributes, (const void*)ht_clear);
   ht_disregard(error);
   if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction)
     return ht_device_error(call, "the model was built for another kind of GPU");
