@@ -7,6 +7,8 @@
 #ifndef HT_CUDA_KERNELS_LINES_H
 #define HT_CUDA_KERNELS_LINES_H
 
+#include <type_traits>
+
 #include "cuda/base.h"
 
 /* A piece is a uint4 of floats, or of f16 held as uint16_t. */
@@ -68,14 +70,14 @@ struct ht_lines : Layout {
   }
 
   __device__ __forceinline__ uint4 load_whole(const position& line, ht_index k) const {
-    ht_index offset = 0;
+    typename Layout::offset_type offset = 0;
     uint4 piece = make_uint4(0, 0, 0, 0);
     if (this->find(line, k, offset)) piece = __ldg((const uint4*)(data + offset));
     return piece;
   }
 
   __device__ __forceinline__ uint4 gather(const position& line, ht_index k) const {
-    ht_index offset = 0;
+    typename Layout::offset_type offset = 0;
     T elements[ht_piece<T>::length];
 #pragma unroll
     for (int i = 0; i < ht_piece<T>::length; ++i) {
@@ -87,6 +89,7 @@ struct ht_lines : Layout {
 
 /* A matrix. */
 struct ht_strided_layout {
+  typedef ht_index offset_type;
   typedef ht_index position;
 
   ht_index depth;
@@ -101,54 +104,57 @@ struct ht_strided_layout {
   }
 };
 
-/* How a window moves along one axis of space. */
-struct ht_window_axis {
-  ht_index extent; /* Of the image. */
-  ht_index pitch;  /* From one of its pixels to the next. */
-  ht_index places; /* Of the window. */
-  unsigned size;
-  ht_index stride;
-  ht_index dilation;
-  ht_index padding;
-};
-
 /* The windows of a batch of images. A line goes through the cells of one window and, within each,
- * through the channels. So three channels waste no more of a tile than any other number. */
-template <int rank>
+ * through the channels. So three channels waste no more of a tile than any other number.
+ *
+ * `Index` is an int where that is known to be enough, which halves the cost of finding an element.
+ */
+template <int rank, typename Index>
 struct ht_window_layout {
+  typedef Index offset_type;
+  typedef typename std::make_unsigned<Index>::type natural;
+
   struct position {
-    ht_index offset;
-    ht_index corner[rank];
+    Index offset;
+    Index corner[rank];
   };
 
   unsigned channels;
-  ht_index image_stride;
-  ht_index channel_stride;
-  ht_window_axis axes[rank];
+  Index image_stride;
+  Index channel_stride;
+  struct {
+    Index extent; /* Of the image. */
+    Index pitch;  /* From one of its pixels to the next. */
+    Index places; /* Of the window. */
+    unsigned size;
+    Index stride;
+    Index dilation;
+    Index padding;
+  } axes[rank];
 
   __device__ __forceinline__ position line(ht_index index) const {
     position result = {};
-    size_t rest = index;
+    natural rest = (natural)index;
 #pragma unroll
     for (int i = rank - 1; i >= 0; --i) {
-      const size_t places = axes[i].places;
-      result.corner[i] = (ht_index)(rest % places) * axes[i].stride - axes[i].padding;
+      const natural places = axes[i].places;
+      result.corner[i] = (Index)(rest % places) * axes[i].stride - axes[i].padding;
       result.offset += result.corner[i] * axes[i].pitch;
       rest /= places;
     }
-    result.offset += (ht_index)rest * image_stride;
+    result.offset += (Index)rest * image_stride;
     return result;
   }
 
   /* The divisors are constants, and a thread's lines share the quotients. */
-  __device__ __forceinline__ bool find(const position& line, ht_index k, ht_index& offset) const {
-    ht_index within = (unsigned)k % channels * channel_stride;
+  __device__ __forceinline__ bool find(const position& line, ht_index k, Index& offset) const {
+    Index within = (Index)((unsigned)k % channels) * channel_stride;
     unsigned cell = (unsigned)k / channels;
     bool is_inside = true;
 #pragma unroll
     for (int i = rank - 1; i >= 0; --i) {
-      const ht_index reach = cell % axes[i].size * axes[i].dilation;
-      is_inside &= (size_t)(line.corner[i] + reach) < (size_t)axes[i].extent;
+      const Index reach = (Index)(cell % axes[i].size) * axes[i].dilation;
+      is_inside &= (natural)(line.corner[i] + reach) < (natural)axes[i].extent;
       within += reach * axes[i].pitch;
       cell /= axes[i].size;
     }
@@ -160,8 +166,8 @@ struct ht_window_layout {
 template <typename T, ht_access how>
 using ht_strided_lines = ht_lines<T, how, ht_strided_layout>;
 
-template <typename T, ht_access how, int rank>
-using ht_window_lines = ht_lines<T, how, ht_window_layout<rank>>;
+template <typename T, ht_access how, int rank, typename Index>
+using ht_window_lines = ht_lines<T, how, ht_window_layout<rank, Index>>;
 
 /* Every line of `a` times every line of `b`. */
 template <typename A, typename B>

@@ -36,7 +36,8 @@ HT_DEVICE void ht_matvec(const ht_matvec_problem<A, B>& problem, unsigned block,
   typename A::position rows[most_rows];
   float sums[most_rows] = {};
 #pragma unroll
-  for (int row = 0; row < most_rows; ++row) rows[row] = problem.a.line(row);
+  for (int row = 0; row < most_rows; ++row)
+    rows[row] = problem.a.line(ht_min(row, problem.rows - 1));
 
 #pragma unroll 1
   for (ht_index k = lane * ht_piece<T>::length; k < problem.depth; k += in_flight * stride) {
@@ -46,10 +47,11 @@ HT_DEVICE void ht_matvec(const ht_matvec_problem<A, B>& problem, unsigned block,
 #pragma unroll
     for (int row = 0; row < most_rows; ++row) {
       if (row >= problem.rows) continue;
+      uint4 a[in_flight];
 #pragma unroll
-      for (int i = 0; i < in_flight; ++i) {
-        sums[row] = ht_add_products<T>(sums[row], problem.a.load(rows[row], k + i * stride), b[i]);
-      }
+      for (int i = 0; i < in_flight; ++i) a[i] = problem.a.load(rows[row], k + i * stride);
+#pragma unroll
+      for (int i = 0; i < in_flight; ++i) sums[row] = ht_add_products<T>(sums[row], a[i], b[i]);
     }
   }
 

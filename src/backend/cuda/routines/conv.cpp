@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "backend/cuda/routines/product.h"
 #include "backend/lowering/pointwise.h"
@@ -16,6 +18,7 @@ using lowering::Strided;
 /// Channels-last images, of which `channels` belong to the group.
 struct Images {
   Strided memory;
+  Dim count;
   Shape space;
   std::int64_t channels = 0;
   DType dtype = DType::f32;
@@ -24,6 +27,28 @@ struct Images {
 Strided strides_of(Value value, lowering::Launcher& launcher) {
   if (!lowering::find_strides(launcher, value)) launcher.make_dense(value);
   return lowering::find_strides(launcher, value).value();
+}
+
+/// Whether an int holds the number of every line, and the coordinates and offset of every cell,
+/// those in the padding too.
+bool fits_in_int(const Images& images, const std::vector<Window>& windows, const Shape& places) {
+  const auto most = [](const Dim& dim) {
+    const Interval range = dim.range();
+    return std::max(
+        {std::abs(static_cast<double>(range.min)), static_cast<double>(range.max), 1.0});
+  };
+  const Shape& strides = images.memory.strides;
+  double lines = most(images.count);
+  double offset = lines * most(strides.front()) + most(images.channels) * most(strides.back());
+  for (std::size_t axis = 0; axis < windows.size(); ++axis) {
+    const Window& window = windows[axis];
+    const double span = most(images.space[axis]) + most(window.padding) +
+                        most(places[axis]) * most(window.stride) +
+                        most(window.size) * most(window.dilation);
+    offset += span * most(strides[axis + 1]);
+    lines *= most(places[axis]);
+  }
+  return std::max(lines, offset) <= std::numeric_limits<std::int32_t>::max();
 }
 
 /// A line for each place of the window, of which there are `places` along each axis.
@@ -37,8 +62,9 @@ Lines window_lines(const Images& images, const std::vector<Window>& windows, con
   // With few channels, or planes of them, what is close in memory is the next pixel.
   const bool across =
       !whole_pieces && (strides.back() != 1 || images.channels < piece_length(images.dtype));
-  Lines lines{.loader = fmt::format("ht_window_lines<{}, {}, {}>", kernel::c_type(images.dtype),
-                                    loader_access(whole_pieces, across), windows.size()),
+  Lines lines{.loader = fmt::format("ht_window_lines<{}, {}, {}, {}>", kernel::c_type(images.dtype),
+                                    loader_access(whole_pieces, across), windows.size(),
+                                    fits_in_int(images, windows, places) ? "int" : "ht_index"),
               .start = images.memory.start,
               .sizes = {{"channels", images.channels},
                         {"image_stride", strides.front()},
@@ -99,8 +125,8 @@ class ConvPlanner {
       return strided_lines(input.start, pixels->strides[0], pixels->strides[1], channels_,
                            x_.dtype(), launcher_.program());
     }
-    return window_lines({input, space_of(x_.shape()), channels_, x_.dtype()}, conv_.windows,
-                        space_of(node_.results[0].shape), launcher_.program());
+    return window_lines({input, x_.dim(0), space_of(x_.shape()), channels_, x_.dtype()},
+                        conv_.windows, space_of(node_.results[0].shape), launcher_.program());
   }
 
   Lines filter_lines() {
@@ -115,7 +141,7 @@ class ConvPlanner {
     std::vector<Window> windows;
     windows.reserve(window_.size());
     for (const Dim& size : window_) windows.push_back({.size = size.value()});
-    return window_lines({filters, window_, channels_, weights_.dtype()}, windows,
+    return window_lines({filters, filters_, window_, channels_, weights_.dtype()}, windows,
                         Shape(window_.size(), 1), launcher_.program());
   }
 
