@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "backend/cuda/module.h"
+#include "backend/cuda/multiply_halves.h"
 #include "backend/cuda/print_program.h"
 #include "backend/cuda/print_source.h"
 #include "backend/cuda/routine_calls.h"
@@ -15,6 +16,7 @@ namespace {
 
 Graph optimize_for_gpu(const Graph& graph, const StageObserver& observe) {
   Graph result = optimize(graph, {keeps_composite, lowering::observe_passes(observe)});
+  result = multiply_halves(result);
   check(result);
   return result;
 }

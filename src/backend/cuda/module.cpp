@@ -30,6 +30,8 @@ bool Module::reads_in_place(const Node& node, Value operand, const Constants& co
   return cuda::reads_in_place(node, operand, constants);
 }
 
+bool Module::fits_in_epilogue(const Node& node) const { return cuda::fits_in_epilogue(node); }
+
 void Module::launch_chain(const std::vector<const Node*>& chain, const lowering::Location& to,
                           lowering::Launcher& launcher) {
   launch_routine(chain, to, gpu_, launcher, *this, functions);

@@ -19,6 +19,7 @@ class Module final : public lowering::Module {
   bool reads_in_place(const Node& node, Value operand,
                       const lowering::Constants& constants) const override;
   bool have_epilogues() const override { return true; }
+  bool fits_in_epilogue(const Node& node) const override;
 
   void launch_chain(const std::vector<const Node*>& chain, const lowering::Location& to,
                     lowering::Launcher& launcher) override;
