@@ -25,42 +25,29 @@ capabilities = $(or $(CUDA_ARCH),$(filter $(known),$(1)),$(1))
 gencode = $(foreach n,$(1),-gencode=arch=compute_$(n),code=sm_$(n)) \
           $(foreach n,$(sort $(firstword $(1)) $(lastword $(1))),-gencode=arch=compute_$(n),code=compute_$(n))
 
-compile := $(NVCC) $(NVCCFLAGS) -Wno-deprecated-gpu-targets -Xcompiler -fPIC
+nvcc := $(NVCC) $(NVCCFLAGS) -Wno-deprecated-gpu-targets
 # NVIDIA's Python packages keep the runtime in lib, where nvcc does not look.
 runtime := $(wildcard $(dir $(firstword $(NVCC)))../lib/libcudart_static.a)
-link := $(NVCC) -Wno-deprecated-gpu-targets --no-device-link $(addprefix -L,$(dir $(runtime)))
-
-objects := hardtack/objects
-headers := $(wildcard hardtack/*.h)
-program := $(patsubst hardtack/%.c,$(objects)/%.o,$(filter-out hardtack/main.c,$(wildcard hardtack/*.c)))
+link := $(nvcc) --no-device-link $(addprefix -L,$(dir $(runtime)))
 
 MAKEFLAGS += --no-builtin-rules
 .DELETE_ON_ERROR:
 .PHONY: all-models
 all-models:
 
-$(objects):
-	mkdir -p $@
-
-$(program): $(objects)/%.o: hardtack/%.c $(headers) | $(objects)
-	$(compile) -c $< -o $@
-
 # The rules of the model $(1), which is for the compute capabilities $(2).
 define model
 all-models: $(1) lib$(1).so
 
-$(objects)/$(1).cu.o: $(1).cu $(1).h $(1).cu.weights hardtack/$(1).mk | $(objects)
-	$(compile) -std=c++14 $(call gencode,$(call capabilities,$(2))) -c $$< -o $$@
+hardtack/$(1).o: $(1).cu $(1).h $(1).cu.weights hardtack/$(1).mk
+	$(nvcc) -std=c++14 -Xcompiler -fPIC $(call gencode,$(call capabilities,$(2))) -c $$< -o $$@
 
-$(objects)/$(1).main.o: hardtack/main.c $(headers) | $(objects)
-	$(compile) -DHARDTACK_DESCRIBE=$(1)_describe -c $$< -o $$@
+$(1): hardtack/$(1).o $(wildcard hardtack/*.c hardtack/*.h)
+	$(link) -DHARDTACK_DESCRIBE=$(1)_describe hardtack/*.c $$< -o $$@
 
-$(1): $(objects)/$(1).cu.o $(objects)/$(1).main.o $(program)
-	$(link) $$^ -o $$@
-
-lib$(1).so: $(objects)/$(1).cu.o
-	echo '{ global: $(1)_*; local: *; };' >$(objects)/$(1).map
-	$(link) -shared -Xlinker --version-script=$(objects)/$(1).map,-Bsymbolic,-soname=$$@ $$< -o $$@
+lib$(1).so: hardtack/$(1).o
+	echo '{ global: $(1)_*; local: *; };' >hardtack/$(1).map
+	$(link) -shared -Xlinker --version-script=hardtack/$(1).map,-Bsymbolic,-soname=$$@ $$< -o $$@
 endef
 
 include $(wildcard hardtack/*.mk)
