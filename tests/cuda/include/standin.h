@@ -28,6 +28,8 @@ struct Kernel {
 
 void enrol(const Kernel& kernel);
 
+// Two models in one program may each have their own type of one name.
+namespace {
 template <typename... Parameters>
 struct Caller {
   template <typename, size_t... I>
@@ -38,11 +40,12 @@ struct Caller {
     }
   };
 };
+}  // namespace
 
 #ifdef __clang__
 template <typename... Parameters>
-int enrol(void (*function)(Parameters...), const char* name, int capability,
-          int most_threads = 1024, int /*least_blocks*/ = 0) {
+static int enrol(void (*function)(Parameters...), const char* name, int capability,
+                 int most_threads = 1024, int /*least_blocks*/ = 0) {
   using Call =
       __make_integer_seq<Caller<Parameters...>::template Indexed, size_t, sizeof...(Parameters)>;
   enrol({reinterpret_cast<void (*)()>(function),
