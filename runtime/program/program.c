@@ -43,8 +43,11 @@ static bool start_threads(hardtack_context* context, ht_failure* failure) {
 static bool run(const hardtack_model* model, const ht_options* options, ht_failure* failure) {
   if (options->output != NULL && !ht_check_output_path(model, options->output, failure))
     return false;
+  if (options->layers && ht_is_for_gpu(model))
+    return ht_fail(failure, "use Nsight Systems", "--layers cannot time the steps on a GPU");
   ht_session session;
-  const bool is_open = ht_open_session(&session, model, failure);
+  const bool is_open =
+      ht_open_session(&session, model, failure) && ht_attach_gpu(&session, failure);
   session.context.threads = options->threads;
   session.context.seed = options->seed;
   const bool done = is_open && ht_load_inputs(model, options, session.inputs, failure) &&

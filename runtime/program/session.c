@@ -31,9 +31,14 @@ static bool fail_by_status(const ht_session* session, int status, const char* re
       return ht_fail(failure, "check the values of the inputs",
                      "the model cannot run on this data: %s", reason);
     case HARDTACK_UNSUPPORTED_CPU: return ht_fail_for_cpu(failure, session->model->cpu);
+    case HARDTACK_DEVICE_ERROR:
+      ht_fail(failure, "nvidia-smi, or tegrastats on a Jetson, shows the state of the GPU",
+              "cannot run on %s: %s", session->model->cpu, reason);
+      failure->status = HT_EXIT_ENVIRONMENT;
+      return false;
     default:
       ht_fail(failure, "", "the model failed with status %d: %s", status, reason);
-      failure->status = status == HARDTACK_DEVICE_ERROR ? HT_EXIT_ENVIRONMENT : HT_EXIT_BUG;
+      failure->status = HT_EXIT_BUG;
       return false;
   }
 }
@@ -93,6 +98,17 @@ bool ht_open_session(ht_session* session, const hardtack_model* model, ht_failur
   return true;
 }
 
+bool ht_is_for_gpu(const hardtack_model* model) {
+  return model->size > offsetof(hardtack_model, finish) && model->create != NULL;
+}
+
+bool ht_attach_gpu(ht_session* session, ht_failure* failure) {
+  if (!ht_is_for_gpu(session->model)) return true;
+  hardtack_result result = {.size = sizeof result};
+  const int status = session->model->create(NULL, &session->context.handle, &result);
+  return status == HARDTACK_OK || fail_by_status(session, status, result.message, failure);
+}
+
 bool ht_size_session(ht_session* session, ht_failure* failure) {
   hardtack_context* context = &session->context;
   session->status = HARDTACK_OK;
@@ -111,6 +127,7 @@ bool ht_prepare_session(ht_session* session, ht_failure* failure) {
 
 void ht_close_session(ht_session* session) {
   const hardtack_model* model = session->model;
+  if (session->context.handle != NULL) model->destroy(session->context.handle);
   ht_free_pages(session->context.workspace, session->context.workspace_bytes);
   for (int i = 0; session->inputs != NULL && i < model->input_count; ++i)
     free(session->inputs[i].data);

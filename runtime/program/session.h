@@ -17,8 +17,13 @@ typedef struct ht_session {
 /* The caller then sets the inputs, and the context's threads and seed. It closes the session,
  * whether this fails or not. */
 bool ht_open_session(ht_session* session, const hardtack_model* model, ht_failure* failure);
-/* Frees the memory of the inputs and outputs too: a caller that lent its own takes that back. */
+/* Frees the inputs, the outputs and the handle too: a caller that lent its own takes them back. */
 void ht_close_session(ht_session* session);
+
+bool ht_is_for_gpu(const hardtack_model* model);
+
+/* Gives the context a handle, if the model is for a GPU. */
+bool ht_attach_gpu(ht_session* session, ht_failure* failure);
 
 /* Sets `dims` from the shapes of the inputs. */
 void ht_collect_dims(ht_session* session);
@@ -32,7 +37,8 @@ bool ht_allocate_output(ht_session* session, int index, ht_failure* failure);
 /* Sizes the session, and makes the memory of all outputs. */
 bool ht_prepare_session(ht_session* session, ht_failure* failure);
 
-/* Runs the model once. A workspace that proves too small is replaced by a larger one. */
+/* Runs the model once, to its end: outputs in the host's memory make a GPU's run wait. A workspace
+ * that proves too small is replaced by a larger one. */
 bool ht_run_session(ht_session* session, ht_failure* failure);
 
 #endif
