@@ -5,6 +5,8 @@ outputs = model(input_ids=ids)
 hardtack.build("model.onnx", targets=["pi4"], emit=["wheel"], out="dist")
 """
 
+from typing import TYPE_CHECKING, Any
+
 from . import capi
 from ._building import Built, build, compile, load
 from ._options import ModelOptions
@@ -40,6 +42,9 @@ from ._runtime.ort import (
     set_seed,
 )
 from ._session import InferenceSession
+
+if TYPE_CHECKING:
+    from ._pytorch.cuda_module import CudaModule as CudaModule
 
 __version__ = "0.1.0"
 
@@ -81,3 +86,12 @@ __all__ = [
     "set_default_logger_verbosity",
     "set_seed",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """CudaModule is a torch.nn.Module, and only those who ask for it need PyTorch."""
+    if name != "CudaModule":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from ._pytorch.cuda_module import CudaModule
+
+    return CudaModule

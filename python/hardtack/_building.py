@@ -113,9 +113,11 @@ class _Job:
             for model in report["models"]
         ]
 
-    def compile(self, threads: int = 1, is_as_given: bool = True) -> dict[str, Model]:
+    def compile(
+        self, threads: int = 1, is_as_given: bool = True, target: str = "host"
+    ) -> dict[str, Model]:
         """A library that is loaded outlives its file."""
-        flags = [("--emit", "shared"), ("--output", str(self._folder))]
+        flags = [("--emit", "shared"), ("--output", str(self._folder)), ("--target", target)]
         is_reduced = is_as_given and self._options().get("precision") not in (None, "f32")
         if is_reduced and self.has_checks:
             self.compile(is_as_given=False)  # Only in f32 can it be held to eager PyTorch.
@@ -126,6 +128,11 @@ class _Job:
             if source.check and not is_reduced:
                 source.check(models[key])
         return models
+
+    def as_given(self, key: str, model: Model) -> Any:
+        """On a GPU, what was a PyTorch module is one again."""
+        as_module = self._sources[key].as_module
+        return as_module(model) if as_module and model.is_for_gpu else model
 
 
 @contextlib.contextmanager
@@ -165,22 +172,36 @@ def compile(
     threads: int = 1,
     **options: Unpack[ModelOptions],
 ) -> dict[str, Model]: ...
+@overload
 def compile(
     model: ModelLike | Sequence[ModelLike] | Mapping[str, ModelLike],
     *,
+    target: str,
     example_inputs: Any = None,
     name: str | None = None,
     threads: int = 1,
     **options: Unpack[ModelOptions],
-) -> Model | dict[str, Model]:
+) -> Any: ...
+def compile(
+    model: ModelLike | Sequence[ModelLike] | Mapping[str, ModelLike],
+    *,
+    target: str = "host",
+    example_inputs: Any = None,
+    name: str | None = None,
+    threads: int = 1,
+    **options: Unpack[ModelOptions],
+) -> Any:
     """Compiles a model for this machine, or finds it in the cache, and loads it.
 
     `model` is a path, the bytes of an ONNX file, an onnx.ModelProto or a torch.nn.Module. A dict of
     them gives a dict, and a list, with chain=True, is joined into one model. `threads` counts the
     caller, and 0 is one for each processor.
+
+    With target="cuda" it runs on this machine's GPU, and a PyTorch module gives a CudaModule.
     """
     with _job(model, name, example_inputs, options) as job:
-        models = job.compile(threads)
+        compiled = job.compile(threads, target=target)
+        models = {key: job.as_given(key, each) for key, each in compiled.items()}
     return models if isinstance(model, Mapping) else models[name or ""]
 
 

@@ -30,6 +30,8 @@ class Source:
     """Raises if the model, compiled for this machine, is not what the user gave."""
     chained: tuple[Path, ...] = ()
     """The models that follow this one in a chain."""
+    as_module: Callable[[Model], object] | None = None
+    """For a PyTorch model, wraps what was compiled for a GPU."""
 
 
 def _try_on(inputs: Any) -> Callable[[Model], object]:

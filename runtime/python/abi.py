@@ -1,15 +1,18 @@
-"""The structures of hardtack.h that describe a model."""
+"""The structures of hardtack.h that describe a model, and those of a call on a GPU."""
 
 from __future__ import annotations
 
 from ctypes import (
+    CFUNCTYPE,
     POINTER,
     Structure,
     c_char_p,
+    c_int,
     c_int32,
     c_int64,
     c_size_t,
     c_uint32,
+    c_uint64,
     c_void_p,
 )
 
@@ -17,6 +20,16 @@ MAX_RANK = 16
 ABSENT = -1
 DYNAMIC = -1
 
+OK = 0
+BAD_ARGUMENT = 1
+BAD_SHAPE = 2
+BAD_DATA = 3
+WORKSPACE_TOO_SMALL = 4
+DEVICE_ERROR = 6
+
+DEVICE_POINTERS = 2
+
+DATA_DEPENDENT = 1
 SEQUENCE = 2
 OPTIONAL = 4
 SHAPES = 8
@@ -25,6 +38,44 @@ SHAPES = 8
 def text(chars: bytes) -> str:
     """A model's text need not be UTF-8."""
     return chars.decode(errors="surrogateescape")
+
+
+class Tensor(Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        ("bytes", c_size_t),
+        ("rank", c_int32),
+        ("shape", c_int64 * MAX_RANK),
+    )
+
+
+class HandleOptions(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("weights", c_void_p),
+        ("sibling", c_void_p),
+        ("flags", c_uint32),
+    )
+
+
+class Context(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("workspace", c_void_p),
+        ("workspace_bytes", c_size_t),
+        ("weights", c_void_p),
+        ("parallel_for", c_void_p),
+        ("pool", c_void_p),
+        ("threads", c_int32),
+        ("seed", c_uint64),
+        ("state_room", c_int64),
+        ("handle", c_void_p),
+        ("stream", c_void_p),
+    )
+
+
+class Result(Structure):
+    _fields_ = (("size", c_size_t), ("workspace_bytes", c_size_t), ("message", c_char_p))
 
 
 class Axis(Structure):
@@ -74,10 +125,17 @@ class Model(Structure):
         ("weights", c_void_p),
         ("weights_bytes", c_size_t),
         ("weights_sha256", c_char_p),
-        ("invoke", c_void_p),
-        ("output_shapes", c_void_p),
-        ("workspace_bytes", c_void_p),
+        ("invoke", CFUNCTYPE(c_int, POINTER(Context), c_void_p, c_void_p, POINTER(Result))),
+        ("output_shapes", CFUNCTYPE(c_int, POINTER(c_int64), POINTER(Tensor))),
+        ("workspace_bytes", CFUNCTYPE(c_size_t, POINTER(c_int64), c_int)),
         ("state_count", c_int32),
         ("states", POINTER(Feedback)),
         ("growing_axes", POINTER(c_int32)),
+        ("create", CFUNCTYPE(c_int, POINTER(HandleOptions), POINTER(c_void_p), POINTER(Result))),
+        ("destroy", CFUNCTYPE(None, c_void_p)),
+        ("finish", CFUNCTYPE(c_int, POINTER(Context), POINTER(Result))),
     )
+
+    @property
+    def is_for_gpu(self) -> bool:
+        return bool(self.size > Model.finish.offset and self.create)

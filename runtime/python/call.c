@@ -21,8 +21,18 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* What a runner is made from: the items of a tuple. The last keeps the model loaded. */
-enum part { NDARRAY, EMPTY, DTYPE_ATTRIBUTE, INPUT_DTYPES, OUTPUT_DTYPES, THREADS, LIBRARY };
+/* What a runner is made from: the items of a tuple. The last two keep the model loaded, and
+ * on its GPU. */
+enum part {
+  NDARRAY,
+  EMPTY,
+  DTYPE_ATTRIBUTE,
+  INPUT_DTYPES,
+  OUTPUT_DTYPES,
+  THREADS,
+  LIBRARY,
+  HANDLE
+};
 
 typedef struct pool {
   ort_threads* threads;
@@ -204,6 +214,7 @@ static PyObject* call(PyObject* capsule, PyObject* arguments) {
 }
 
 static void free_runner(runner* self) {
+  self->session.context.handle = NULL;
   ht_close_session(&self->session);
   Py_DecRef(self->parts);
   free(self);
@@ -211,7 +222,8 @@ static void free_runner(runner* self) {
 
 static void destroy_runner(PyObject* capsule) { free_runner(PyCapsule_GetPointer(capsule, NULL)); }
 
-EXPORTED PyObject* hardtack_python_runner(const hardtack_model* model, PyObject* parts) {
+EXPORTED PyObject* hardtack_python_runner(const hardtack_model* model, hardtack_handle* handle,
+                                          PyObject* parts) {
   static PyMethodDef method = {"runner", call, METH_VARARGS, NULL};
   runner* self = malloc(sizeof *self + (size_t)model->input_count * sizeof(Py_buffer));
   if (self == NULL) return PyErr_NoMemory();
@@ -226,6 +238,7 @@ EXPORTED PyObject* hardtack_python_runner(const hardtack_model* model, PyObject*
   }
   const pool* shared = PyCapsule_GetPointer(part(self, THREADS), NULL);
   ort_lend_threads(shared->threads, &self->session.context);
+  self->session.context.handle = handle;
   PyObject* function = PyCFunction_NewEx(&method, capsule, NULL);
   Py_DecRef(capsule);
   return function;

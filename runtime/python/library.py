@@ -16,6 +16,7 @@ import numpy as np
 
 from . import abi
 from .errors import MachineError, UsageError, printable
+from .gpu import Handle
 
 
 def _open(path: Path, inode: int) -> ctypes.CDLL:
@@ -40,7 +41,8 @@ class Library:
             reason = error.strerror or str(error).rpartition(f"{path.name}: ")[2]
             hint = "it must be built for this machine, and not lie where `noexec` is mounted"
             raise MachineError(f"cannot load {shown}: {reason}", hint) from None
-        weakref.finalize(self, _ctypes.dlclose, library._handle).atexit = False
+        unload = weakref.finalize(self, _ctypes.dlclose, library._handle)
+        unload.atexit = False
         try:
             describe = library[f"{name}_describe"]
         except AttributeError:
@@ -48,6 +50,8 @@ class Library:
         describe.restype = ctypes.c_void_p
         self.address: int = describe()
         self.model = abi.Model.from_address(self.address)
+        if self.model.is_for_gpu:
+            unload.detach()  # CUDA's runtime is in it, and the driver may yet call that back.
 
     def read(self) -> bytes:
         """The file that was loaded, even if it has since been removed or replaced."""
@@ -60,7 +64,7 @@ def _native() -> ctypes.PyDLL:
     native = ctypes.PyDLL(str(Path(__file__).with_name("_call.so")))
     native.hardtack_python_threads.argtypes = [ctypes.c_int]
     native.hardtack_python_threads.restype = ctypes.py_object
-    native.hardtack_python_runner.argtypes = [ctypes.c_void_p, ctypes.py_object]
+    native.hardtack_python_runner.argtypes = [ctypes.c_void_p, ctypes.c_void_p, ctypes.py_object]
     native.hardtack_python_runner.restype = ctypes.py_object
     return native
 
@@ -75,8 +79,13 @@ def start_threads(count: int) -> object:
 
 
 def make_runner(
-    library: Library, threads: object, inputs: list[np.dtype[Any]], outputs: list[np.dtype[Any]]
+    library: Library,
+    threads: object,
+    handle: Handle | None,
+    inputs: list[np.dtype[Any]],
+    outputs: list[np.dtype[Any]],
 ) -> Runner:
-    parts = (np.ndarray, np.empty, "dtype", tuple(inputs), tuple(outputs), threads, library)
-    runner: Runner = _native().hardtack_python_runner(library.address, parts)
+    parts = (np.ndarray, np.empty, "dtype", tuple(inputs), tuple(outputs), threads, library, handle)
+    address = handle.address if handle else None
+    runner: Runner = _native().hardtack_python_runner(library.address, address, parts)
     return runner

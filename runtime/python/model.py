@@ -13,6 +13,7 @@ from typing import Any
 from . import abi
 from .cache import Cache
 from .errors import InputError, InternalError, UsageError, error_type, printable, quoted
+from .gpu import Handles
 from .library import Library, Runner, make_runner, start_threads
 from .ports import Port, read_ports, tensor_dtypes
 from .state import read_states
@@ -31,7 +32,8 @@ class Model:
     """The model called `name` in a library that `--emit shared` built.
 
     Any number of threads may call it at once. They share one pool of `threads` threads, counting
-    the caller; 0 is one for each processor.
+    the caller; 0 is one for each processor. A model that is built for a GPU goes there at its first
+    call, and each call copies its arrays there and back.
     """
 
     def __init__(self, library: str | os.PathLike[str], name: str, threads: int = 1) -> None:
@@ -53,6 +55,7 @@ class Model:
         self.sha256 = abi.text(model.model_sha256)
         """Of the file that it was compiled from."""
         self.states = read_states(model, self.inputs, self.outputs)
+        self.is_for_gpu = model.is_for_gpu
 
         self._input_names = tuple(port.name for port in self.inputs)
         self._output_names = tuple(port.name for port in self.outputs)
@@ -99,7 +102,7 @@ class Model:
         return f"<Model {self.name}({inputs}) -> {outputs}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self._library.read(), self.name, self.threads)
+        return model_from_bytes, (self._library.read(), self.name, self.threads)
 
     def _run_in_place(self, inputs: Mapping[str, Any], seed: int, cache: Cache) -> dict[str, Any]:
         values = dict(zip(self.inputs, self._complete(inputs)))
@@ -116,12 +119,14 @@ class Model:
     def _forget_threads(self) -> None:
         self._pool: object = None
         self._idle: list[Runner] = []
+        self._handles = Handles(self._library.model)
 
     def _new_runner(self) -> Runner:
         if self._pool is None:
             self._pool = start_threads(self.threads)
         dtypes = tensor_dtypes(self.inputs), tensor_dtypes(self.outputs)
-        return make_runner(self._library, self._pool, *dtypes)
+        handle = self._handles.create() if self.is_for_gpu else None
+        return make_runner(self._library, self._pool, handle, *dtypes)
 
     def _convert_and_run(self, runner: Runner, values: list[Any], seed: int, result: Any) -> Any:
         """`result` is None if the values could not be used as they are, or else a failure."""
@@ -175,7 +180,7 @@ class Model:
         return [inputs.get(name, zeros.get(name)) for name in self._input_names]
 
 
-def _unpickle(library: bytes, name: str, threads: int) -> Model:
+def model_from_bytes(library: bytes, name: str, threads: int) -> Model:
     with tempfile.TemporaryDirectory(prefix="hardtack-") as folder:
         path = Path(folder, f"lib{name}.so")
         path.write_bytes(library)

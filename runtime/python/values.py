@@ -84,7 +84,7 @@ def _dense(port: Port, value: Any) -> Array:
     return array if array.flags.c_contiguous and is_aligned else array.copy()
 
 
-def _check_shape(port: Port, shape: tuple[int, ...]) -> None:
+def check_shape(port: Port, shape: tuple[int, ...]) -> None:
     if len(shape) + 1 == len(port.shape):
         hint = "if the batch axis is missing, add it: x[None]"
     elif len(shape) != len(port.shape):
@@ -115,7 +115,7 @@ def _pack(port: Port, value: Any) -> list[Array]:
 def to_tensor(port: Port, value: Any) -> Array:
     """Copies only what is not dense and aligned."""
     array = _dense(port, value)
-    _check_shape(port, array.shape)
+    check_shape(port, array.shape)
     return array
 
 

@@ -33,16 +33,20 @@ class Eager:
         self.examples: Tensors = {}
         self.notes: dict[str, None] = {}
         self.is_random = False
-        self._arguments = map_arguments(arguments, self._keep_example)
+        self.arguments = map_arguments(arguments, self._keep_example)
 
     def shapes(self) -> Shapes:
         return {name: tuple(example.shape) for name, example in self.examples.items()}
 
+    def forward(self, inputs: Mapping[str, torch.Tensor]) -> Any:
+        """What the module itself returns."""
+        bound = map_arguments(self.arguments, inputs.get)
+        return self.module(*bound.args, **bound.kwargs)
+
     def call(self, inputs: Mapping[str, torch.Tensor]) -> Tensors:
         """The bare call, which the exporter traces."""
-        bound = map_arguments(self._arguments, inputs.get)
         outputs = {}
-        for name, leaf in name_results(self.module(*bound.args, **bound.kwargs), inputs).items():
+        for name, leaf in name_results(self.forward(inputs), inputs).items():
             dtype = next((t for kinds, t in _NUMBERS.items() if isinstance(leaf, kinds)), None)
             if isinstance(leaf, torch.Tensor):
                 outputs[name] = leaf

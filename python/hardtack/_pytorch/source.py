@@ -8,7 +8,9 @@ from .._building import compile
 from .._options import ModelOptions
 from .._runtime.errors import UsageError
 from .._sources import Source
+from .calling import describe_call
 from .convert import convert
+from .cuda_module import CudaModule
 from .dims import FORMS
 
 # With any of these, the compiled model is not called as the module is.
@@ -36,9 +38,14 @@ def pytorch_source(
     options["dims"] = {prefix + key: v for key, v in (conversion.dims() | frame_dims).items()}
     options["shapes"] = {prefix + key: shape for key, shape in frame_shapes.items()}
     if not any(options.get(keyword) for keyword in _NEW_INTERFACE):
-        return Source(conversion.path, options, conversion.check)
+        return Source(
+            conversion.path,
+            options,
+            conversion.check,
+            as_module=lambda model: CudaModule(model, describe_call(conversion.eager)),
+        )
     conversion.check(compile(conversion.path, dims=conversion.dims(), ops=options.get("ops")))
-    return Source(conversion.path, options)
+    return Source(conversion.path, options, as_module=CudaModule)
 
 
 def _unprefixed(entries: Mapping[str, Any] | None, prefix: str) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def map_arguments(bound: inspect.BoundArguments, visit: Visitor) -> inspect.Boun
 def name_results(result: Any, inputs: Container[str]) -> dict[str, Any]:
     """The leaves of what forward() returned, but for None, under names that no input has."""
     leaves: dict[str, Any] = {}
-    has_fields = all(not key.isdecimal() for key, _ in _children(result) or [("0", None)])
+    has_fields = all(not key.isdecimal() for key, _ in children_of(result) or [("0", None)])
     for path, leaf in _leaves(result, "" if has_fields else "output"):
         if leaf is not None:
             name = _free_name(path, ())
@@ -68,7 +68,7 @@ def _free_name(path: str, *taken: Container[str]) -> str:
     return name
 
 
-def _children(tree: Any) -> list[tuple[str, Any]] | None:
+def children_of(tree: Any) -> list[tuple[str, Any]] | None:
     if isinstance(tree, Mapping):
         return [(str(key), value) for key, value in tree.items()]
     if dataclasses.is_dataclass(tree) and not isinstance(tree, type):
@@ -84,7 +84,7 @@ def _joined(path: str, key: str) -> str:
 
 
 def _leaves(tree: Any, path: str) -> Iterator[tuple[str, Any]]:
-    children = _children(tree)
+    children = children_of(tree)
     if children is None:
         yield path, tree
     for key, child in children or ():
@@ -92,7 +92,7 @@ def _leaves(tree: Any, path: str) -> Iterator[tuple[str, Any]]:
 
 
 def _map(tree: Any, path: str, visit: Visitor) -> Any:
-    children = _children(tree)
+    children = children_of(tree)
     if children is None:
         return visit(path, tree)
     values = [_map(child, _joined(path, key), visit) for key, child in children]
