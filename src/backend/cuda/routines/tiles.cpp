@@ -23,6 +23,7 @@ constexpr int pieces_of_a_fragment = 2;
 // Round figures for one multiprocessor, from NVIDIA's descriptions of its hardware. None has been
 // fitted to a measurement.
 constexpr double load_latency = 500;  // Cycles.
+constexpr double step_overhead = 64;  // Cycles, for addresses and the barrier.
 constexpr double global_bytes_a_cycle = 32;
 constexpr double shared_bytes_a_cycle = 128;
 constexpr double results_a_cycle = 8;
@@ -61,7 +62,7 @@ double estimate_cycles(const ProductTile& tile, const ProductSizes& sizes, const
 
   const double waves = std::ceil(blocks * tile.threads() / resident_threads);
   return waves * (steps + 1) * load_latency +
-         blocks * (steps * (multiplying + loading + reading) + finishing);
+         blocks * (steps * (step_overhead + multiplying + loading + reading) + finishing);
 }
 
 }  // namespace
