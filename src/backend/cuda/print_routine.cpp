@@ -22,9 +22,9 @@ bool has_adjacent_rows(const RoutineCall& call, const Dim& address) {
   const auto step_along = [&](const Dim& axis) {
     const Dim origin = address.substitute(call.row, 0).substitute(call.column, 0);
     const Dim next = address.substitute(axis, 1).substitute(call.row, 0).substitute(call.column, 0);
-    return (next - origin).typical();
+    return next - origin;
   };
-  return step_along(call.row) == 1 && step_along(call.column) != 1;
+  return step_along(call.row).typical() == 1 && step_along(call.column) != 1;
 }
 
 /// The epilogue gives its result and the place for it, and leaves storing to the routine.
