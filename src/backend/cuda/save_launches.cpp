@@ -39,7 +39,7 @@ bool waits(const plan::Step& step) {
   return step.as<plan::ReadSize>() != nullptr;
 }
 
-void drop_unread_flags(plan::Program& program, const lowering::Functions& functions) {
+void drop_unread_flags(plan::Program& program, lowering::Functions& functions) {
   std::set<plan::BufferId> read;
   for (const plan::Step& step : program.steps) {
     if (is_control(step) && !waits(step)) continue;
@@ -47,11 +47,15 @@ void drop_unread_flags(plan::Program& program, const lowering::Functions& functi
     if (const auto result = result_of(step, functions)) std::erase(buffers, *result);
     read.insert(buffers.begin(), buffers.end());
   }
-  std::erase_if(program.steps, [&](const plan::Step& step) {
+  const auto is_unread = [&](const plan::Step& step) {
     const std::optional<plan::BufferId> result = result_of(step, functions);
     return result && program.buffers[*result].space == plan::Buffer::Space::planned &&
            step.as<plan::Launch>()->result.dtype == DType::boolean && !read.contains(*result);
-  });
+  };
+  for (const plan::Step& step : program.steps) {
+    if (is_unread(step)) functions.withdraw(step.as<plan::Launch>()->function);
+  }
+  std::erase_if(program.steps, is_unread);
 }
 
 void delay_checks(plan::Program& program) {

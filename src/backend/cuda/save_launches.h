@@ -11,7 +11,7 @@ namespace hardtack::cuda {
 bool waits(const plan::Step& step);
 
 /// Drops the launches that only write the flag of a branch or a loop which sizes decide.
-void drop_unread_flags(plan::Program& program, const lowering::Functions& functions);
+void drop_unread_flags(plan::Program& program, lowering::Functions& functions);
 
 /// Moves each check on data as late as it can go, so that many stand together and one launch makes
 /// them all. No kernel relies on a check, but the host does: none passes a step where that reads

@@ -32,6 +32,7 @@ int Functions::add(Function function, const std::set<std::string>& headers) {
 std::string Functions::print() const {
   CWriter out;
   for (const Function& function : functions_) {
+    if (function.launches == 0) continue;
     std::string title =
         function.origin.empty() ? "A copy of an input or a constant" : to_string(function.origin);
     if (function.launches > 1)

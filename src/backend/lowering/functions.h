@@ -31,6 +31,8 @@ class Functions {
  public:
   /// Adds a function in whose text @ stands for its name, and gives its place.
   int add(Function function, const std::set<std::string>& headers);
+  /// Takes back one launch. A function that has none left keeps its place, and is not printed.
+  void withdraw(int function) { --functions_[function].launches; }
 
   const std::vector<Function>& all() const { return functions_; }
   /// The files of runtime/ that they need.

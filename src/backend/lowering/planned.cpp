@@ -66,8 +66,9 @@ std::vector<StepReport> report_launches(const plan::Program& program, const Func
 Report report_of(Ways ways) {
   const auto& [graph, module, functions, workspace] = ways.front();
   const plan::WorkspaceSize size = largest_workspace(ways, &Dim::typical);
+  const auto is_launched = [](const Function& function) { return function.launches > 0; };
   Report report{.steps = report_launches(module.program, functions),
-                .kernels = std::ssize(functions.all()),
+                .kernels = std::ranges::count_if(functions.all(), is_launched),
                 .weights_bytes = module.weights.bytes(),
                 .workspace_bytes = size.total(),
                 .most_workspace_bytes = workspace_bound(ways),
