@@ -106,15 +106,19 @@ CASES = {
 }
 
 
-@pytest.fixture(scope="module")
-def every_case(hardtack, tmp_path_factory):
-    """A built folder whose outputs are what each case hands to the model."""
-    folder = tmp_path_factory.mktemp("pixels")
+def model_of_every_case(path):
+    """A model whose outputs are what each case hands to it, and its options."""
     inputs = ", ".join(f"{case.port()} {name}" for name, case in CASES.items())
     outputs = ", ".join(f"{case.port()} {name}_out" for name, case in CASES.items())
     nodes = "\n".join(f"{name}_out = Identity({name})" for name in CASES)
-    model = tiny_models.save(folder / "all.onnx", f"({inputs}) => ({outputs}) {{ {nodes} }}")
-    options = [word for name, case in CASES.items() for word in case.options(name)]
+    model = tiny_models.save(path, f"({inputs}) => ({outputs}) {{ {nodes} }}")
+    return model, [word for name, case in CASES.items() for word in case.options(name)]
+
+
+@pytest.fixture(scope="module")
+def every_case(hardtack, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pixels")
+    model, options = model_of_every_case(folder / "all.onnx")
     hardtack("build", model, *options, "--emit", "exe,static", "-o", folder)
     return folder / "host"
 
@@ -126,17 +130,26 @@ def assert_close(actual, expected, name=""):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=0.01 * step, err_msg=name)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("size", [(48, 64), (61, 23), (5, 4), (10, 14), (10, 31), (1, 1), (90, 1)])
-def test_frames_reach_the_model(hardtack, every_case, tmp_path, size):
+def frames_of_every_case(size):
+    """A picture for each case, and the same as that case takes it."""
     pictures = {
         name: noise(*(size if case.resize else (HEIGHT, WIDTH)), 4) for name, case in CASES.items()
     }
-    np.savez(tmp_path / "in.npz", **{name: CASES[name].given(pictures[name]) for name in CASES})
-    hardtack("run", every_case, "-i", tmp_path / "in.npz", "-o", tmp_path / "out.npz")
-    outputs = np.load(tmp_path / "out.npz")
+    return pictures, {name: case.given(pictures[name]) for name, case in CASES.items()}
+
+
+def assert_every_case(outputs, pictures):
     for name, case in CASES.items():
         assert_close(outputs[f"{name}_out"], case.expected(pictures[name]), name)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [(48, 64), (61, 23), (5, 4), (10, 14), (10, 31), (1, 1), (90, 1)])
+def test_frames_reach_the_model(hardtack, every_case, tmp_path, size):
+    pictures, inputs = frames_of_every_case(size)
+    np.savez(tmp_path / "in.npz", **inputs)
+    hardtack("run", every_case, "-i", tmp_path / "in.npz", "-o", tmp_path / "out.npz")
+    assert_every_case(np.load(tmp_path / "out.npz"), pictures)
 
 
 @pytest.mark.slow
