@@ -205,7 +205,7 @@ class RemoteRun {
   const Invocation& invocation_;
 };
 
-Probe probe(const SshHost& host) {
+ProbedDevice probe(const SshHost& host) {
   const Progress progress("Asking " + host.url() + " for its processor");
   const std::string text = host.run(probe_script()).out;
   try {

@@ -23,7 +23,7 @@ class Device {
 
  private:
   SshHost host_;
-  Probe probe_;
+  ProbedDevice probe_;
 };
 
 }  // namespace hardtack

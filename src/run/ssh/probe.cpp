@@ -135,7 +135,7 @@ void take_caches(const Facts& facts, Target& target) {
   }
 }
 
-Probe identify(const Facts& facts) {
+ProbedDevice identify(const Facts& facts) {
   const std::string machine = facts.only("machine");
   if (facts.only("system") == "Linux") {
     if (machine == "x86_64") return {x86_target(facts), "x86_64"};
@@ -156,9 +156,9 @@ Probe identify(const Facts& facts) {
 
 std::string_view probe_script() { return script; }
 
-Probe read_probe(std::string_view text) {
+ProbedDevice read_probe(std::string_view text) {
   const Facts facts(text);
-  Probe probe = identify(facts);
+  ProbedDevice probe = identify(facts);
   take_caches(facts, probe.target);
   return probe;
 }

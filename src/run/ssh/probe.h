@@ -11,7 +11,7 @@ namespace hardtack {
 /// A shell script that describes the machine where it runs, in lines of "KEY: VALUE".
 std::string_view probe_script();
 
-struct Probe {
+struct ProbedDevice {
   /// The nearest row of the table, with the machine's own caches. It still has the row's name.
   Target target;
   /// The architecture of the kernel, which may be wider than that of the system's programs.
@@ -19,6 +19,6 @@ struct Probe {
 };
 
 /// Reads what the script printed. Throws UserError if no target suits the machine.
-Probe read_probe(std::string_view text);
+ProbedDevice read_probe(std::string_view text);
 
 }  // namespace hardtack

@@ -27,7 +27,7 @@ std::string core(std::string_view part, std::string_view features) {
       features, part);
 }
 
-TEST(Probe, FindsTheRowOfEachArmBoard) {
+TEST(ProbedDevice, FindsTheRowOfEachArmBoard) {
   const struct {
     std::string_view machine;
     int bits;
@@ -57,20 +57,20 @@ TEST(Probe, FindsTheRowOfEachArmBoard) {
   }
 }
 
-TEST(Probe, GivesUnlikeCoresTheirFamily) {
-  const Probe probe = read_probe(header("aarch64", 64) + core("0xd08", armv8_features) +
-                                 core("0xd03", armv8_features));
+TEST(ProbedDevice, GivesUnlikeCoresTheirFamily) {
+  const ProbedDevice probe = read_probe(header("aarch64", 64) + core("0xd08", armv8_features) +
+                                        core("0xd03", armv8_features));
   EXPECT_EQ(probe.target.name, "linux-aarch64");
 }
 
-TEST(Probe, TellsTheKernelFromTheSystem) {
-  const Probe probe = read_probe(header("aarch64", 32) + core("0xd08", armv8_features));
+TEST(ProbedDevice, TellsTheKernelFromTheSystem) {
+  const ProbedDevice probe = read_probe(header("aarch64", 32) + core("0xd08", armv8_features));
   EXPECT_EQ(probe.kernel, "aarch64");
   EXPECT_EQ(probe.target.architecture.name, "arm");
 }
 
-TEST(Probe, TakesCachesAndHalvesWhatIsShared) {
-  const Probe probe =
+TEST(ProbedDevice, TakesCachesAndHalvesWhatIsShared) {
+  const ProbedDevice probe =
       read_probe(header("aarch64", 64) +
                  "cache: 1 Data 16K 0\ncache: 1 Instruction 48K 0\n"
                  "cache: 2 Unified 2048K 0-3\ncache: 3 Unified 8192K 0-3\ncache:\n" +
@@ -79,7 +79,7 @@ TEST(Probe, TakesCachesAndHalvesWhatIsShared) {
   EXPECT_EQ(probe.target.l2_bytes, 1 << 20);
 }
 
-TEST(Probe, GivesX86OneSetOfKernels) {
+TEST(ProbedDevice, GivesX86OneSetOfKernels) {
   const auto isa_for = [](const std::string& flags) {
     const Target target = read_probe(header("x86_64", 64) + "flags\t\t: sse2 " + flags).target;
     EXPECT_TRUE(target.faster_isas.empty());
@@ -92,7 +92,7 @@ TEST(Probe, GivesX86OneSetOfKernels) {
   EXPECT_EQ(isa_for("fma avx2 avx512f avx512dq avx512bw avx512vl avx512_vnni"), "avx512_vnni");
 }
 
-TEST(Probe, RefusesWhatHasNoTarget) {
+TEST(ProbedDevice, RefusesWhatHasNoTarget) {
   EXPECT_THROW(read_probe("system: Darwin\nmachine: x86_64\n"), UserError);
   EXPECT_THROW(read_probe(header("i686", 32)), UserError);
   EXPECT_THROW(read_probe(header("armv6l", 32) + core("0xb36", "half thumb edsp")), UserError);
