@@ -32,6 +32,12 @@ bool is_there(const fs::path& path) {
   return fs::exists(path, unreadable);
 }
 
+/// nvcc writes paths into commands for a shell, not all of them quoted. From one folder of the
+/// cache to another, a path has nothing that needs it.
+std::string seen_from(const fs::path& folder, const fs::path& path) {
+  return fs::relative(path, folder);
+}
+
 bool is_object_for_arm(const fs::path& object) {
   const MappedFile file(object);
   Elf64_Ehdr header{};
@@ -107,7 +113,7 @@ void Nvcc::compile_program(const Path& source, const Path& object, const Words& 
     if (flag.starts_with("-f") || flag.starts_with("-W")) arguments.emplace_back("-Xcompiler");
     arguments.push_back(flag);
   }
-  append(arguments, {"-c", source.filename(), "-o", object});
+  append(arguments, {"-c", source.filename(), "-o", seen_from(source.parent_path(), object)});
   run(nvcc_, arguments, source.parent_path());
 }
 
@@ -190,7 +196,7 @@ Toolchain::Words Nvcc::device_flags(const Path& source, const Path& scratch) con
 
   // The object would name temporary files, and its symbols would hold a hash of the source's path.
   if (!mentions(help, "--keep-dir")) return flags;
-  append(flags, {"--keep", "--keep-dir", scratch});
+  append(flags, {"--keep", "--keep-dir", seen_from(source.parent_path(), scratch)});
   const std::string path_flag = "--orig_src_path_name";
   if (mentions(try_to_run(nvcc_, {"-dryrun", "-c", source}).err, path_flag)) {
     const std::string bare = fmt::format("{}={}", path_flag, source.filename().string());
@@ -201,9 +207,11 @@ Toolchain::Words Nvcc::device_flags(const Path& source, const Path& scratch) con
 
 void Nvcc::link(std::span<const Path> objects, const Words& flags, const Path& output,
                 const Path& folder) const {
-  Words arguments(objects.begin(), objects.end());
+  Words arguments;
+  for (const Path& object : objects) arguments.push_back(seen_from(folder, object));
   append(arguments, flags);
-  append(arguments, {"--no-device-link", "-Xlinker", "--gc-sections", "-o", output});
+  append(arguments,
+         {"--no-device-link", "-Xlinker", "--gc-sections", "-o", seen_from(folder, output)});
   // Symbols are for those who choose the flags. NVIDIA's Python packages have lib for lib64.
   if (!is_users_command_) append(arguments, {"-Xlinker", "-s"});
   if (!is_users_command_ && is_there(toolkit_ / "lib/libcudart_static.a") &&
@@ -215,7 +223,9 @@ void Nvcc::link(std::span<const Path> objects, const Words& flags, const Path& o
 ProcessResult Nvcc::try_to_run(Words command, const Words& arguments, const Path& folder) const {
   append(command, arguments);
   const CacheFolder scratch = cache_.scratch();
-  return run_process(command, {.folder = folder, .environment = {{"TMPDIR", scratch.path}}});
+  const Path& here = folder.empty() ? scratch.path : folder;
+  return run_process(command,
+                     {.folder = here, .environment = {{"TMPDIR", seen_from(here, scratch.path)}}});
 }
 
 ProcessResult Nvcc::run(const Words& command, const Words& arguments, const Path& folder) const {
