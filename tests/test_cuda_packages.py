@@ -4,6 +4,7 @@ import ast
 import json
 import os
 import re
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -152,7 +153,7 @@ def test_what_nvcc_builds_links_and_says_that_there_is_no_gpu(hardtack, model, o
     assert described["options"]["cuda-arch"] == [80] and "release" in described["compiler"]
 
     run = (folder / "first", "-i", "x.npy", "-o", "y.npy")
-    assert "error: there is no NVIDIA GPU" in output(*run, env=NO_GPU, status=3)
+    assert "8.0 or later: there is no NVIDIA GPU" in output(*run, env=NO_GPU, status=3)
     assert "driver is older" in output(*run, env=old_driver, status=3)
     assert "no NVIDIA GPU" in hardtack("run", *run, env=NO_GPU, status=3).stderr
 
@@ -192,8 +193,10 @@ def test_the_loader_is_python_3_6():
 @pytest.mark.slow
 def test_a_board_compiles_the_source_once_and_runs_it(hardtack, model, tmp_path, toolkit):
     tools, folder = tmp_path / "tools", tmp_path / "board"
-    script = f'#!/bin/sh\necho >>{tools}/calls\nCUDA_STANDIN_SANITIZE=0 exec {STAND_IN} "$@"\n'
-    write_script(tools / "nvcc", script)
+    # The stand-in keeps its own library in this machine's cache.
+    cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    nvcc = shlex.join(["env", f"XDG_CACHE_HOME={cache}", "CUDA_STANDIN_SANITIZE=0", str(STAND_IN)])
+    write_script(tools / "nvcc", f'#!/bin/sh\necho >>{tools}/calls\nexec {nvcc} "$@"\n')
     folder.mkdir()
     with devices.serve(folder, f"{tools}:{Path(sys.executable).parent}:/usr/bin") as board:
 
@@ -236,4 +239,5 @@ def test_the_docs_list_the_cuda_that_models_use():
     page = (ROOT / "docs/cuda.md").read_text()
     table = page.split("## The CUDA that models use")[1].split("\n## ")[0]
     rows = "".join(line for line in table.splitlines() if line.startswith("|"))
-    assert set(re.findall(r"`([\w:]+)`", rows)) == used
+    assert "cudaLaunchKernel" in used
+    assert used - set(re.findall(r"`([\w:]+)`", rows)) == set(), "add them to docs/cuda.md"

@@ -5,9 +5,9 @@
 namespace hardtack {
 namespace {
 
-std::unique_ptr<PlannedModel> plan(const Model& model, const ModelSource&, const Target& target,
-                                   const StageObserver& observe) {
-  return std::make_unique<cuda::Compilation>(model, target, observe);
+std::unique_ptr<PlannedModel> plan(const Model& model, const ModelSource& source,
+                                   const Target& target, const StageObserver& observe) {
+  return std::make_unique<cuda::Compilation>(model, target_for(source, target), observe);
 }
 
 }  // namespace
