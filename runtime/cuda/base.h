@@ -29,6 +29,10 @@ HT_DEVICE float ht_f32_from_f16(uint16_t x) { return __half2float(__ushort_as_ha
 
 HT_DEVICE uint16_t ht_f16_from_f32(float x) { return __half_as_ushort(__float2half_rn(x)); }
 
+/* For routines, whose operands are of either type. */
+HT_DEVICE float ht_widen(float x) { return x; }
+HT_DEVICE float ht_widen(uint16_t x) { return ht_f32_from_f16(x); }
+
 /* A bad index is only reported when the run is over, so until then this keeps it within bounds. */
 HT_DEVICE ht_index ht_clamp_index(int64_t index, ht_index extent) {
   return ht_max(ht_min(index, extent - 1), 0);

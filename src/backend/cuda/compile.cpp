@@ -9,6 +9,7 @@
 #include "backend/cuda/routine_calls.h"
 #include "ir/check.h"
 #include "ir/print.h"
+#include "passes/join_projections.h"
 #include "passes/optimize.h"
 
 namespace hardtack::cuda {
@@ -16,7 +17,7 @@ namespace {
 
 Graph optimize_for_gpu(const Graph& graph, const StageObserver& observe) {
   Graph result = optimize(graph, {keeps_composite, lowering::observe_passes(observe)});
-  result = multiply_halves(result);
+  result = multiply_halves(join_projections(result));
   check(result);
   return result;
 }

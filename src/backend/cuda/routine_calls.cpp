@@ -26,16 +26,21 @@ bool has_plain_filters(const Node& conv) {
 std::vector<RoutineCall> plan_calls(const Node& node, const Gpu& gpu,
                                     lowering::Launcher& launcher) {
   if (node.as<op::MatMul>()) return plan_matmul(node, gpu, launcher);
+  if (is_fused_attention(node)) return {plan_attention(node, launcher)};
+  if (is_depthwise_conv(node, launcher.constants()))
+    return {plan_depthwise_conv(node, gpu, launcher)};
   return plan_conv(node, gpu, launcher);
 }
 
 }  // namespace
 
-bool keeps_composite(const Node& node) { return kernel::is_exact_gelu(node); }
+bool keeps_composite(const Node& node) {
+  return kernel::is_exact_gelu(node) || is_fused_attention(node);
+}
 
 bool has_routine(const Node& node, const Constants&) {
   if (node.as<op::Conv>()) return multiplies_floats(node) && has_plain_filters(node);
-  return node.as<op::MatMul>() && multiplies_floats(node);
+  return node.as<op::MatMul>() ? multiplies_floats(node) : is_fused_attention(node);
 }
 
 bool packs_weights(const Node& node, const Constants& constants) {

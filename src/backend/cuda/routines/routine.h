@@ -47,6 +47,14 @@ constexpr std::int64_t vector_bytes = 16;
 bool is_aligned(const lowering::Address& start, const Shape& strides, DType dtype,
                 const plan::Program& program, std::int64_t bytes = vector_bytes);
 
+/// Whether it is attention whose heads fit in shared memory.
+bool is_fused_attention(const Node& node);
+RoutineCall plan_attention(const Node& node, lowering::Launcher& launcher);
+
+/// Whether each constant filter of a convolution reads one channel, through a small window.
+bool is_depthwise_conv(const Node& node, const lowering::Constants& constants);
+RoutineCall plan_depthwise_conv(const Node& node, const Gpu& gpu, lowering::Launcher& launcher);
+
 // Of several calls, the sizes of a run give blocks to only one.
 
 std::vector<RoutineCall> plan_matmul(const Node& node, const Gpu& gpu,
