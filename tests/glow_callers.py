@@ -7,7 +7,8 @@ import numpy as np
 import onnx
 
 import tiny_models
-from cases.case import assert_matches, onnx_runtime
+from cases.case import onnx_runtime
+from cases.matching import assert_matches
 
 CALLERS = Path(__file__).parent / "glow"
 WARNINGS = ["-O2", "-Wall", "-Wextra", "-Werror", "-Wl,--fatal-warnings"]

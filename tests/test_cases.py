@@ -5,7 +5,7 @@ import onnx
 import pytest
 
 from cases import all_cases
-from cases.case import assert_matches
+from cases.matching import assert_matches
 
 # What `hardtack run` is given to select each back end.
 BACK_ENDS = {

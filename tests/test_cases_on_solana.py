@@ -12,7 +12,7 @@ import onnx
 import pytest
 
 from cases import all_cases
-from cases.case import assert_matches
+from cases.matching import assert_matches
 
 CASES = all_cases()
 SLICES = 80

@@ -19,7 +19,7 @@ from solders.transaction_metadata import TransactionMetadata
 
 import solana_models
 import tiny_models
-from cases.case import assert_matches
+from cases.matching import assert_matches
 from glow_callers import (
     CALLERS,
     X,

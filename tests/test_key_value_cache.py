@@ -10,7 +10,8 @@ import pytest
 from hardtack import Model, ShapeError
 
 import tiny_models
-from cases.case import assert_matches, onnx_runtime
+from cases.case import onnx_runtime
+from cases.matching import assert_matches
 
 pytestmark = pytest.mark.slow
 

@@ -9,7 +9,8 @@ import onnx
 import pytest
 
 import tiny_models
-from cases.case import assert_matches, onnx_runtime
+from cases.case import onnx_runtime
+from cases.matching import assert_matches
 
 ROOT = Path(__file__).resolve().parent.parent
 RANDOM = np.random.default_rng(0)

@@ -9,7 +9,8 @@ import pytest
 from onnx import numpy_helper
 
 import tiny_models
-from cases.case import assert_matches, onnx_runtime
+from cases.case import onnx_runtime
+from cases.matching import assert_matches
 from test_cases import BACK_ENDS
 
 RANDOM = np.random.default_rng(0)
