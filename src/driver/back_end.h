@@ -26,6 +26,10 @@ struct BackEnd {
                                         const Target& target, const StageObserver& observe);
   /// The graph that it computes in a precision other than f32. Null if a Calibration decides that.
   Graph (*reduce)(const Model& model, Precision precision) = nullptr;
+  /// Whether load_model() applies `reduce`. Then `plan` gets floats like any others, and may
+  /// reorder their sums; otherwise `plan` reduces the model itself, and rounds as the evaluator
+  /// does.
+  bool reduces_on_load = false;
   /// Writes the files that packages are made from.
   ManifestModel (*build)(const ModelJob& job);
 };

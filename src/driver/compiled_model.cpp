@@ -95,6 +95,10 @@ Model load_model(const ModelSource& source, const Target& target) {
     HT_ASSERT(source.calibration);
     model.graph = apply_calibration(model.graph, *source.calibration);
   }
+  const BackEnd& back_end = back_end_of(target);
+  const Precision precision = precision_of(source, target);
+  if (back_end.reduces_on_load && precision != Precision::f32)
+    model.graph = back_end.reduce(model, precision);
   return source.probe ? source.probe->change(std::move(model)) : std::move(model);
 }
 

@@ -1,4 +1,4 @@
-// Quantising rounds. A value next to a tie may round either way in two correct programs, and that
+// Fewer bits round. A value next to a tie may round either way in two correct programs, and that
 // step grows in the layers after it. No tolerance tells this from a fault, so here the evaluator
 // checks each rounding of the compiled model by itself, and then goes on from what that model got.
 #pragma once
@@ -12,10 +12,10 @@
 
 namespace hardtack {
 
-/// Whether it rounds floats to 8-bit integers, outside branches and loops.
+/// Whether it rounds floats to 8-bit integers or to f16, outside branches and loops.
 bool has_roundings(const Graph& graph);
 
-/// For a build that also gives those integers, after its own outputs.
+/// For a build that also gives what they round to, after its own outputs.
 ModelSource with_roundings_exposed(ModelSource source);
 
 struct FollowedRun {
@@ -25,7 +25,7 @@ struct FollowedRun {
   std::vector<Comparison> faults;
 };
 
-/// Evaluates `model` with the integers that such a build gave, among `exposed`, for its own.
+/// Evaluates `model` with the rounded values that such a build gave, among `exposed`, for its own.
 FollowedRun follow_roundings(const Model& model, const NamedTensors& inputs,
                              const NamedTensors& exposed, std::uint64_t seed);
 

@@ -226,11 +226,17 @@ struct ReducedModel {
   bool rounds_as_evaluator;  ///< The target neither fuses nor reorders its float operations.
 };
 
+/// Whether load_model() gives the very graph that the target computes, with all its roundings.
+bool computes_loaded_model(const Target& target) {
+  const BackEnd& back_end = back_end_of(target);
+  return back_end.reduce == nullptr || back_end.reduces_on_load;
+}
+
 std::optional<ReducedModel> reduce(const ModelSource& source, const Target& target) {
   const Precision precision = precision_of(source, target);
   if (precision == Precision::f32) return std::nullopt;
   Model model = load_model(source, target);
-  if (needs_calibration(source, target)) return ReducedModel{std::move(model), precision, false};
+  if (computes_loaded_model(target)) return ReducedModel{std::move(model), precision, false};
   model.graph = back_end_of(target).reduce(model, precision);
   return ReducedModel{std::move(model), precision, true};
 }
@@ -314,7 +320,7 @@ std::optional<Diagnosis> diagnose(const Plan& plan, const Trial& trial, const Ch
 /// The outputs that are judged are still those of the real build, in `runner`.
 void settle_ties(const Plan& plan, const Trial& trial, Runner& runner, const BuildOptions& build,
                  const Place& place, const VerifyOptions& options, Check& check) {
-  if (!trial.evaluated || back_end_of(build.target).reduce != nullptr) return;
+  if (!trial.evaluated || !computes_loaded_model(build.target)) return;
   const Model model = load_model(plan.source, build.target);
   if (!has_roundings(model.graph)) return;
   FollowedRun followed;
@@ -348,8 +354,8 @@ std::vector<Check> check_target(const Placement& placement, std::span<const Plan
         if (check.passed() || !check.failure.empty()) continue;
         const BuildOptions build = place.build_options(placement.target, options.cc);
         settle_ties(plans[i], trial, *runner, build, place, options, check);
-        // The search cuts the graph, which a calibration would no longer fit.
-        if (needs_calibration(plans[i].source, placement.target)) continue;
+        // The search cuts the graph, which changes what is rounded, or what a calibration fits.
+        if (reduced && !reduced->rounds_as_evaluator) continue;
         if (check.passed() || std::exchange(diagnosed, true)) continue;
         // The search builds other programs, and a cluster has only this one.
         if (solana::is_cluster_url(options.on)) continue;

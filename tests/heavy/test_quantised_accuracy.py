@@ -103,3 +103,29 @@ def test_minilm_keeps_its_embeddings(hardtack, tmp_path, precision, has_samples)
     assert len(cosines) >= 30
     # Four bits reach it only on average.
     assert (np.mean(cosines) if precision == "int4" else min(cosines)) >= 0.99
+
+
+def errors_in_halves(hardtack, path, samples, folder):
+    """The largest error of each run, over its largest value, as the evaluator gives a GPU's f16."""
+    oracle, errors = Oracle(path), []
+    for sample in samples:
+        np.savez(folder / "in.npz", **sample)
+        flags = ["--evaluator", "-t", "cuda", "--precision", "f16"]
+        hardtack("run", path, *flags, "-i", folder / "in.npz", "-o", folder / "out.npy")
+        [expected] = oracle(sample).values()
+        found = np.load(folder / "out.npy")
+        assert found.argmax() == expected.argmax()
+        errors.append(np.abs(found - expected).max() / np.abs(expected).max())
+    print(f"{len(errors)} runs: largest error {max(errors):.1e}")
+    return errors
+
+
+def test_resnet18_in_f16_on_a_gpu(hardtack, tmp_path):
+    images = ((np.asarray(crop)[None] - MEAN) / DEVIATION for crop in crops(14, seed=1))
+    samples = [{"input": x.transpose(0, 3, 1, 2).astype(np.float32, order="C")} for x in images]
+    assert max(errors_in_halves(hardtack, zoo_file("resnet18.legacy"), samples, tmp_path)) < 5e-3
+
+
+def test_minilm_in_f16_on_a_gpu(hardtack, tmp_path):
+    samples = list(sentences())[::7]
+    assert max(errors_in_halves(hardtack, zoo_file("minilm"), samples, tmp_path)) < 5e-3

@@ -151,6 +151,11 @@ class Fuser {
 
   // Epilogues.
 
+  bool widens_halves(Value value) const {
+    return value.as<op::Cast>() && is_storage_only(value.operand(0).dtype()) &&
+           narrow_source(value);
+  }
+
   /// The bytes or 16-bit floats of which a value is a few steps of arithmetic with constants, as
   /// when it dequantises them. They cost less to store and to load than it does.
   Value narrow_source(Value value, int steps = 4) const {
@@ -167,6 +172,11 @@ class Fuser {
   }
 
   void store_for_epilogue(Value value) {
+    // Sizes that are not provably equal put a broadcast between a residual and its widening.
+    if (value.as<op::Broadcast>() && !fusion_.stored.contains(value) &&
+        widens_halves(value.operand(0))) {
+      value = value.operand(0);
+    }
     const Value source = is_given(value) ? Value{} : narrow_source(value);
     if (!source) return store_under_views(value);
     for (; value != source; value = value.operand(0)) {
@@ -253,6 +263,7 @@ class Fuser {
       work += executions(request.index);
     }
     if (kernel::is_free(node)) return true;
+    if (widens_halves(node.result()) && fusion_.stored.contains(node.operands[0])) return true;
     if (requests.begin()->kernel != requests.rbegin()->kernel) return false;
     double elements = 1;
     for (const Dim& size : node.results[0].shape) elements *= estimate(size);
