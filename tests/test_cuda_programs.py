@@ -8,7 +8,7 @@ import pytest
 
 import tiny_models
 from cases import all_cases
-from cases.case import assert_matches
+from cases.matching import assert_matches
 from test_key_value_cache import DECODER, STATES, expected_of, steps_of
 
 ON_STANDIN = ["-t", "cuda", "--cc", Path(__file__).parent / "cuda" / "nvcc"]
