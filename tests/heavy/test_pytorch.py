@@ -186,3 +186,9 @@ def test_the_command_takes_a_pt2(program, hardtack, tmp_path):
 
     path.write_bytes(path.read_bytes()[:1000])
     assert "cut short" in hardtack("inspect", path, status=2).stderr
+
+
+def test_a_program_that_was_exported_with_keywords():
+    x = torch.rand(3)
+    program = torch.export.export(Function(torch.exp), (), {"x": x})
+    assert_close(compile(program)(x)["output"], x.exp())

@@ -2,6 +2,7 @@
 
 import inspect
 import zipfile
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -50,9 +51,20 @@ def open_program(
                 sizes[name, axis] = size.node.expr
 
     map_arguments(bound, note_sizes)
-    eager = Eager(module, bound if example_inputs is None else bind(module.forward, example_inputs))
+    if example_inputs is not None:
+        bound = bind(module.forward, example_inputs)
+    eager = Eager(module, _by_keyword(bound, kwargs))
     eager.run_or_refuse(eager.examples, "give example_inputs that the program can be called with")
     return eager, _layout(eager, sizes, program.range_constraints)
+
+
+def _by_keyword(bound: inspect.BoundArguments, keywords: Container[str]) -> inspect.BoundArguments:
+    """A program insists on the keywords that it was exported with."""
+    parameters = [
+        each.replace(kind=each.KEYWORD_ONLY) if name in keywords else each
+        for name, each in bound.signature.parameters.items()
+    ]
+    return inspect.BoundArguments(inspect.Signature(parameters), bound.arguments)
 
 
 def _example(leaf: Any) -> Any:
