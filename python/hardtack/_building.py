@@ -215,6 +215,8 @@ def build(
     name: str | None = None,
     runtime_version: str | None = None,
     bundle_api: str | None = None,
+    plugin: str | Iterable[str] = (),
+    tensorrt: StrPath | None = None,
     **options: Unpack[ModelOptions],
 ) -> list[Built]:
     """Does what `hardtack build` does, and gives what it made for each target and model.
@@ -231,6 +233,9 @@ def build(
         flags += [("--runtime-version", runtime_version)]
     if bundle_api is not None:
         flags += [("--bundle-api", bundle_api)]
+    flags += [("--plugin", nodes) for nodes in one_or_many(plugin)]
+    if tensorrt is not None:
+        flags += [("--tensorrt", os.fspath(tensorrt))]
     with _job(model, name, example_inputs, options) as job:
         if job.has_checks:
             # Options may suit only the target.

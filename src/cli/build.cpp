@@ -21,6 +21,7 @@ constexpr std::string_view examples = R"(
   hardtack build model.onnx --precision int8 --calibrate samples/   quantised, with its error
   hardtack build model.onnx -t solana              the on-chain program dist/solana/model.so
   hardtack build model.onnx -t jetson-orin         CUDA source, for `make` on the board
+  hardtack build model.onnx -t jetson-orin --emit tensorrt --plugin Resize --dim batch=1:8
   hardtack build det=a.onnx rec=b.onnx --shape det:x=1x3x640x640
   hardtack build det=a.onnx rec=b.onnx --emit shared --name ocr   both in libocr.so)";
 
@@ -32,6 +33,8 @@ struct Arguments {
   std::string name;
   std::string runtime_version;
   std::string bundle_api;
+  std::vector<std::string> plugins;
+  std::string tensorrt;
   std::string depfile;
   std::string on;
   ModelFlags model;
@@ -75,7 +78,9 @@ int execute(const Arguments& arguments) {
                        .name = several ? arguments.name : "",
                        .folder = name == target.alias ? name : "",
                        .runtime_version = arguments.runtime_version,
-                       .bundle = bundle});
+                       .bundle = bundle,
+                       .plugins = distinct_items(arguments.plugins),
+                       .tensorrt = arguments.tensorrt});
   }
   std::vector<Target> machines;
   machines.reserve(targets.size());
@@ -107,6 +112,11 @@ Verb build_verb() {
        &arguments->runtime_version},
       {"--bundle-api", "API", "For --emit glow: static (default) or dynamic",
        &arguments->bundle_api},
+      {"--plugin", "NODE,NODE",
+       "For --emit tensorrt: only these nodes, by type or name (default: all)",
+       &arguments->plugins},
+      {"--tensorrt", "DIR|none",
+       "TensorRT's folder; with none, only the plugin's sources are written", &arguments->tensorrt},
       {"--depfile", "FILE", "List the models' files as a rule for Make", &arguments->depfile},
       arguments->model.tune_flag(),
       {"--on", "URL", "For --tune: the machine to time on, as ssh://[USER@]HOST[:PORT]",

@@ -23,6 +23,8 @@ struct BuildOptions {
   /// The release that a wheel claims to be of the runtime that it stands in for. May be empty.
   std::string runtime_version;
   glow::BundleOptions bundle;
+  std::vector<std::string> plugins;  ///< --plugin: the nodes that become TensorRT's plugins.
+  std::string tensorrt;              ///< --tensorrt: its folder, "none", or empty to look for it.
 };
 
 /// Builds the models into `out`/TARGET for each of the targets, beside the models that are there.

@@ -89,6 +89,7 @@ ManifestOptions describe_options(const ModelSource& source, const BuildOptions& 
   for (const auto& [label, range] : import.dims) options.dims.push_back(label + "=" + spell(range));
   for (const FixedInput& fixed : import.fixed)
     options.fixed.push_back(fixed.name + "=" + fixed.text);
+  options.plugins = build.plugins;
   options.from = import.from;
   options.to = import.to;
   for (const auto& [output, input] : import.states)

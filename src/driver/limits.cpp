@@ -64,24 +64,6 @@ std::vector<std::string> bounding_flags(const Port& port, const Shape& shape) {
   return flags;
 }
 
-/// Firmware sets its memory aside when it is linked. Sequences and optionals have no flag to bound
-/// them, so their caller sizes the workspace.
-void check_bounds(const Model& model, const Target& target) {
-  std::set<std::string> flags;
-  std::vector<std::string> inputs;
-  for (std::size_t i = 0; i < model.inputs.size(); ++i) {
-    const Port& port = model.inputs[i];
-    const Shape& shape = model.graph.inputs()[i].shape();
-    if (port.kind != PortKind::tensor || std::ranges::none_of(shape, is_unbounded)) continue;
-    inputs.push_back(printable(fmt::format("'{}' {}", port.name, to_string(shape))));
-    for (const std::string& flag : bounding_flags(port, shape)) flags.insert(printable(flag));
-  }
-  if (inputs.empty()) return;
-  throw UserError("{} needs a bound on every dimension, and lacks one for {}", target.name,
-                  fmt::join(inputs, ", "))
-      .with_hint("fix each, or give its least and greatest size, as in {}", fmt::join(flags, " "));
-}
-
 }  // namespace
 
 std::optional<std::string> find_misfit(const Footprint& footprint, const Target& target) {
@@ -101,9 +83,27 @@ void check_fit(const Footprint& footprint, const Target& target) {
   }
 }
 
+void check_bounds(const Model& model, std::string_view needer) {
+  std::set<std::string> flags;
+  std::vector<std::string> inputs;
+  for (std::size_t i = 0; i < model.inputs.size(); ++i) {
+    const Port& port = model.inputs[i];
+    const Shape& shape = model.graph.inputs()[i].shape();
+    if (port.kind != PortKind::tensor || std::ranges::none_of(shape, is_unbounded)) continue;
+    inputs.push_back(printable(fmt::format("'{}' {}", port.name, to_string(shape))));
+    for (const std::string& flag : bounding_flags(port, shape)) flags.insert(printable(flag));
+  }
+  if (inputs.empty()) return;
+  throw UserError("{} needs a bound on every dimension, and lacks one for {}", needer,
+                  fmt::join(inputs, ", "))
+      .with_hint("fix each, or give its least and greatest size, as in {}", fmt::join(flags, " "));
+}
+
 void check_limits(const CompiledModel& compiled, const Target& target) {
   check_fit(compiled.planned().footprint(), target);
-  if (target.architecture.platform == Platform::bare_metal) check_bounds(compiled.model(), target);
+  // Firmware sets its memory aside when it is linked.
+  if (target.architecture.platform == Platform::bare_metal)
+    check_bounds(compiled.model(), target.name);
 }
 
 }  // namespace hardtack

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "driver/compiled_model.h"
 
@@ -13,6 +14,10 @@ std::optional<std::string> find_misfit(const Footprint& footprint, const Target&
 
 /// Throws UserError if there is a misfit.
 void check_fit(const Footprint& footprint, const Target& target);
+
+/// Throws UserError, with the flags that would cure it, if an input has an axis with no bound.
+/// Sequences and optionals have no flag to bound them, so their caller sizes the workspace.
+void check_bounds(const Model& model, std::string_view needer);
 
 /// Throws UserError if the model does not fit, or lacks bounds that the target needs.
 void check_limits(const CompiledModel& compiled, const Target& target);

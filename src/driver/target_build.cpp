@@ -6,6 +6,7 @@
 
 #include "driver/calibration.h"
 #include "driver/describe.h"
+#include "driver/plugins.h"
 #include "package/contents.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -18,6 +19,21 @@ namespace fs = std::filesystem;
 
 bool need_compiler(const std::vector<PackageKind>& kinds) {
   return std::ranges::any_of(kinds, &PackageKind::needs_compiler);
+}
+
+bool has_plugins(const std::vector<PackageKind>& kinds) {
+  return std::ranges::count(kinds, "tensorrt", &PackageKind::name) > 0;
+}
+
+void check_plugin_options(const BuildOptions& options, const std::vector<PackageKind>& kinds) {
+  if (!has_plugins(kinds) && !(options.plugins.empty() && options.tensorrt.empty())) {
+    throw UserError("--plugin and --tensorrt are only for a TensorRT plugin")
+        .with_hint("add --emit tensorrt, with -t cuda or a Jetson");
+  }
+  if (options.plugins.empty() || kinds.size() == 1) return;
+  throw UserError(
+      "with --plugin only pieces of the model are compiled, so --emit takes no other kind")
+      .with_hint("build the others by themselves, with another -o");
 }
 
 std::vector<std::string> distinct_names(std::span<const ModelSource> sources) {
@@ -108,12 +124,14 @@ TargetBuild::TargetBuild(std::span<const ModelSource> sources, const BuildOption
       joint_name_(joint_name(sources, options.name, kinds_)),
       cache_(Cache::open()) {
   check_runtime_version(options.runtime_version, kinds_);
+  check_plugin_options(options, kinds_);
   for (const ModelSource& source : sources) check_options(source, options.target);
   for (const PackageKind& kind : kinds_) {
     if (kind.check == nullptr) continue;
     for (const ModelSource& source : sources) kind.check(source.path, source.import);
   }
-  if (need_compiler(kinds_))
+  if (has_plugins(kinds_)) tensorrt_ = tensorrt::find_installation(options.tensorrt, target_);
+  if (need_compiler(kinds_) || tensorrt_)
     toolchain_ = make_toolchain(target_, options.cc, sources.front().cuda, cache_);
 }
 
@@ -152,7 +170,7 @@ CacheKey TargetBuild::key(const Group& group) const {
   key.add(group.name).add(fingerprint(options_.target)).add(options_.runtime_version);
   const glow::BundleOptions& bundle = options_.bundle;
   key.add(to_string(bundle.api)).add(bundle.network_name).add(bundle.entry_name);
-  key.add(toolchain_ ? toolchain_->identity() : "");
+  key.add(toolchain_ ? toolchain_->identity() : "").add(tensorrt_ ? tensorrt_->identity() : "");
   for (const PackageKind& kind : group.kinds) key.add(kind.name).add(kind.stands_in_for);
   for (const HashedModel& model : group.models) {
     key.add(model.name()).add(model.digest());
@@ -167,8 +185,11 @@ const ModelFiles& TargetBuild::files_of(const HashedModel& model, const StepRepo
     return found->second;
   scratch_.push_back(cache_.scratch());
   const bool is_for_bundle = kinds_.size() == 1 && kinds_[0].name == "glow";
-  ModelFiles files = build_model(model, options_.target, toolchain_.get(), is_for_bundle,
-                                 scratch_.back().path, report);
+  const fs::path& folder = scratch_.back().path;
+  ModelFiles files = has_plugins(kinds_) ? build_plugins(model, options_.plugins, options_.target,
+                                                         toolchain_.get(), folder, report)
+                                         : build_model(model, options_.target, toolchain_.get(),
+                                                       is_for_bundle, folder, report);
   files.source = model.source().path;
   files.import = &model.source().import;
   files.description.options = describe_options(model.source(), options_);
@@ -185,7 +206,8 @@ void TargetBuild::make(const Group& group, const fs::path& out, const StepReport
                      .toolchain = toolchain_.get(),
                      .cache = &cache_,
                      .runtime_version = options_.runtime_version,
-                     .bundle = options_.bundle};
+                     .bundle = options_.bundle,
+                     .tensorrt = tensorrt_ ? &*tensorrt_ : nullptr};
   Manifest manifest{.target = options_.target.name};
   std::vector<std::string> names;
   for (const HashedModel& model : group.models) {

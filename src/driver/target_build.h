@@ -3,12 +3,14 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "driver/build.h"
 #include "driver/model_build.h"
+#include "package/tensorrt/installation.h"
 
 namespace hardtack {
 
@@ -46,7 +48,8 @@ class TargetBuild {
   std::vector<PackageKind> kinds_;
   std::string joint_name_;
   Cache cache_;
-  std::unique_ptr<Toolchain> toolchain_;  ///< Null unless a kind needs a compiler.
+  std::optional<tensorrt::Installation> tensorrt_;  ///< If a plugin is to be compiled here.
+  std::unique_ptr<Toolchain> toolchain_;            ///< Null unless a kind needs a compiler.
   std::vector<CacheFolder> scratch_;
   std::map<std::string, ModelFiles> compiled_;
 };

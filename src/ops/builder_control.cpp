@@ -4,6 +4,7 @@
 #include "ops/builder_state.h"
 #include "ops/fold/fold.h"
 #include "ops/permutation.h"
+#include "ops/size_formula.h"
 
 namespace hardtack {
 namespace {
@@ -155,11 +156,12 @@ Dim Builder::bind(Value scalar, Interval range, const std::string& label) {
     throw UserError("{} must be an integer, but is {}", label, scalar.dtype());
   }
   scalar = cast(reshape(scalar, {}), DType::i64);
-  if (const auto known = known_integers(scalar)) {
+  const auto known = known_integers(scalar);
+  if (const std::optional<Dim> size = known ? known->front() : size_formula(scalar)) {
     const std::string message = fmt::format("{} is out of range", label);
-    if (range.min != Interval::lowest) require_at_most(range.min, known->front(), message);
-    if (range.max != Interval::highest) require_at_most(known->front(), range.max, message);
-    return known->front();
+    if (range.min != Interval::lowest) require_at_most(range.min, *size, message);
+    if (range.max != Interval::highest) require_at_most(*size, range.max, message);
+    return *size;
   }
   const auto [entry, is_new] = state_->bindings.try_emplace({scalar, range.min, range.max});
   if (is_new) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "backend/runtime_bundle.h"
 #include "package/package.h"
 #include "package/program_sources.h"
 #include "support/files.h"
@@ -17,7 +18,7 @@ void make_cuda_source(const PackageInput& input, const std::filesystem::path& ou
   write_file(out / (input.name + ".py"), runtime_file("cuda/package/loader.py"));
 
   // One Makefile serves all the models of a folder. Each adds itself to it.
-  write_file(out / "Makefile", runtime_file("cuda/package/models.mk"));
+  write_file(out / "Makefile", RuntimeBundle().paste("cuda/package/models.mk"));
   write_file(out / program_folder / (input.name + ".mk"),
              fmt::format("$(eval $(call model,{},{}))\n", input.name,
                          fmt::join(input.target->gpu.capabilities, " ")));

@@ -97,6 +97,7 @@ static void to_json(Json& json, const ManifestOptions& options) {
           {"fix", options.fixed},    {"from", options.from},    {"to", options.to},
           {"state", options.states}, {"op", options.operators}, {"cc", options.cc}};
   if (!options.chain.empty()) json["chain"] = options.chain;
+  if (!options.plugins.empty()) json["plugin"] = options.plugins;
   json["precision"] = options.precision;
   if (!options.calibration.empty()) json["calibration"] = options.calibration;
   if (!options.weights.empty()) json["weights"] = options.weights;
@@ -122,6 +123,7 @@ static void from_json(const Json& json, ManifestOptions& options) {
   options.states = json.value("state", none);
   options.operators = json.value("op", none);
   options.chain = json.value("chain", none);
+  options.plugins = json.value("plugin", none);
   options.pixels = json.value("pixels", none);
   options.model_pixels = json.value("model-pixels", none);
   options.means = json.value("mean", none);

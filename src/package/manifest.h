@@ -55,6 +55,7 @@ struct ManifestOptions {
   std::vector<std::string> scales;
   std::vector<std::string> resizes;
   std::vector<std::string> chain;  ///< The files that follow the first.
+  std::vector<std::string> plugins;
   std::string precision;
   std::string calibration;  ///< The SHA-256 of the record.
   std::string optimize;

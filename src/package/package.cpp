@@ -62,6 +62,12 @@ constexpr PackageKind kinds[] = {
      .check = check_for_paddle,
      .make_stand_in = make_paddle_wheel},
     {.name = "glow", .one_for_each_model = true, .suits = takes_bundles, .make = make_glow_bundle},
+    // It needs a compiler only if TensorRT is there to compile against.
+    {.name = "tensorrt",
+     .needs_compiler = false,
+     .one_for_each_model = true,
+     .suits = is_gpu,
+     .make = make_tensorrt},
 };
 
 bool suits(const PackageKind& kind, const Target& target) {

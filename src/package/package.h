@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,6 +16,10 @@
 namespace hardtack {
 
 struct ImportOptions;
+namespace tensorrt {
+struct Installation;
+struct Plugin;
+}  // namespace tensorrt
 
 struct ModelFiles {
   std::string name;
@@ -24,6 +29,8 @@ struct ModelFiles {
   ManifestModel description;     ///< All but its files and kinds.
   std::filesystem::path source;  ///< The model's own file.
   const ImportOptions* import = nullptr;
+  /// Only for --emit tensorrt. If they are pieces, the folder has their files and not the model's.
+  std::shared_ptr<const std::vector<tensorrt::Plugin>> plugins;
 
   std::filesystem::path file(std::string_view suffix) const {
     return folder / (name + std::string(suffix));
@@ -40,6 +47,7 @@ struct PackageInput {
   std::filesystem::path scratch;  ///< For intermediate files.
   std::string runtime_version;    ///< That a stand-in wheel claims; empty for its usual one.
   glow::BundleOptions bundle;
+  const tensorrt::Installation* tensorrt = nullptr;  ///< Null to write only a plugin's sources.
 
   std::vector<std::filesystem::path> objects() const;
 };
@@ -83,6 +91,7 @@ void make_cuda_source(const PackageInput& input, const std::filesystem::path& ou
 void make_static_library(const PackageInput& input, const std::filesystem::path& out);
 void make_shared_library(const PackageInput& input, const std::filesystem::path& out);
 void make_glow_bundle(const PackageInput& input, const std::filesystem::path& out);
+void make_tensorrt(const PackageInput& input, const std::filesystem::path& out);
 void make_wheel(const PackageInput& input, const std::filesystem::path& out);
 void make_onnxruntime(const PackageInput& input, const std::filesystem::path& out);
 void check_for_onnxruntime(const std::filesystem::path& model, const ImportOptions& options);

@@ -151,7 +151,11 @@ def _name_ports(graph: ir.Graph, layout: Layout, outputs: list[str]) -> None:
 
 
 def _forget_origins(model: ir.Model) -> None:
-    """Stack traces hold this machine's paths, so equal modules would give unequal files."""
+    """Stack traces hold this machine's paths, so equal modules would give unequal files.
+
+    The names of a node's module and operator stay, for --plugin.
+    """
     model.graph.metadata_props.clear()
     for node in model.graph.all_nodes():
-        node.metadata_props.clear()
+        for key in node.metadata_props.keys() - {"namespace"}:
+            del node.metadata_props[key]
