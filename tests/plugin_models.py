@@ -3,6 +3,7 @@
 import numpy as np
 import onnx
 import onnxruntime
+
 from tiny_models import save
 
 BOUNDS = ["--dim", "n=0:3", "--dim", "h=2:40", "--dim", "w=2:40"]

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+
 from plugin_models import BOUNDS, decoder, integers, plugin_nodes, random, session
 from tiny_models import layer, save
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+
 from plugin_models import BOUNDS, decoder, integers, plugin_nodes, random, values_of
 from tiny_models import save
 
@@ -89,9 +90,10 @@ def tensorrt(request, tmp_path_factory):
     (root / "lib").mkdir()
     registry = root / "lib" / "libnvinfer.so"
     sources = TESTS / "tensorrt"
-    subprocess.run(["cc", "-shared", "-fPIC", sources / "registry.c", "-o", registry], check=True)
+    command = ["cc", "-shared", "-fPIC", "-Wl,-soname=libnvinfer.so", sources / "registry.c"]
+    subprocess.run([*command, "-o", registry], check=True)
     command = [STAND_IN, f"-I{headers}", sources / "host.cc", registry, "-o", root / "host"]
-    subprocess.run(command, check=True)
+    subprocess.run([*command, "-Xlinker", f"-rpath={registry.parent}"], check=True)
     return TensorRT(root, has_int64=request.param != "8.6")
 
 
