@@ -1,5 +1,6 @@
 """What a run on a GPU does between its kernels: checks, waits, the seed and state."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -95,3 +96,26 @@ def test_state_grows_from_step_to_step(hardtack, tmp_path):
     with np.load("out.npz") as found:
         assert_matches(found["y"], [y for y, _, _ in expected], "y")
         assert_matches(found["more_values"], expected[-1][2], "values")
+
+
+@pytest.mark.slow
+def test_products_of_bytes_are_exact_and_have_routines(hardtack):
+    """The sums pass 2^24, so one sum in f32 would round."""
+    random = np.random.default_rng(0)
+    w = random.integers(-128, -120, (1301, 5), np.int8)
+    filters = random.integers(248, 256, (3, 41, 3, 3), np.uint8)
+    text = """(uint8[n, 9, 1301] a, uint8[1, 41, 3, 4] x) => (int32[] y, int32[] z) {
+        y = MatMulInteger(a, w)
+        z = ConvInteger(x, filters)
+    }"""
+    model = tiny_models.save("model.onnx", text, w=w, filters=filters)
+    steps = json.loads(hardtack("inspect", model, "-t", "cuda", "--json").stdout)["steps"]
+    assert not [step for step in steps if step["kind"].startswith("plain")]
+
+    a, x = (random.integers(248, 256, shape, np.uint8) for shape in [(2, 9, 1301), (1, 41, 3, 4)])
+    np.savez("in.npz", a=a, x=x)
+    hardtack("run", model, *ON_STANDIN, "-i", "in.npz", "-o", "out.npz")
+    windows = np.lib.stride_tricks.sliding_window_view(np.int64(x), (3, 3), (2, 3))
+    with np.load("out.npz") as found:
+        np.testing.assert_array_equal(found["y"], np.int64(a) @ w)
+        np.testing.assert_array_equal(found["z"], np.einsum("nchwij,kcij->nkhw", windows, filters))

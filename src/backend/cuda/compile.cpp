@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "backend/cuda/module.h"
+#include "backend/cuda/multiply_bytes.h"
 #include "backend/cuda/multiply_halves.h"
 #include "backend/cuda/print_program.h"
 #include "backend/cuda/print_source.h"
@@ -18,6 +19,7 @@ namespace {
 Graph optimize_for_gpu(const Graph& graph, const StageObserver& observe) {
   Graph result = optimize(graph, {keeps_composite, lowering::observe_passes(observe)});
   result = multiply_halves(join_projections(result));
+  result = multiply_bytes(result);
   check(result);
   return result;
 }
