@@ -212,6 +212,7 @@ def test_a_board_compiles_the_source_once_and_runs_it(hardtack, model, tmp_path,
         np.testing.assert_array_equal(np.load("y.npy"), tiny_models.layer_of(np.load("x.npy")))
         timing = there("bench", "dist/jetson-orin", "--time", 0.01, "--json")
         assert json.loads(timing.stdout)["ran_on"] == "ssh://board"
+        assert "Nsight" in there("bench", "dist/jetson-orin", "--layers", status=2).stderr
         assert (tools / "calls").read_text() == calls
 
         failed = there("verify", model, "-t", "cuda", "--cc", toolkit / "bin/nvcc", status=3)

@@ -51,6 +51,10 @@ std::optional<double> Benchmark::share_of_bandwidth(std::int64_t bytes, double s
 
 Benchmark bench(const Built& built, const Place& place, std::span<const std::string> inputs,
                 const RunOptions& run, const TimingOptions& timing) {
+  if (timing.layers && !built.model.options.cuda_arch.empty()) {
+    throw UserError("--layers cannot time the steps on a GPU")
+        .with_hint("leave it out, or run the executable under Nsight Systems: nsys profile");
+  }
   Benchmark result{
       .built = built, .location = place.location, .threads = run.threads, .layers = timing.layers};
   result.inputs = inputs.empty() ? typical_inputs(built.model, run.seed)

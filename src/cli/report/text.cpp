@@ -391,9 +391,11 @@ std::string as_text(const Benchmark& benchmark) {
       "{}{} on {}, {}: {}\n  {} per run (the median of {}; the fastest took {}){}\n{}{}",
       timing.steps.empty() ? "" : describe_steps(benchmark), printable(benchmark.built.model.name),
       describe_place(benchmark.built.target, benchmark.location),
-      counted(benchmark.threads, "thread"), describe_shapes(benchmark.inputs),
-      format_seconds(timing.median), timing.runs, format_seconds(timing.fastest),
-      rate.empty() ? "" : fmt::format(", {} GFLOP/s", rate), describe_limits(timing),
+      benchmark.built.model.options.cuda_arch.empty() ? counted(benchmark.threads, "thread")
+                                                      : "with the copies to and from its GPU",
+      describe_shapes(benchmark.inputs), format_seconds(timing.median), timing.runs,
+      format_seconds(timing.fastest), rate.empty() ? "" : fmt::format(", {} GFLOP/s", rate),
+      describe_limits(timing),
       benchmark.location.emulated ? "  emulated: these times say nothing of the real processor\n"
                                   : "");
 }
