@@ -19,6 +19,8 @@ class Module final : public lowering::Module {
   bool reads_in_place(const Node& node, Value operand,
                       const lowering::Constants& constants) const override;
   bool have_epilogues() const override { return true; }
+  /// A softmax then reads its row once and writes it once, which is what takes the time.
+  std::size_t most_costly_repeats() const override { return 2; }
   bool fits_in_epilogue(const Node& node) const override;
 
   void launch_chain(const std::vector<const Node*>& chain, const lowering::Location& to,

@@ -267,7 +267,8 @@ class Fuser {
     if (requests.begin()->kernel != requests.rbegin()->kernel) return false;
     double elements = 1;
     for (const Dim& size : node.results[0].shape) elements *= estimate(size);
-    const std::size_t repeats = is_cheap(node) ? most_repeats : 1;
+    std::size_t repeats = node.as<op::Elementwise>() ? routines_.most_costly_repeats() : 1;
+    if (is_cheap(node)) repeats = most_repeats;
     // Estimates of one count may differ a little from one side of a reshape to the other.
     return requests.size() <= most_repeats && work <= 1.5 * static_cast<double>(repeats) * elements;
   }

@@ -25,6 +25,8 @@ class Routines {
   virtual bool fits_in_epilogue(const Node& node) const;
   /// Whether a node that has no routine must still end a kernel.
   virtual bool ends_kernel(const Node&) const { return false; }
+  /// How often a costly function such as exp may be computed for one element, to save a kernel.
+  virtual std::size_t most_costly_repeats() const { return 1; }
 };
 
 /// An operand of a node.
