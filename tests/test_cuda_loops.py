@@ -9,7 +9,7 @@ import onnx
 import pytest
 
 from cases.case import Case, along, numpy_oracle
-from cases.expressions import floats, integers, op, weights
+from cases.expressions import bools, floats, integers, op, weights
 from test_cases import check_case
 
 STAND_IN = ["-t", "cuda", "--cc", Path(__file__).parent / "cuda" / "nvcc"]
@@ -26,6 +26,8 @@ def reductions():
         op.Softmax(floats(21, 13)),  # Several teams in a warp, and some to spare.
         op.Softmax(floats(5, 70)),
         op.LayerNormalization(floats(2, 1100), weights(1100), weights(1100)),
+        op.LayerNormalization(op.Gather(floats(9, 96), integers(5, high=8)), weights(96)),
+        op.Softmax(op.Where(bools(16), floats(7, 16), floats(7, 1))),  # Kept in registers.
         op.ReduceSum(exact(300, 11), [0]),  # Spaced teams.
         op.ReduceMax(integers(2, 40, 35, low=-99, high=99, dtype=np.int8), [1]),
         op.ReduceSum(exact(9, 4, 31), [0, 2]),

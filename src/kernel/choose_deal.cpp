@@ -100,8 +100,10 @@ class Chooser {
 
   /// Where rows are few, a large team costs little, and a dynamic row may turn out long.
   double turns(const Block& nest) const {
-    const bool may_be_long = rows_ < gpu_.multiprocessors && nest.size() == 1;
-    return estimate_turns(kernel_, nest, may_be_long ? 2048 : least_dynamic_size);
+    const auto affordable =
+        static_cast<std::int64_t>(gpu_.largest_block * turns_in_flight / std::max(rows_, 1.0));
+    return estimate_turns(kernel_, nest,
+                          std::max(nest.size() == 1 ? affordable : 0, least_dynamic_size));
   }
 
   double longest_shared() const {

@@ -38,6 +38,7 @@ const Dialect& cuda_c() {
                                       .has_floats = true,
                                       .has_signed_division = true,
                                       .has_vectors = false,
+                                      .read_only = " __restrict__",
                                       .base_header = "cuda/base.h",
                                       .integer_header = "integers.h",
                                       .float_header = "cuda/scalar.h",

@@ -15,6 +15,8 @@ struct Dialect {
   bool has_signed_division;
   /// If not, kernels must not be vectorised.
   bool has_vectors;
+  /// Qualifies a pointer to what a kernel only reads, so that its loads may pass its stores.
+  std::string_view read_only = {};
 
   std::string_view base_header;     ///< What any kernel needs, unless the back end sees to that.
   std::string_view integer_header;  ///< Operations on integers.

@@ -37,6 +37,8 @@ std::vector<Dim*> dims_of(Statement& statement) {
       [](Load& s) { return Dims{&s.from.address}; },
       [](Store& s) { return Dims{&s.to.address}; },
       [](Let& s) { return Dims{&s.value}; },
+      [](Preload& s) { return Dims{&s.from.address}; },
+      [](Preloaded& s) { return Dims{&s.turn}; },
       [](Leave& s) {
         return Dims{&s.index, &s.limit};
       },

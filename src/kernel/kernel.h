@@ -90,6 +90,17 @@ struct Sort {
 // On a GPU. All threads of a warp reach a Share, a Scan, a StoreInOrder or a Sort together, and so
 // do all of a block if teams span warps.
 
+/// Loads an element into a register for each value of `turn`, whose extent is constant.
+struct Preload {
+  Access from;
+  Dim turn;
+};
+
+/// (preload): one of its elements. The loop around it is unrolled.
+struct Preloaded {
+  Dim turn;
+};
+
 /// Ends the thread unless its index is below the limit.
 struct Leave {
   Dim index;
@@ -124,7 +135,8 @@ struct Loop {
 
 struct Statement {
   std::variant<Literal, IndexValue, Incoming, Load, Store, Apply, Gelu, Gate, Convert, Reinterpret,
-               Let, Choose, Accumulator, Accumulate, Sort, Leave, Share, Scan, StoreInOrder, Loop>
+               Let, Choose, Accumulator, Accumulate, Sort, Preload, Preloaded, Leave, Share, Scan,
+               StoreInOrder, Loop>
       op;
   DType dtype = DType::f32;
   std::vector<Ref> operands;

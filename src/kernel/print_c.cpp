@@ -110,6 +110,11 @@ class BodyPrinter {
     return is_integer(dtype) ? access.lane_stride == 1 : access.lane_stride && is_float(dtype);
   }
 
+  std::string load_scalar(const Access& from) {
+    // The caller's bools may be any byte.
+    return element(from) + (kernel_.arrays[from.array].dtype == DType::boolean ? " != 0" : "");
+  }
+
   std::string load_vector(const Access& from) {
     if (const DType dtype = kernel_.arrays[from.array].dtype; is_integer(dtype)) {
       scope_.include("integer_vector.h");
@@ -160,9 +165,8 @@ class BodyPrinter {
   }
 
   void print(const Load& op, const Statement& statement, Ref ref) {
-    // The caller's bools may be any byte.
+    if (!statement.varying) return define(ref, load_scalar(op.from));
     const bool is_bool = statement.dtype == DType::boolean;
-    if (!statement.varying) return define(ref, element(op.from) + (is_bool ? " != 0" : ""));
     if (is_regular(op.from, statement.dtype)) return define(ref, load_vector(op.from));
     out_.line("{} {} = {{0}};", type_of(statement), name(ref));
     const std::string place = open_lane_loop(op.from);
@@ -287,6 +291,19 @@ class BodyPrinter {
     accumulate(total, partial_result(total, copy_), real_lanes, true);
   }
 
+  void print(const Preload& op, const Statement& statement, Ref ref) {
+    const std::int64_t count = op.turn.as_atom()->extent->value();
+    const std::string turn = declare_index(op.turn);
+    out_.line("{} {}[{}];", type_of(statement), name(ref), count);
+    out_.line("#pragma unroll");
+    out_.line("for (ht_index {0} = 0; {0} < {1}; ++{0}) {2}[{0}] = {3};", turn, count, name(ref),
+              load_scalar(op.from));
+  }
+
+  void print(const Preloaded& op, const Statement& statement, Ref ref) {
+    define(ref, fmt::format("{}[{}]", name(statement.operands[0]), scope_.print(op.turn)));
+  }
+
   void print(const Sort& op, const Statement&, Ref) {
     scope_.include(dialect_.sort_header);
     const std::string arguments[] = {"&" + element(op.keys), scope_.print(op.key_stride),
@@ -349,6 +366,8 @@ class BodyPrinter {
     const std::string begin = scope_.print(loop.begin);
     const std::string end = scope_.print(loop.end);
     const std::string index = declare_index(loop.index);
+    if (std::ranges::any_of(loop.body, [&](Ref ref) { return kernel_[ref].as<Preloaded>(); }))
+      out_.line("#pragma unroll");
     if (loop.written_out == 1) {
       out_.open("for (ht_index {0} = {1}; {0} < {2}; ++{0})", index, begin, end);
     } else {

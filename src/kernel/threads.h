@@ -37,6 +37,11 @@ struct Grid {
 /// Makes the kernel what one thread does.
 Grid deal_to_threads(Kernel& kernel, const Deal& deal);
 
+/// Has a thread that makes several short passes over a row load all that they need first, and once.
+/// It then waits for memory once rather than in every turn. nvcc does not do this itself, because a
+/// division or a barrier ends what it can reorder.
+void preload_rows(Kernel& kernel, const Deal& deal);
+
 /// Whether 32 bits provably hold every index of a kernel, and every step on the way to one.
 bool has_narrow_indices(const Kernel& kernel);
 

@@ -19,6 +19,7 @@ void schedule_loops(std::string_view kind, kernel::Kernel kernel, const Origin& 
   const kernel::Deal deal = kernel::choose_deal(kernel, size_of(gpu));
   const kernel::Grid grid = kernel::deal_to_threads(kernel, deal);
   kernel::split_long_sums(kernel);
+  kernel::preload_rows(kernel, deal);
 
   const lowering::Arguments arguments(kernel);
   kernel::FunctionScope scope(kernel::cuda_c());

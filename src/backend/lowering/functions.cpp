@@ -65,8 +65,9 @@ void Arguments::print_type(const FunctionScope& scope, const std::vector<std::st
 void Arguments::print_locals(const FunctionScope& scope, std::string_view from,
                              std::string_view code, CWriter& out) const {
   for (std::size_t i = 0; i < pointers.size(); ++i) {
-    if (mentions(code, pointers[i]))
-      out.line("{0} {1} = {2}{1};", pointer_type(i, scope.dialect()), pointers[i], from);
+    if (!mentions(code, pointers[i])) continue;
+    out.line("{0}{1} {2} = {3}{2};", pointer_type(i, scope.dialect()),
+             arrays_[i].written ? "" : scope.dialect().read_only, pointers[i], from);
   }
   for (std::size_t i = 0; i < scope.sizes().size(); ++i) {
     const std::string name = FunctionScope::size_name(i);

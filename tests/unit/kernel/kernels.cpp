@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <map>
+
 #include "kernel/transforms.h"
 
 namespace hardtack::kernel {
@@ -13,8 +15,11 @@ class Inputs : public Memory {
   std::optional<Tensor> scalar(Value) override { return std::nullopt; }
   std::optional<View> find(Value value, KernelBuilder& builder) override {
     if (value.as<op::Input>() == nullptr) return std::nullopt;
-    return View{builder.add_array({value.dtype()}), row_major_strides(value.shape())};
+    if (!arrays_.contains(value)) arrays_[value] = builder.add_array({value.dtype()});
+    return View{arrays_[value], row_major_strides(value.shape())};
   }
+
+  std::map<Value, int> arrays_;
 };
 
 }  // namespace

@@ -69,6 +69,14 @@ TEST_F(Threads, ARowHasAWarpOrABlock) {
   EXPECT_EQ(Dealt(centred(floats({512, 4096}))).text(), "512x256/256 [16 16]");
 }
 
+TEST_F(Threads, AShortRowIsLoadedOnce) {
+  Dealt row(b.mul(centred(floats({64, 384})), floats({384})));
+  preload_rows(row.kernel, row.deal);
+  EXPECT_EQ(row.count<Load>(), 0);
+  EXPECT_EQ(row.count<Preload>(), 2);
+  EXPECT_EQ(row.count<Preloaded>(), 3);
+}
+
 TEST_F(Threads, SpareTeamsWithinAWarpLeaveOnlyAfterItsShuffles) {
   EXPECT_EQ(Dealt(centred(floats({101, 16}))).order(), "LSxL");
   EXPECT_EQ(Dealt(centred(floats({101, 64}))).order(), "xLSL");
@@ -81,7 +89,7 @@ TEST_F(Threads, OneThreadOfATeamStoresItsTotal) {
 }
 
 TEST_F(Threads, ALengthThatIsTypicallyOneStillHasATeam) {
-  EXPECT_GE(Dealt(sum(floats({Dim::symbol("n", {0, 1 << 30}, 1)}), {0})).deal.team.size, 128);
+  EXPECT_EQ(Dealt(sum(floats({Dim::symbol("n", {0, 1 << 30}, 1)}), {0})).deal.team.size, 1024);
 }
 
 TEST_F(Threads, NeighboursReduceNeighbouringColumns) {
