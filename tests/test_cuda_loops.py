@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 import pytest
 
-from cases.case import Case, along, numpy_oracle
+from cases.case import Case, along
 from cases.expressions import bools, floats, integers, op, weights
 from test_cases import check_case
 
@@ -44,15 +44,10 @@ def scatters():
     places = integers(600, high=20, low=0)
     return [
         *(op.ScatterElements(floats(21), places, floats(600), reduction=r) for r in ("add", "max")),
+        # ONNX leaves open which update wins. In ONNX Runtime the last does, as it must here.
+        op.ScatterElements(floats(21), places, floats(600)),
         op.ScatterND(floats(7, 3), integers(70, 1, low=0, high=6), floats(70, 3), reduction="add"),
     ]
-
-
-def last_writes(x, places, updates):
-    x = x.copy()
-    for place, update in zip(places, updates, strict=True):
-        x[place] = update
-    return [x]
 
 
 CASES = [
@@ -80,12 +75,6 @@ CASES = [
             op.Unique(integers("n", low=0, high=50)),
         ],
         sizes=along("n", 0, 1, 333),
-    ),
-    # ONNX leaves the order of repeated indices open, and hardtack does not.
-    Case(
-        "repeated",
-        [op.ScatterElements(floats(30), integers(300, low=0, high=25), floats(300))],
-        oracle=numpy_oracle(last_writes),
     ),
 ]
 
