@@ -1,6 +1,8 @@
 """--emit tensorrt, as far as it needs no TensorRT: the pieces, the ONNX file and the refusals."""
 
 import json
+import operator
+import re
 import runpy
 from pathlib import Path
 
@@ -87,6 +89,64 @@ def test_a_resize_takes_in_its_shape_arithmetic(emit, tmp_path):
     assert described["options"]["plugin"] == ["Resize"]
 
 
+OPERATIONS = {
+    "SUM": operator.add,
+    "PROD": operator.mul,
+    "SUB": operator.sub,
+    "FLOOR_DIV": operator.floordiv,
+    "EQUAL": operator.eq,
+    "MIN": min,
+    "MAX": max,
+}
+
+
+def declared_shapes(source, inputs):
+    """What the table of a library's only plugin tells TensorRT of the outputs."""
+    table = source.read_text().rpartition("static const Table table")[2]
+    steps = []
+    for kind, operands in re.findall(r"(axis|number|k[A-Z_]+)[(,]([-\d, ]+)\)", table):
+        a, *b = map(int, operands.split(","))
+        if kind == "axis":
+            steps.append(inputs[a].shape[b[0]])
+        else:
+            steps.append(OPERATIONS[kind[1:]](steps[a], steps[b[0]]) if b else a)
+    ports = re.findall(r"\{\d+, \{([\d, ]+)\}\}", table)[len(inputs) :]
+    return [tuple(steps[int(step)] for step in port.split(",")) for port in ports]
+
+
+def test_output_shapes_are_formulas_of_the_inputs(emit, tmp_path):
+    text = """(float[n] a, float[m] b) => (float[?] sum, float[?] small, float[?] head) {
+        sum = Add(a, b)
+        longer = Concat <axis = 0> (a, b, scale)
+        small = Resize(longer, , scale)
+        n = Shape(a)
+        m = Shape(b)
+        left = Mod(n, seven)
+        end = Sub(left, m)
+        head = Slice(longer, zero, end)
+    }"""
+    constants = {"scale": np.array([0.3], np.float32), "seven": integers(7), "zero": integers(0)}
+    path = save(tmp_path / "sizes.onnx", text, **constants)
+    emit(path, "--dim", "n=0:50", "--dim", "m=0:50")
+    original = session(onnx.load(path))
+    for n, m in [(0, 1), (1, 0), *((n, m) for n in range(3, 51) for m in (1, n))]:
+        a, b = random(n), random(m)
+        expected = [output.shape for output in original.run(None, {"a": a, "b": b})]
+        source = tmp_path / "dist/jetson-orin/sizes_plugin/sizes_plugin.cu"
+        assert declared_shapes(source, [a, b]) == expected, (n, m)
+
+
+def test_nodes_by_the_names_that_pytorch_records(emit, tmp_path):
+    path = save(tmp_path / "net.onnx", "(float[4] x) => (float[4] y) { a = Abs(x)\n y = Neg(a) }")
+    model = onnx.load(path)
+    scopes = ": Net/head.up: torch.nn.Upsample/upsample_nearest2d_1: aten.upsample_nearest2d.vec"
+    model.graph.node[1].metadata_props.add(key="namespace", value=scopes)
+    onnx.save(model, path)
+    for name in ("head.up", "Upsample", "upsample_nearest2d", "upsample_nearest2d_1"):
+        assert wiring(emit(path, "--plugin", name)) == [(["a"], ["y"])]
+    assert "PyTorch's are upsample_nearest2d" in emit(path, "--plugin", "vec", status=2)
+
+
 def test_shape_arithmetic_that_others_read_stays(emit, tmp_path):
     path = decoder(tmp_path)
     edited = emit(path, "--plugin", "node7", *BOUNDS)
@@ -170,7 +230,9 @@ def test_a_fixed_input_goes_into_the_plugin(emit, tmp_path):
     assert [port.name for port in edited.graph.input] == ["x"]
 
 
-BRANCH = """y = If (flag) <
+BRANCH = """sum = ReduceSum(x)
+flag = Cast <to = 9> (sum)
+y = If (flag) <
     then_branch = yes () => (float[2] t) { t = Neg(x) },
     else_branch = no () => (float[2] e) { e = Abs(x) }>"""
 REFUSALS = {
@@ -180,7 +242,7 @@ REFUSALS = {
         ["a size depends on data", "node0"],
     ),
     "a branch on data": (
-        f"(float[2] x) => (float[2] y) {{ s = ReduceSum(x)\n flag = Cast <to = 9> (s)\n {BRANCH} }}",
+        f"(float[2] x) => (float[2] y) {{ {BRANCH} }}",
         [],
         ["a branch at node2 (If) would wait"],
     ),

@@ -6,6 +6,14 @@
 
 #if NV_TENSORRT_MAJOR < 10
 
+/* nvcc remarks that the methods for dynamic shapes hide their namesakes, as NVIDIA meant them to.
+ */
+#if defined(__NVCC_DIAG_PRAGMA_SUPPORT__)
+#pragma nv_diag_suppress 997
+#elif defined(__NVCC__)
+#pragma diag_suppress 997
+#endif
+
 namespace ht_tensorrt {
 namespace {
 

@@ -5,6 +5,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import onnx
 import pytest
 import torch
 import torchvision
@@ -192,3 +193,17 @@ def test_a_program_that_was_exported_with_keywords():
     x = torch.rand(3)
     program = torch.export.export(Function(torch.exp), (), {"x": x})
     assert_close(compile(program)(x)["output"], x.exp())
+
+
+def test_interpolate_becomes_a_tensorrt_plugin(tmp_path):
+    def to_the_inputs_size(x):
+        return nn.functional.interpolate(x[:, :, ::2].tanh(), x.shape[2:], mode="bilinear").relu()
+
+    options = {"example_inputs": torch.rand(1, 2, 12, 10), "dims": {"height": (4, 64)}}
+    module = Function(to_the_inputs_size)
+    [built] = build(module, "jetson-orin", "tensorrt", tmp_path, plugin="upsample_*", **options)
+    graph = onnx.load(built.folder / f"{built.name}_plugin.onnx").graph
+    [plugin] = [node for node in graph.node if node.domain]
+    producers = {node.output[0]: node.op_type for node in graph.node}
+    assert {producers.get(name, name) for name in plugin.input} == {"x", "Tanh"}
+    assert [node.op_type for node in graph.node if plugin.output[0] in node.input] == ["Relu"]
