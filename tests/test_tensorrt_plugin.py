@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 TESTS = Path(__file__).resolve().parent
 HEADERS = Path(os.environ.get("HARDTACK_TENSORRT_HEADERS", TESTS.parent / "build" / "tensorrt"))
 STAND_IN = TESTS / "cuda" / "nvcc"
-DATA_TYPES = {np.float32: 0, np.float16: 1, np.int32: 3, np.int64: 8}
+DATA_TYPES = {"float32": 0, "float16": 1, "int32": 3, "int64": 8}
 
 
 @dataclass
@@ -37,7 +37,7 @@ class TensorRT:
     def drive(self, library, node, runs):
         """Gives each run's outputs, or None if it was refused, and the plugin's messages."""
         runs = [[self.held(array) for array in run] for run in runs]
-        job = [len(runs[0]), *(DATA_TYPES[array.dtype.type] for array in runs[0])]
+        job = [len(runs[0]), *(DATA_TYPES[array.dtype.name] for array in runs[0])]
         for number, run in enumerate(runs):
             for position, array in enumerate(run):
                 array.tofile(library.parent / f"run{number}_{position}")
