@@ -129,7 +129,7 @@ def test_output_shapes_are_formulas_of_the_inputs(emit, tmp_path):
     path = save(tmp_path / "sizes.onnx", text, **constants)
     emit(path, "--dim", "n=0:50", "--dim", "m=0:50")
     original = session(onnx.load(path))
-    for n, m in [(0, 1), (1, 0), *((n, m) for n in range(3, 51) for m in (1, n))]:
+    for n, m in [(0, 1), (1, 0), *((i, j) for i in range(3, 51) for j in (1, i))]:
         a, b = random(n), random(m)
         expected = [output.shape for output in original.run(None, {"a": a, "b": b})]
         source = tmp_path / "dist/jetson-orin/sizes_plugin/sizes_plugin.cu"
