@@ -116,11 +116,12 @@ HT_DEVICE T ht_block_scan(T* total, T value, Combine combine) {
   value = ht_warp_prefix<ht_warp_size>(value, combine);
   if (threadIdx.x % ht_warp_size == ht_warp_size - 1) of_warps[own_warp] = value;
   __syncthreads();
-  for (int warp = 0; warp < warps; ++warp) {
-    if (warp == own_warp) value = combine(*total, value);
-    *total = combine(*total, of_warps[warp]);
-  }
+  const T of_warp = of_warps[threadIdx.x % warps];
   __syncthreads();
+  const T through = combine(*total, ht_warp_prefix<warps>(of_warp, combine));
+  const T before = ht_shuffle_from<warps>(through, own_warp == 0 ? 0 : own_warp - 1);
+  value = combine(own_warp == 0 ? *total : before, value);
+  *total = ht_shuffle_from<warps>(through, warps - 1);
   return value;
 }
 
