@@ -6,6 +6,7 @@ Both are called from Python on tensors that are on the GPU, and each call is wai
 import argparse
 import copy
 import fnmatch
+import os
 import shutil
 import statistics
 import tempfile
@@ -62,8 +63,8 @@ def eager_calls(module: Any, inputs: dict[str, Tensor], dtype: Any, device: str)
     return calls
 
 
-def error_of(found: Any, expected: Tensor) -> float:
-    difference = torch.as_tensor(found).float().cpu() - expected
+def error_of(found: Tensor, expected: Tensor) -> float:
+    difference = found.float().cpu() - expected
     return float(difference.abs().max() / expected.abs().max())
 
 
@@ -72,7 +73,8 @@ def measure(network: Network, precision: str, options: argparse.Namespace) -> Ro
     with tempfile.TemporaryDirectory() as folder:
         write_weights(module, Path(folder))
         path = shutil.copy(options.models / f"{network.name}.onnx", folder)
-        model = hardtack.compile(path, target=options.target, precision=precision, cc=options.cc)
+        built = hardtack.compile(path, target=options.target, precision=precision, cc=options.cc)
+    model = hardtack.CudaModule(built)
     device = "cpu" if options.rehearse else "cuda"
     arguments = {name: x.to(device) for name, x in inputs.items()}
     eager = eager_calls(module, inputs, DTYPES[precision], device)
@@ -107,6 +109,7 @@ def main() -> int:
     parser.add_argument("--rehearse", action="store_true")
     options = parser.parse_args()
     if options.rehearse:
+        os.environ["CUDA_STANDIN_SANITIZE"] = "0"  # Python cannot load a library that has ASan.
         title = "A rehearsal on the CPU, whose times mean nothing"
     elif torch.cuda.is_available():
         title = f"{torch.cuda.get_device_name()}, cuDNN {torch.backends.cudnn.version()}"

@@ -16,6 +16,7 @@ TOOLS = ("memcheck", "racecheck", "synccheck")
 PARTS = ("cases", "halves", *TOOLS, "tests", "bench")
 # The families whose kernels multiply, or share memory between threads.
 HEAVY = ("attention-*", "fus*", "matrices-*", "reductions-*", "selection-*", "windows-*")
+PACKAGES = {"tests": ("torch", "onnx", "onnxscript"), "bench": ("torch",)}
 UNAVAILABLE = 3
 
 
@@ -69,8 +70,11 @@ def missing_for_all(options):
 def missing_for(part, options):
     if part in TOOLS and not options.rehearse and not shutil.which("compute-sanitizer"):
         return "compute-sanitizer is not on PATH"
-    if part in ("tests", "bench") and not importlib.util.find_spec("torch"):
-        return f"{sys.executable} has no PyTorch; PYTHON names another Python"
+    if part == "tests" and options.rehearse:
+        return "they need a real GPU"
+    for package in PACKAGES.get(part, ()):
+        if not importlib.util.find_spec(package):
+            return f"{sys.executable} has no {package}; PYTHON names another Python"
     return None
 
 

@@ -33,7 +33,9 @@ def results_of(case, flags, tool):
         found = Path(scratch, "found.npz")
         for expected in sorted(case.glob("*.expected.npz")):
             inputs = case / expected.name.replace("expected", "inputs")
-            run(*launcher, program, *(["-i", inputs] if inputs.exists() else []), "-o", found)
+            files = [*(["-i", inputs] if inputs.exists() else []), "-o", found]
+            # The last run replays a captured graph.
+            run(*launcher, program, *files, "--repeat", 1 if tool else 3)
             yield found, expected
 
 
