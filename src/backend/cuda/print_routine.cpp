@@ -90,7 +90,8 @@ lowering::Instance add_routine(const RoutineCall& call, kernel::Kernel epilogue,
   arguments.print_type(scope, {}, out);
   out.line("enum {{ @_threads = {} }};", call.threads);
   out.blank();
-  out.open("static __global__ void __launch_bounds__(@_threads) @(const @_args args)");
+  out.open("static __global__ void __launch_bounds__(@_threads{}) @(const @_args args)",
+           call.resident_blocks ? fmt::format(", {}", *call.resident_blocks) : "");
   arguments.print_locals(scope, "args.", body.text(), out);
   out.append(body.text());
   out.close();

@@ -62,14 +62,16 @@ Lines window_lines(const Images& images, const std::vector<Window>& windows, con
   // With few channels, or planes of them, what is close in memory is the next pixel.
   const bool across =
       !whole_pieces && (strides.back() != 1 || images.channels < piece_length(images.dtype));
+  const bool is_small = fits_in_int(images, windows, places);
   Lines lines{.loader = fmt::format("ht_window_lines<{}, {}, {}, {}>", kernel::c_type(images.dtype),
                                     loader_access(whole_pieces, across), windows.size(),
-                                    fits_in_int(images, windows, places) ? "int" : "ht_index"),
+                                    is_small ? "int" : "ht_index"),
               .start = images.memory.start,
               .sizes = {{"channels", images.channels},
                         {"image_stride", strides.front()},
                         {"channel_stride", strides.back()}},
-              .has_adjacent_lines = across};
+              .has_adjacent_lines = across,
+              .needs_few_registers = whole_pieces && is_small};
   for (std::size_t axis = 0; axis < windows.size(); ++axis) {
     const Window& window = windows[axis];
     const std::pair<const char*, Dim> fields[] = {

@@ -19,6 +19,8 @@ constexpr std::int64_t few_rows = 4;
 constexpr std::int64_t many_weights = std::int64_t{1} << 20;
 /// What tiles are chosen for when the typical rows are few, and so say nothing about the others.
 constexpr std::int64_t rows_if_not_few = 64;
+/// Every GPU since Maxwell has 64 K registers in a multiprocessor.
+constexpr int threads_of_128_registers = 512;
 
 /// Copies an array of three axes, whose strides are `from`, into lines of `pitch` elements.
 template <typename Element>
@@ -68,6 +70,11 @@ RoutineCall plan_matvec(const Product& product) {
   return call;
 }
 
+bool fits_128_registers(const Product& product, const Gpu& gpu) {
+  if (product.dtype == DType::f16) return gpu.has_tensor_cores();
+  return product.a.needs_few_registers && product.b.needs_few_registers;
+}
+
 RoutineCall plan_tiles(const Product& product, std::int64_t typical_rows, const Gpu& gpu) {
   const ProductTile tile = choose_tile({.batches = product.result.batches.typical(),
                                         .rows = typical_rows,
@@ -82,6 +89,8 @@ RoutineCall plan_tiles(const Product& product, std::int64_t typical_rows, const 
   call.template_arguments = {
       fmt::format("ht_tile<{}, {}, {}, {}>", tile.rows, tile.columns, tile.pieces, tile.slices())};
   call.threads = tile.threads();
+  call.resident_blocks =
+      fits_128_registers(product, gpu) ? threads_of_128_registers / call.threads : 1;
   call.blocks = ceil_div(call.rows(), tile.rows) * ceil_div(columns_of(product), tile.columns);
   return call;
 }
@@ -113,7 +122,8 @@ Lines strided_lines(const lowering::Address& start, const Dim& line_stride, cons
                                 loader_access(whole_pieces, across)),
           .start = start,
           .sizes = {{"depth", depth}, {"line_stride", line_stride}, {"depth_stride", depth_stride}},
-          .has_adjacent_lines = across};
+          .has_adjacent_lines = across,
+          .needs_few_registers = whole_pieces};
 }
 
 Lines packed_lines(Value weights, const Extents& extents, const Axes& order, const Dim& first_line,

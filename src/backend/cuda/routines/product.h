@@ -12,6 +12,7 @@ struct Lines {
   lowering::Address start;
   std::vector<std::pair<std::string, Dim>> sizes;
   bool has_adjacent_lines = false;  ///< Whether it is read across its lines, and not along them.
+  bool needs_few_registers = false;
 };
 
 struct Product {

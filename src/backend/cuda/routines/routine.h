@@ -2,6 +2,7 @@
 // the calls of each: in which tiles, with its weights packed how. Strides count elements.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -36,6 +37,9 @@ struct RoutineCall : lowering::Matrices {
   std::vector<std::pair<std::string, float>> factors;
   int threads = 0;  ///< Of a block.
   Dim blocks;       ///< For each matrix of the batch.
+  /// How many blocks must fit on a multiprocessor at once. If that is left to the assembler, it may
+  /// spill registers to fit one more.
+  std::optional<int> resident_blocks;
   Dim operations;
 };
 
