@@ -2,11 +2,10 @@
 
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
-STANDIN = Path(__file__).parent / "cuda"
+from standin import NVCC
 
 pytestmark = pytest.mark.slow
 
@@ -36,7 +35,7 @@ FAULTS = {
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     program = tmp_path_factory.mktemp("standin") / "faults"
-    subprocess.run([STANDIN / "nvcc", STANDIN / "faults.cu", "-o", program], check=True)
+    subprocess.run([NVCC, NVCC.with_name("faults.cu"), "-o", program], check=True)
 
     def run(name, **settings):
         added = {f"CUDA_STANDIN_{key}": str(value) for key, value in settings.items()}

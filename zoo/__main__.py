@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
-from zoo import boards, long_tests
+from zoo import boards, long_tests, standin
 from zoo.command import Failure, Program, build, inspect
 from zoo.models import MODELS, Model, named
 from zoo.oracle import Oracle
@@ -72,6 +72,15 @@ def checks_named(name: str, folder: Path) -> Checks:
             for model in boards.MODELS
             for board in boards.BOARDS
         }
+    if name == "cuda":
+        return {
+            **{
+                f"{model} on the stand-in": partial(standin.check, model, folder)
+                for model in standin.MODELS
+            },
+            "interpolate on the stand-in": long_tests.check_interpolate_on_cuda,
+            "all cases through nvcc": long_tests.check_all_cases_with_nvcc,
+        }
     if name == "cases":
         return {
             "all cases on each target": long_tests.check_all_cases,
@@ -106,9 +115,10 @@ def main() -> int:
             metavar="NAME",
             nargs="*",
             type=find,
-            help="a model, `paddle`, `boards`, `cases` or `heavy` (default: all)",
+            help="a model, `paddle`, `boards`, `cuda`, `cases` or `heavy` (default: all)",
         )
-        everything = [*(model.name for model in MODELS), "paddle", "boards", "cases", "heavy"]
+        suites = ["paddle", "boards", "cuda", "cases", "heavy"]
+        everything = [*(model.name for model in MODELS), *suites]
         groups = parser.parse_args().names or map(find, everything)
         return run_checks({title: check for group in groups for title, check in group.items()})
 

@@ -33,5 +33,14 @@ def check_all_cases_on_solana() -> str:
     return run_tests(tests, "--numprocesses=auto", HARDTACK_ALL_CASES="1")
 
 
+def check_all_cases_with_nvcc() -> str:
+    return run_tests(TESTS / "test_nvcc.py", "--numprocesses=auto", HARDTACK_ALL_CASES="1")
+
+
+def check_interpolate_on_cuda() -> str:
+    """The zoo's PyTorch has a mode that the one of `./dev test` may lack."""
+    return run_tests(TESTS / "test_interpolate_on_cuda.py")
+
+
 def heavy_tests() -> list[Path]:
     return sorted((TESTS / "heavy").glob("test_*.py"))

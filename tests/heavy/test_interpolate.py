@@ -1,54 +1,11 @@
 """Every mode of torch.nn.functional.interpolate, against eager PyTorch."""
 
-import itertools
-import random
-
 import hardtack
 import numpy as np
 import pytest
 import torch
-from torch.nn import functional
 
-PLAIN = {"nearest": {"mode": "nearest"}, "exact": {"mode": "nearest-exact"}}
-AREA = {"area": {"mode": "area"}}
-
-
-def filters(mode, antialias=(False,)):
-    return {
-        mode + "_aligned" * aligned + "_antialiased" * soft: {
-            "mode": mode,
-            "align_corners": aligned,
-            "antialias": soft,
-        }
-        for aligned, soft in itertools.product((False, True), antialias)
-    }
-
-
-PICTURE_FILTERS = (
-    filters("bilinear", (False, True))
-    | filters("bicubic", (False, True))
-    | {"lanczos": {"mode": "lanczos", "antialias": True}}
-)
-MODES = {
-    1: PLAIN | AREA | filters("linear"),
-    2: PLAIN | AREA | PICTURE_FILTERS | {"inter_area": {"mode": "inter-area"}},
-    3: PLAIN | AREA | filters("trilinear"),
-}
-
-
-class Sweep(torch.nn.Module):
-    """`ways` gives keywords of interpolate. One with none takes the size of `like`."""
-
-    def __init__(self, modes, ways):
-        super().__init__()
-        self.modes, self.ways = modes, ways
-
-    def forward(self, x, like):
-        return {
-            f"{mode}_{way}": functional.interpolate(x, **how, **(where or {"size": like.shape[2:]}))
-            for mode, how in self.modes.items()
-            for way, where in self.ways.items()
-        }
+from interpolations import MODES, PICTURE_FILTERS, PLAIN, Sweep, exported, random_bytes, samples
 
 
 def differences(model, module, x, like):
@@ -63,24 +20,11 @@ def differences(model, module, x, like):
 
 
 def sweep(modes, ways, rank, greatest, make=torch.rand):
-    """Of each pair of sizes, the second is that of `like`."""
     module = Sweep(modes, ways)
-    axes = range(2, 2 + rank)
-    model = hardtack.compile(
-        module,
-        example_inputs=(make(1, 2, *[9, 10, 11][:rank]), torch.rand(1, 1, *[5, 6, 7][:rank])),
-        dims={"x": dict.fromkeys(axes, (4, greatest)), "like": dict.fromkeys(axes, (1, greatest))},
-    )
-    rng = random.Random(rank)
-    torch.manual_seed(rank)
+    model = hardtack.compile(module, **exported(rank, greatest, make))
     wrong = []
-    for _ in range(150):
-        limit = rng.choice([12, greatest // 2, greatest])
-        old = [rng.randint(4, limit) for _ in axes]
-        new = [
-            rng.choice([1, n, min(2 * n, greatest), *rng.sample(range(1, limit), 4)]) for n in old
-        ]
-        wrong += differences(model, module, make(1, 2, *old), torch.rand(1, 1, *new))
+    for x, like in samples(150, rank, greatest, make):
+        wrong += differences(model, module, x, like)
     assert wrong == []
 
 
@@ -98,12 +42,8 @@ def test_dynamic_sizes(rank, greatest):
 
 
 def test_bytes_are_exact():
-    def make(*shape):
-        return torch.randint(256, shape, dtype=torch.uint8)
-
-    sweep(
-        PLAIN | PICTURE_FILTERS, {"like": {}, "scaled": {"scale_factor": (0.6, 1.1)}}, 2, 100, make
-    )
+    ways = {"like": {}, "scaled": {"scale_factor": (0.6, 1.1)}}
+    sweep(PLAIN | PICTURE_FILTERS, ways, 2, 100, random_bytes)
 
 
 def test_fixed_sizes():
