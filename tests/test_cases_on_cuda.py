@@ -11,17 +11,17 @@ GROUPS = group(all_cases())
 
 
 def failures(hardtack, cases, folder):
-    """What went wrong, by case. If a batch stops, its halves are tried until a case stops alone."""
+    """What went wrong, by case. If a batch stops, it is halved until one culprit is found."""
     batch = Batch(cases)
     onnx.save(batch.model, folder / "model.onnx")
     try:
         return batch.differences(standin.build(hardtack, folder / "model.onnx"))
     except standin.Stopped as stop:
-        rows, found = list(cases.items()), {}
-        if len(rows) > 1:
-            for half in (rows[: len(rows) // 2], rows[len(rows) // 2 :]):
-                found |= failures(hardtack, dict(half), folder)
-        return found or {" with ".join(cases): str(stop)}
+        rows, middle = list(cases.items()), len(cases) // 2
+        for half in (rows[:middle], rows[middle:]) if middle else ():
+            if found := failures(hardtack, dict(half), folder):
+                return found
+        return {" with ".join(cases): str(stop)}
 
 
 @pytest.mark.slow

@@ -3,7 +3,7 @@
 import itertools
 from types import SimpleNamespace
 
-from cases.case import assert_matches
+from cases.matching import assert_matches
 from onnx_suite.batches import merge, prefix_at
 
 MOST_CASES = 24
