@@ -35,6 +35,9 @@ struct Arguments {
   std::string bundle_api;
   std::vector<std::string> plugins;
   std::string tensorrt;
+  enclave::Options enclave;
+  bool separate_weights = false;
+  std::string image;
   std::string depfile;
   std::string on;
   ModelFlags model;
@@ -80,7 +83,10 @@ int execute(const Arguments& arguments) {
                        .runtime_version = arguments.runtime_version,
                        .bundle = bundle,
                        .plugins = distinct_items(arguments.plugins),
-                       .tensorrt = arguments.tensorrt});
+                       .tensorrt = arguments.tensorrt,
+                       .enclave = arguments.enclave,
+                       .separate_weights = arguments.separate_weights,
+                       .image = arguments.image});
   }
   std::vector<Target> machines;
   machines.reserve(targets.size());
@@ -117,6 +123,14 @@ Verb build_verb() {
        &arguments->plugins},
       {"--tensorrt", "DIR|none",
        "TensorRT's folder; with none, only the plugin's sources are written", &arguments->tensorrt},
+      {"--image", "REF", "For --emit oci: the image's name, as REGISTRY/NAME:TAG",
+       &arguments->image},
+      {"--enclave-threads", "N", "Size an enclave for this many threads in one run (default: 1)",
+       &arguments->enclave.threads},
+      {"--enclave-workers", "N", "Size a server's enclave for this many runs at once (default: 1)",
+       &arguments->enclave.workers},
+      {"--separate-weights", "", "Keep the weights out of programs, in NAME.weights",
+       &arguments->separate_weights},
       {"--depfile", "FILE", "List the models' files as a rule for Make", &arguments->depfile},
       arguments->model.tune_flag(),
       {"--on", "URL", "For --tune: the machine to time on, as ssh://[USER@]HOST[:PORT]",

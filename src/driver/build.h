@@ -8,6 +8,7 @@
 
 #include "driver/built.h"
 #include "driver/compiled_model.h"
+#include "package/enclave/options.h"
 #include "package/glow/options.h"
 
 namespace hardtack {
@@ -25,6 +26,9 @@ struct BuildOptions {
   glow::BundleOptions bundle;
   std::vector<std::string> plugins;  ///< --plugin: the nodes that become TensorRT's plugins.
   std::string tensorrt;              ///< --tensorrt: its folder, "none", or empty to look for it.
+  enclave::Options enclave;
+  bool separate_weights = false;  ///< Whether programs read their weights from a file.
+  std::string image;              ///< --image: a container image's reference, or empty.
 };
 
 /// Builds the models into `out`/TARGET for each of the targets, beside the models that are there.

@@ -76,6 +76,7 @@ ManifestOptions describe_options(const ModelSource& source, const BuildOptions& 
     options.calibration = sha256(print_record(*source.calibration));
   if (const std::optional<std::int64_t> bytes = source.weights_account_bytes)
     options.weights = fmt::format("accounts:{}", *bytes);
+  if (build.separate_weights) options.weights = "separate";
   const Target target = target_for(source, build.target);
   if (target.architecture.platform == Platform::cuda) {
     options.cuda_arch = target.gpu.capabilities;

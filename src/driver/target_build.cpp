@@ -21,8 +21,14 @@ bool need_compiler(const std::vector<PackageKind>& kinds) {
   return std::ranges::any_of(kinds, &PackageKind::needs_compiler);
 }
 
-bool has_plugins(const std::vector<PackageKind>& kinds) {
-  return std::ranges::count(kinds, "tensorrt", &PackageKind::name) > 0;
+bool has_kind(const std::vector<PackageKind>& kinds, std::string_view name) {
+  return std::ranges::count(kinds, name, &PackageKind::name) > 0;
+}
+
+bool has_plugins(const std::vector<PackageKind>& kinds) { return has_kind(kinds, "tensorrt"); }
+
+bool has_enclave(const std::vector<PackageKind>& kinds) {
+  return std::ranges::any_of(kinds, &PackageKind::is_enclave);
 }
 
 void check_plugin_options(const BuildOptions& options, const std::vector<PackageKind>& kinds) {
@@ -34,6 +40,22 @@ void check_plugin_options(const BuildOptions& options, const std::vector<Package
   throw UserError(
       "with --plugin only pieces of the model are compiled, so --emit takes no other kind")
       .with_hint("build the others by themselves, with another -o");
+}
+
+void check_image_options(const BuildOptions& options, const std::vector<PackageKind>& kinds) {
+  if (options.image.empty() || has_kind(kinds, "oci")) return;
+  throw UserError("--image is only for a container image").with_hint("add --emit oci");
+}
+
+void check_enclave_options(const enclave::Options& options, const std::vector<PackageKind>& kinds) {
+  if ((options.threads != 0 || options.workers != 0) && !has_enclave(kinds)) {
+    throw UserError("--enclave-threads and --enclave-workers are only for an enclave")
+        .with_hint("add --emit gramine, occlum or scone");
+  }
+  if (options.workers != 0 && !has_kind(kinds, "server")) {
+    throw UserError("--enclave-workers is only for an enclave that holds the server")
+        .with_hint("add server to --emit, or use --enclave-threads");
+  }
 }
 
 std::vector<std::string> distinct_names(std::span<const ModelSource> sources) {
@@ -125,6 +147,8 @@ TargetBuild::TargetBuild(std::span<const ModelSource> sources, const BuildOption
       cache_(Cache::open()) {
   check_runtime_version(options.runtime_version, kinds_);
   check_plugin_options(options, kinds_);
+  check_image_options(options, kinds_);
+  check_enclave_options(options.enclave, kinds_);
   for (const ModelSource& source : sources) check_options(source, options.target);
   for (const PackageKind& kind : kinds_) {
     if (kind.check == nullptr) continue;
@@ -170,6 +194,8 @@ CacheKey TargetBuild::key(const Group& group) const {
   key.add(group.name).add(fingerprint(options_.target)).add(options_.runtime_version);
   const glow::BundleOptions& bundle = options_.bundle;
   key.add(to_string(bundle.api)).add(bundle.network_name).add(bundle.entry_name);
+  key.add(fmt::format("{} {}", options_.enclave.threads, options_.enclave.workers));
+  key.add(options_.image);
   key.add(toolchain_ ? toolchain_->identity() : "").add(tensorrt_ ? tensorrt_->identity() : "");
   for (const PackageKind& kind : group.kinds) key.add(kind.name).add(kind.stands_in_for);
   for (const HashedModel& model : group.models) {
@@ -207,7 +233,10 @@ void TargetBuild::make(const Group& group, const fs::path& out, const StepReport
                      .cache = &cache_,
                      .runtime_version = options_.runtime_version,
                      .bundle = options_.bundle,
-                     .tensorrt = tensorrt_ ? &*tensorrt_ : nullptr};
+                     .tensorrt = tensorrt_ ? &*tensorrt_ : nullptr,
+                     .enclave = options_.enclave,
+                     .separate_weights = options_.separate_weights,
+                     .image = options_.image};
   Manifest manifest{.target = options_.target.name};
   std::vector<std::string> names;
   for (const HashedModel& model : group.models) {

@@ -166,6 +166,9 @@ std::vector<PackageKind> choose_package_kinds(std::vector<std::string> names,
   for (const PackageKind& kind : kinds) {
     if (std::ranges::count(names, kind.name) > 0 && suits(kind, target)) chosen.push_back(kind);
   }
+  for (PackageKind& kind : chosen) {
+    if (kind.is_enclave) kind.one_for_each_model = std::ranges::count(names, "server") == 0;
+  }
   return with_stand_ins(std::move(chosen));
 }
 

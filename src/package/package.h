@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "package/enclave/options.h"
 #include "package/glow/options.h"
 #include "package/manifest.h"
 #include "toolchain/cache.h"
@@ -48,6 +49,9 @@ struct PackageInput {
   std::string runtime_version;    ///< That a stand-in wheel claims; empty for its usual one.
   glow::BundleOptions bundle;
   const tensorrt::Installation* tensorrt = nullptr;  ///< Null to write only a plugin's sources.
+  enclave::Options enclave;
+  bool separate_weights = false;  ///< Then the models' objects have none.
+  std::string image;              ///< --image: a container image's reference, or empty.
 
   std::vector<std::filesystem::path> objects() const;
 };
@@ -69,6 +73,8 @@ struct PackageKind {
   void (*make_stand_in)(const PackageInput& input, const std::filesystem::path& out) = nullptr;
   /// Of such a wheel, once chosen: the kind that it comes from, which is also its package's name.
   std::string_view stands_in_for;
+  /// It holds the executable of each model or, if `server` is chosen too, the server of all.
+  bool is_enclave = false;
 };
 
 std::span<const PackageKind> all_package_kinds();
