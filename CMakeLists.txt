@@ -34,6 +34,7 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${HARDTACK_WERROR}>:-Werror>
 
 find_package(Threads REQUIRED)
 include(cmake/libraries.cmake)
+include(cmake/server_libraries.cmake)
 include(cmake/layers.cmake)
 include(cmake/embed_runtime.cmake)
 
@@ -55,7 +56,7 @@ hardtack_layer(run)
 hardtack_layer(deploy)
 hardtack_layer(cli)
 
-hardtack_embed_runtime(hardtack_support)
+hardtack_embed_runtime(hardtack_support ${server_libraries})
 # The compiler hashes a model with the code by which the drop-in ONNX Runtime recognises it. Models
 # are large, so that is optimised even in a debugging build.
 target_sources(hardtack_support PRIVATE runtime/onnxruntime/sha256.c)

@@ -59,7 +59,8 @@ def check_wheel(wheel, folder):
     assert set(folder.iterdir()) == {folder / "hardtack", data, metadata}
     assert (folder / "hardtack" / "py.typed").exists()
     assert not list(folder.rglob("__pycache__"))
-    assert sorted(path.stem for path in (metadata / "licenses").iterdir()) == LIBRARIES
+    licences = {path.stem for path in (metadata / "licenses").iterdir()}
+    assert licences == {*LIBRARIES, "jsmn", "llhttp"}
 
     command = data / "scripts" / "hardtack"
     command.chmod(0o755)

@@ -236,7 +236,8 @@ void TargetBuild::make(const Group& group, const fs::path& out, const StepReport
                      .tensorrt = tensorrt_ ? &*tensorrt_ : nullptr,
                      .enclave = options_.enclave,
                      .separate_weights = options_.separate_weights,
-                     .image = options_.image};
+                     .image = options_.image,
+                     .kinds = options_.kinds};
   Manifest manifest{.target = options_.target.name};
   std::vector<std::string> names;
   for (const HashedModel& model : group.models) {

@@ -62,6 +62,7 @@ constexpr PackageKind kinds[] = {
      .check = check_for_paddle,
      .make_stand_in = make_paddle_wheel},
     {.name = "glow", .one_for_each_model = true, .suits = takes_bundles, .make = make_glow_bundle},
+    {.name = "server", .suits = has_linux, .make = make_server},
     // It needs a compiler only if TensorRT is there to compile against.
     {.name = "tensorrt",
      .needs_compiler = false,
@@ -125,6 +126,10 @@ std::vector<PackageKind> with_stand_ins(std::vector<PackageKind> chosen) {
 }
 
 }  // namespace
+
+bool PackageInput::has_kind(std::string_view kind) const {
+  return std::ranges::count(kinds, kind) > 0;
+}
 
 std::vector<std::filesystem::path> PackageInput::objects() const {
   std::vector<std::filesystem::path> objects;

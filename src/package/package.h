@@ -50,9 +50,11 @@ struct PackageInput {
   glow::BundleOptions bundle;
   const tensorrt::Installation* tensorrt = nullptr;  ///< Null to write only a plugin's sources.
   enclave::Options enclave;
-  bool separate_weights = false;  ///< Then the models' objects have none.
-  std::string image;              ///< --image: a container image's reference, or empty.
+  bool separate_weights = false;   ///< Then the models' objects have none.
+  std::string image;               ///< --image: a container image's reference, or empty.
+  std::vector<std::string> kinds;  ///< All that the command asks for.
 
+  bool has_kind(std::string_view kind) const;
   std::vector<std::filesystem::path> objects() const;
 };
 
@@ -91,6 +93,7 @@ void refuse_changes(std::string_view kind, const std::filesystem::path& model,
                     const ImportOptions& options);
 
 void make_executable(const PackageInput& input, const std::filesystem::path& out);
+void make_server(const PackageInput& input, const std::filesystem::path& out);
 void make_solana_program(const PackageInput& input, const std::filesystem::path& out);
 void make_source(const PackageInput& input, const std::filesystem::path& out);
 void make_cuda_source(const PackageInput& input, const std::filesystem::path& out);

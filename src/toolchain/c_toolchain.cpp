@@ -49,7 +49,7 @@ CToolchain::CToolchain(const Target& target, std::string_view command, Cache cac
   if (cc_.empty()) {
     zig_ = find_zig();
     zig_cache_ = zig_global_cache(cache_.root() / "zig");
-    cc_ = {zig_.string(), "cc", "-target", triple_};
+    cc_ = zig_command();
   } else if (!find_program(cc_[0])) {
     throw EnvironmentError("cannot find the C compiler {}", printable(cc_[0]))
         .with_hint("install it, or leave out --cc");
@@ -67,6 +67,16 @@ std::string CToolchain::version() const {
 void CToolchain::check_suits_target() const {
   if (!zig_.empty()) return;
   check_compiler_suits(target_, cc_[0], run(cc_, {"-dM", "-E", "-xc", "/dev/null"}).out);
+}
+
+std::unique_ptr<Toolchain> CToolchain::with_linkage(Linkage linkage) const {
+  auto other = std::make_unique<CToolchain>(*this);
+  other->linkage_ = linkage;
+  if (zig_.empty() || linkage == Linkage::usual) return other;
+  if (triple_.find("musl") == std::string::npos)
+    other->triple_ = split(triple_, '-')[0] + "-linux-musl";
+  other->cc_ = other->zig_command();
+  return other;
 }
 
 void CToolchain::compile_model(const Path& source, const Path& object) const {
@@ -111,8 +121,14 @@ void CToolchain::link_executable(std::span<const Path> objects, const Path& exec
   Words arguments(objects.begin(), objects.end());
   append(arguments,
          {is_webassembly(triple_) ? webassembly_stack : "-pthread", "-Wl,--gc-sections"});
+  if (linkage_ == Linkage::dynamic_musl) {
+    arguments.emplace_back("-pie");
+    if (!zig_.empty()) arguments.emplace_back("-dynamic");
+    link(arguments, executable, "dynamic executables");
+    return;
+  }
   // Another machine will not have the libraries of the user's compiler.
-  const bool is_for_elsewhere = target_.name != "host";
+  const bool is_for_elsewhere = target_.name != "host" || linkage_ == Linkage::static_musl;
   if (zig_.empty() && is_for_elsewhere && !is_instrumented()) arguments.emplace_back("-static");
   link(arguments, executable, "executables");
 }

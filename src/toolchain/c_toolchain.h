@@ -14,6 +14,7 @@ class CToolchain final : public Toolchain {
   std::string identity() const override;
   std::string version() const override;
   void check_suits_target() const override;
+  std::unique_ptr<Toolchain> with_linkage(Linkage linkage) const override;
 
   /// The object needs no library.
   void compile_model(const Path& source, const Path& object) const override;
@@ -33,6 +34,7 @@ class CToolchain final : public Toolchain {
   Path with_helper_routines(const Path& object, const Path& scratch) const override;
 
  private:
+  Words zig_command() const { return {zig_.string(), "cc", "-target", triple_}; }
   bool user_passes(std::string_view flag_prefix) const;
   bool is_bare_metal() const { return target_.architecture.platform == Platform::bare_metal; }
   bool is_for_solana() const { return target_.architecture.platform == Platform::solana; }
@@ -51,6 +53,7 @@ class CToolchain final : public Toolchain {
   Target target_;
   Cache cache_;
   std::string triple_;
+  Linkage linkage_ = Linkage::usual;
   std::string model_cpu_;
   std::string oldest_cpu_;
   Path zig_;  ///< Empty with the user's compiler.

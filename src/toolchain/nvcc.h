@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/error.h"
 #include "support/process.h"
 #include "toolchain/toolchain.h"
 
@@ -16,6 +17,9 @@ class Nvcc final : public Toolchain {
   std::string identity() const override;
   std::string version() const override;
   void check_suits_target() const override;
+  std::unique_ptr<Toolchain> with_linkage(Linkage /*linkage*/) const override {
+    throw InternalError("a program for a GPU must load NVIDIA's driver, which needs glibc");
+  }
 
   void compile_model(const Path& source, const Path& object) const override;
   /// The source is C, or by its extension C++14 or CUDA.

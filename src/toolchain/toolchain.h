@@ -22,6 +22,13 @@ struct SharedLibraryOptions {
   std::vector<std::string> libraries;  ///< As -L and -l spell them.
 };
 
+/// How an executable for Linux gets its C library. The user's own compiler links the one it has.
+enum class Linkage {
+  usual,  ///< Static, but for `host`.
+  static_musl,
+  dynamic_musl,  ///< Position-independent, and loaded by musl's dynamic linker.
+};
+
 /// A compiler and linker for one target: a CToolchain or, for a GPU, an Nvcc.
 ///
 /// A source is compiled in its own folder, under its bare name, so that no path gets into the
@@ -40,6 +47,9 @@ class Toolchain {
 
   /// Throws if what the compiler makes would not run on the target.
   virtual void check_suits_target() const = 0;
+
+  /// The same compiler, for programs that are linked in another way.
+  virtual std::unique_ptr<Toolchain> with_linkage(Linkage linkage) const = 0;
 
   /// Compiles model code, to an object that suits every kind of package.
   virtual void compile_model(const Path& source, const Path& object) const = 0;
