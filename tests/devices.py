@@ -31,25 +31,18 @@ class Device:
         return (self.folder / "log").read_text().count("Accepted publickey")
 
 
-def write_configuration(folder, port, tools):
-    """The device has only BusyBox's tools, and greets whoever logs in."""
+def free_port():
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        return free.getsockname()[1]
+
+
+def write_client_configuration(folder, port):
+    """Makes both sides' keys, and an ssh_config in which every name leads to loopback."""
     for key in ("host_key", "user_key"):
         subprocess.run(
             ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True
         )
-    for name in ("bin", "tmp"):
-        (folder / name).mkdir()
-    subprocess.run(["/bin/busybox", "--install", "-s", folder / "bin"], check=True)
-    path = f"{tools}:{folder}/bin".lstrip(":")
-    (folder / "sshd_config").write_text(f"""
-        ListenAddress 127.0.0.1:{port}
-        HostKey {folder}/host_key
-        AuthorizedKeysFile {folder}/user_key.pub
-        StrictModes no
-        PidFile none
-        SetEnv HOME={folder} TMPDIR={folder}/tmp "XDG_CACHE_HOME={folder}/the cache"
-        ForceCommand printf welcome; PATH={shlex.quote(path)}; sh -c "$SSH_ORIGINAL_COMMAND"
-    """)
     (folder / "known_hosts").write_text(f"board {(folder / 'host_key.pub').read_text()}")
     (folder / "ssh_config").write_text(f"""
         Host board
@@ -64,12 +57,28 @@ def write_configuration(folder, port, tools):
     """)
 
 
+def write_configuration(folder, port, tools):
+    """The device has only BusyBox's tools, and greets whoever logs in."""
+    write_client_configuration(folder, port)
+    for name in ("bin", "tmp"):
+        (folder / name).mkdir()
+    subprocess.run(["/bin/busybox", "--install", "-s", folder / "bin"], check=True)
+    path = f"{tools}:{folder}/bin".lstrip(":")
+    (folder / "sshd_config").write_text(f"""
+        ListenAddress 127.0.0.1:{port}
+        HostKey {folder}/host_key
+        AuthorizedKeysFile {folder}/user_key.pub
+        StrictModes no
+        PidFile none
+        SetEnv HOME={folder} TMPDIR={folder}/tmp "XDG_CACHE_HOME={folder}/the cache"
+        ForceCommand printf welcome; PATH={shlex.quote(path)}; sh -c "$SSH_ORIGINAL_COMMAND"
+    """)
+
+
 @contextlib.contextmanager
 def serve(folder, tools=""):
     """`tools` has more folders for the device's PATH, which come first."""
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
+    port = free_port()
     write_configuration(folder, port, tools)
     if os.geteuid() == 0:  # The system's service would have made it.
         Path("/run/sshd").mkdir(mode=0o755, exist_ok=True)
