@@ -1,23 +1,28 @@
 #include "deploy/deploy.h"
 
+#include <cstdint>
+
+#include "deploy/linux.h"
 #include "deploy/solana.h"
 #include "support/error.h"
 
 namespace hardtack {
 namespace {
 
+enum class Kind : std::uint8_t { ssh, gce, solana };
+
 struct Scheme {
   std::string_view prefix;
-  /// The target of what can go there.
-  std::string_view target;
-  void (*deploy)(const Built&, const std::string& destination, const DeployOptions&);
+  Kind kind;
+  void (*deploy)(const std::filesystem::path& built, const std::string& destination,
+                 const DeployOptions&);
 };
 
 // A plain URL is that of a Solana node, as providers hand them out.
 constexpr Scheme schemes[] = {
-    {"solana://", "solana", deploy_to_solana},
-    {"https://", "solana", deploy_to_solana},
-    {"http://", "solana", deploy_to_solana},
+    {"solana://", Kind::solana, deploy_to_solana},
+    {"https://", Kind::solana, deploy_to_solana},
+    {"http://", Kind::solana, deploy_to_solana},
 };
 
 const Scheme& scheme_of(std::string_view destination) {
@@ -26,23 +31,34 @@ const Scheme& scheme_of(std::string_view destination) {
   }
   // It is not quoted, since a URL may hold a token.
   throw UserError("the destination has no scheme that hardtack knows")
-      .with_hint("write solana://devnet, solana://localhost:8899 or the URL of a Solana node");
+      .with_hint(
+          "write ssh://HOST, gce://PROJECT/ZONE/INSTANCE, solana://devnet, "
+          "solana://localhost:8899 or the URL of a Solana node");
+}
+
+void check_flags_suit(Kind kind, const DeployOptions& options) {
+  if (kind != Kind::solana && options.solana != SolanaDeployOptions()) {
+    throw UserError("--close, --tidy, --yes, --final and the flags of keys and fees are for Solana")
+        .with_hint("leave them out; --remove undoes a deployment to a Linux machine");
+  }
+  if (kind == Kind::solana && options.host != LinuxDeployOptions()) {
+    throw UserError(
+        "--rollback, --remove and the flags of a service and its verification are for a Linux "
+        "machine")
+        .with_hint("leave them out; --close undoes a deployment to Solana");
+  }
+  if (kind != Kind::gce && options.gce != GceDeployOptions()) {
+    throw UserError("--create and --machine-type are for Compute Engine")
+        .with_hint("leave them out, or deploy to gce://PROJECT/ZONE/INSTANCE");
+  }
 }
 
 }  // namespace
 
-void deploy(const std::filesystem::path& path, const std::string& destination,
+void deploy(const std::filesystem::path& built, const std::string& destination,
             const DeployOptions& options) {
   const Scheme& scheme = scheme_of(destination);
-  if (!is_built(path)) {
-    throw UserError("{} is not a built model", path.string())
-        .with_hint("run `hardtack build MODEL -t {0}`, and deploy dist/{0}", scheme.target);
-  }
-  const Built built = open_built(path, options.name, scheme.target);
-  if (built.target != scheme.target) {
-    throw UserError("{} is built for {}, which cannot go there", path.string(), built.target)
-        .with_hint("run `hardtack build MODEL -t {0}`, and deploy dist/{0}", scheme.target);
-  }
+  check_flags_suit(scheme.kind, options);
   scheme.deploy(built, destination, options);
 }
 

@@ -1,5 +1,6 @@
 #include "deploy/solana.h"
 
+#include "driver/built.h"
 #include "run/solana/host.h"
 #include "support/error.h"
 
@@ -18,12 +19,24 @@ struct Words {
   }
 };
 
+Built open_program(const std::filesystem::path& path, const std::string& name) {
+  constexpr std::string_view hint = "run `hardtack build MODEL -t solana`, and deploy dist/solana";
+  if (!is_built(path)) {
+    throw UserError("{} is not a built model", path.string()).with_hint("{}", hint);
+  }
+  Built built = open_built(path, name, "solana");
+  if (built.target == "solana") return built;
+  throw UserError("{} is built for {}, which cannot go there", path.string(), built.target)
+      .with_hint("{}", hint);
+}
+
 }  // namespace
 
-void deploy_to_solana(const Built& built, const std::string& destination,
+void deploy_to_solana(const std::filesystem::path& path, const std::string& destination,
                       const DeployOptions& options) {
+  const Built built = open_program(path, options.name);
   const SolanaDeployOptions& solana = options.solana;
-  if (int{solana.is_final} + int{options.close} + int{options.tidy} > 1) {
+  if (int{solana.is_final} + int{solana.close} + int{solana.tidy} > 1) {
     throw UserError("only one of --final, --close and --tidy can be given");
   }
   Words words;
@@ -34,10 +47,10 @@ void deploy_to_solana(const Built& built, const std::string& destination,
   words.add("--upgrade-authority", solana.upgrade_authority);
   words.add("--priority-fee", solana.priority_fee);
   words.add_if(solana.is_final, "--final");
-  words.add_if(options.close, "--close");
-  words.add_if(options.tidy, "--tidy");
+  words.add_if(solana.close, "--close");
+  words.add_if(solana.tidy, "--tidy");
   words.add_if(options.dry_run, "--dry-run");
-  words.add_if(options.yes, "--yes");
+  words.add_if(solana.yes, "--yes");
   words.add_if(options.json, "--json");
   solana::become_host("deploy", words.list);
 }

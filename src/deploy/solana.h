@@ -8,12 +8,11 @@
 #include <string>
 
 #include "deploy/deploy.h"
-#include "driver/built.h"
 
 namespace hardtack {
 
-[[noreturn]] void deploy_to_solana(const Built& built, const std::string& destination,
-                                   const DeployOptions& options);
+[[noreturn]] void deploy_to_solana(const std::filesystem::path& path,
+                                   const std::string& destination, const DeployOptions& options);
 
 struct LocalnetOptions {
   std::uint64_t port = 8899;

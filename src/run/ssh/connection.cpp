@@ -51,6 +51,24 @@ std::string failure_reason(const ProcessResult& result) {
   return lines.empty() ? "ssh " + result.ending() : printable(lines.back());
 }
 
+std::string script_command(std::string_view script) {
+  std::string line = fmt::format("echo {}; {}", start_line, script);
+  std::ranges::replace(line, '\n', ' ');
+  return "sh -c " + shell_word(line);
+}
+
+ProcessResult script_result(ProcessResult ssh, std::string_view url, std::string_view hint) {
+  const std::size_t start = ssh.out.find(fmt::format("{}\n", start_line));
+  const bool started = start != std::string::npos;
+  if (!started || ssh.status == ssh_failed || ssh.signal != 0) {
+    throw EnvironmentError("{} {}: {}", started ? "lost the connection to" : "cannot reach", url,
+                           failure_reason(ssh))
+        .with_hint("{}", hint);
+  }
+  ssh.out.erase(0, start + start_line.size() + 1);
+  return ssh;
+}
+
 SshHost::SshHost(std::string_view url) : url_(url) {
   if (!is_ssh_url(url)) refuse_url(url, "it does not begin with ssh://");
   std::string_view rest = url.substr(scheme.size());
@@ -98,21 +116,11 @@ std::vector<std::string> SshHost::ssh_command() const {
 }
 
 ProcessResult SshHost::run(std::string_view script, const std::filesystem::path& input) const {
-  std::string line = fmt::format("echo {}; {}", start_line, script);
-  std::ranges::replace(line, '\n', ' ');
   std::vector<std::string> command = ssh_command();
-  command.push_back("sh -c " + shell_word(line));
-  ProcessResult result = run_process(command, {.input = input});
-
-  const std::size_t start = result.out.find(fmt::format("{}\n", start_line));
-  const bool started = start != std::string::npos;
-  if (!started || result.status == ssh_failed || result.signal != 0) {
-    throw EnvironmentError("{} {}: {}", started ? "lost the connection to" : "cannot reach", url_,
-                           failure_reason(result))
-        .with_hint("check that it is up, and that `ssh {}` logs in without asking anything", url_);
-  }
-  result.out.erase(0, start + start_line.size() + 1);
-  return result;
+  command.push_back(script_command(script));
+  return script_result(
+      run_process(command, {.input = input}), url_,
+      fmt::format("check that it is up, and that `ssh {}` logs in without asking anything", url_));
 }
 
 }  // namespace hardtack

@@ -18,6 +18,13 @@ std::string shell_word(std::string_view text);
 /// The last line that a failed command printed on stderr, or else how it ended.
 std::string failure_reason(const ProcessResult& result);
 
+/// The one command that ssh is given, for the host's `sh` to run a script.
+std::string script_command(std::string_view script);
+
+/// The script's own status and output, out of those of an ssh that ran script_command(). Throws
+/// EnvironmentError, with the hint, if the script did not run to its end.
+ProcessResult script_result(ProcessResult ssh, std::string_view url, std::string_view hint);
+
 class SshHost {
  public:
   /// Reads ssh://[USER@]HOST[:PORT], and throws UserError for anything else. Nothing connects yet.
