@@ -18,8 +18,10 @@
 #endif
 
 #ifdef HT_WEIGHTS_FROM_CALLER
-#define HT_EMBED_WEIGHTS(name) static const unsigned char name[1] __attribute__((aligned(64))) = {0}
+#define HT_OWN_WEIGHTS(name) NULL
+#define HT_EMBED_WEIGHTS(name) extern const unsigned char name[]
 #else
+#define HT_OWN_WEIGHTS(name) name
 #define HT_EMBED_WEIGHTS(name)                  \
   __asm__(HT_BEGIN_SECTION(#name)               \
           ".balign 64\n"                        \

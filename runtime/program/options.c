@@ -15,6 +15,7 @@ void ht_print_help(const char* name) {
       "  -i INPUT...     an .npz keyed by input name, or [name=]FILE.npy;\n"
       "                  files without a name go to the remaining inputs, in order\n"
       "  -o OUTPUT       an .npz keyed by output name, or a .npy if there is one output\n"
+      "  --weights FILE  the weights, if it was built with --separate-weights\n"
       "  --threads N     use N threads (default: 1); the results are the same\n"
       "  --repeat N      run the whole model N times\n"
       "  --resume FILE   take the state from the .npz that an earlier run wrote\n"
@@ -99,6 +100,10 @@ static bool take_option(arguments* args, ht_options* options, ht_failure* failur
   if (matches(args, word, "--resume")) {
     options->resume = take_value(args, failure);
     return options->resume != NULL;
+  }
+  if (matches(args, word, "--weights")) {
+    options->weights = take_value(args, failure);
+    return options->weights != NULL;
   }
   if (matches(args, word, "--threads")) {
     uint64_t threads = 1;

@@ -9,8 +9,9 @@
 typedef struct ht_options {
   char** inputs; /* each is [name=]FILE */
   int input_count;
-  const char* output; /* or null */
-  const char* resume; /* the outputs of an earlier run, or null */
+  const char* output;  /* or null */
+  const char* resume;  /* the outputs of an earlier run, or null */
+  const char* weights; /* their file, or null */
   int threads;
   uint64_t repeat;
   uint64_t seed;

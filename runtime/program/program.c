@@ -7,6 +7,7 @@
 #include "session.h"
 #include "stream.h"
 #include "timing.h"
+#include "weights.h"
 
 static bool time_and_save(ht_session* session, const hardtack_tensor* outputs,
                           const ht_options* options, ht_failure* failure) {
@@ -59,6 +60,13 @@ static bool run(const hardtack_model* model, const ht_options* options, ht_failu
   return done;
 }
 
+static bool load_and_run(hardtack_model model, const ht_options* options, ht_failure* failure) {
+  if (!ht_load_weights(&model, options->weights, failure)) return false;
+  const bool done = run(&model, options, failure);
+  ht_unload_weights(&model);
+  return done;
+}
+
 static bool obey(const hardtack_model* model, int argc, char** argv, ht_failure* failure) {
   ht_options options;
   if (!ht_parse_options(argc, argv, &options, failure)) return false;
@@ -67,7 +75,7 @@ static bool obey(const hardtack_model* model, int argc, char** argv, ht_failure*
     return true;
   }
   return options.info ? ht_print_info(model, options.threads, failure)
-                      : run(model, &options, failure);
+                      : load_and_run(*model, &options, failure);
 }
 
 static void report(const char* title, const ht_text* text) {

@@ -92,6 +92,8 @@ bool ht_open_session(ht_session* session, const hardtack_model* model, ht_failur
       .outputs = calloc((size_t)model->output_count + 1, sizeof(hardtack_tensor)),
       .dims = calloc((size_t)model->dim_count + 1, sizeof(int64_t)),
   };
+  /* They may have come from a file. A GPU's are in its handle. */
+  if (!ht_is_for_gpu(model)) session->context.weights = model->weights;
   if (session->inputs == NULL || session->outputs == NULL || session->dims == NULL) {
     return ht_fail_for_memory(failure, sizeof(hardtack_tensor));
   }

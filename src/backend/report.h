@@ -29,6 +29,8 @@ struct Report {
   std::int64_t weights_bytes = 0;
   std::int64_t workspace_bytes = 0;                  ///< Scratch included.
   std::optional<std::int64_t> most_workspace_bytes;  ///< At any size, if there is such a bound.
+  std::int64_t most_thread_bytes = 0;                ///< What each further thread adds to that.
+  std::int64_t most_heap_bytes = 0;                  ///< The part of it whose size depends on data.
   std::int64_t scratch_bytes = 0;
   std::int64_t live_bytes = 0;  ///< The largest set of the workspace's tensors alive at once.
   std::vector<TensorType> output_types;

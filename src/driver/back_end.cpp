@@ -17,8 +17,17 @@ std::string source_suffix(const ModelJob& job) {
 // The model's memory is given back when this returns, before the compiler needs its own.
 ManifestModel plan_and_write(const ModelJob& job) {
   const CompiledModel compiled(job.source, job.target);
-  check_limits(compiled, job.target);
+  check_limits(compiled, job.target, job.demands.separate_weights);
+  if (job.demands.is_for_enclave) check_bounds(compiled.model(), "an enclave");
   return write_c(compiled.model(), compiled.planned(), job);
+}
+
+std::filesystem::path source_to_compile(const ModelJob& job) {
+  if (!job.demands.separate_weights) return job.files.file(source_suffix(job));
+  std::filesystem::path wrapper = job.files.file("-without-weights.c");
+  write_file(wrapper,
+             fmt::format("#define HT_WEIGHTS_FROM_CALLER\n#include \"{}.c\"\n", job.files.name));
+  return wrapper;
 }
 
 }  // namespace
@@ -58,7 +67,7 @@ ManifestModel write_and_compile(const ModelJob& job) {
   ManifestModel described = plan_and_write(job);
   if (job.toolchain != nullptr && !job.is_for_bundle) {
     job.report(fmt::format("Compiling {}{}", job.files.name, source_suffix(job)));
-    job.toolchain->compile_model(job.files.file(source_suffix(job)), job.files.file(".o"));
+    job.toolchain->compile_model(source_to_compile(job), job.files.file(".o"));
   }
   return described;
 }

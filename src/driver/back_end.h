@@ -16,6 +16,7 @@ struct ModelJob {
   bool is_for_bundle;  ///< A Glow bundle needs only the C, which it compiles in its own way.
   const ModelFiles& files;
   const StepReporter& report;
+  ModelDemands demands = {};
 };
 
 struct BackEnd {

@@ -108,7 +108,9 @@ ManifestModel describe_model(const Model& model, const Report& report) {
   ManifestModel described{.model_sha256 = model.sha256,
                           .weights_bytes = report.weights_bytes,
                           .workspace_bytes = report.workspace_bytes,
-                          .most_workspace_bytes = report.most_workspace_bytes};
+                          .most_workspace_bytes = report.most_workspace_bytes,
+                          .most_thread_bytes = report.most_thread_bytes,
+                          .most_heap_bytes = report.most_heap_bytes};
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
     described.inputs.push_back(describe_port(model.inputs[i], model.graph.inputs()[i].type()));
     described.inputs.back().pixels = frame_format(model, model.inputs[i].name);

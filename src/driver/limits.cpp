@@ -23,7 +23,8 @@ constexpr std::int64_t cortex_m_region = std::int64_t{512} << 20;
 /// Sizes and offsets are signed.
 constexpr std::int64_t reach_of_32_bits = std::numeric_limits<std::int32_t>::max();
 
-std::optional<std::string> limit_passed(const Footprint& footprint, const Target& target) {
+std::optional<std::string> limit_passed(const Footprint& footprint, const Target& target,
+                                        bool separate_weights) {
   if (target.architecture.platform == Platform::solana) return solana::limit_passed(footprint);
   const std::int64_t ram = footprint.least.total();
   const std::int64_t total = saturating_add(footprint.weights, ram);
@@ -37,7 +38,7 @@ std::optional<std::string> limit_passed(const Footprint& footprint, const Target
     return fmt::format("it needs {}, and a 32-bit address space holds {}", format_bytes(total),
                        format_bytes(reach_of_32_bits));
   }
-  if (footprint.weights > largest_blob)
+  if (footprint.weights > largest_blob && !separate_weights)
     return fmt::format("weights of more than {} cannot be embedded", format_bytes(largest_blob));
   return std::nullopt;
 }
@@ -66,8 +67,9 @@ std::vector<std::string> bounding_flags(const Port& port, const Shape& shape) {
 
 }  // namespace
 
-std::optional<std::string> find_misfit(const Footprint& footprint, const Target& target) {
-  const std::optional<std::string> limit = limit_passed(footprint, target);
+std::optional<std::string> find_misfit(const Footprint& footprint, const Target& target,
+                                       bool separate_weights) {
+  const std::optional<std::string> limit = limit_passed(footprint, target, separate_weights);
   if (!limit) return std::nullopt;
   const RunMemory& least = footprint.least;
   return fmt::format("{} (weights {}, workspace {}, inputs {}, outputs {})", *limit,
@@ -75,12 +77,18 @@ std::optional<std::string> find_misfit(const Footprint& footprint, const Target&
                      format_bytes(least.inputs), format_bytes(least.outputs));
 }
 
-void check_fit(const Footprint& footprint, const Target& target) {
-  if (const auto misfit = find_misfit(footprint, target)) {
-    throw UserError("the model does not fit {}: {}", target.name, *misfit)
-        .with_hint("use smaller shapes{}, or cut the model with --from and --to",
-                   target.architecture.pointer_bytes == 4 ? " or a 64-bit target" : "");
+void check_fit(const Footprint& footprint, const Target& target, bool separate_weights) {
+  const auto misfit = find_misfit(footprint, target, separate_weights);
+  if (!misfit) return;
+  UserError error("the model does not fit {}: {}", target.name, *misfit);
+  if (target.architecture.platform == Platform::linux_kernel &&
+      !limit_passed(footprint, target, true)) {
+    throw std::move(error).with_hint(
+        "build it with --separate-weights, or cut the model with --from and --to");
   }
+  throw std::move(error).with_hint(
+      "use smaller shapes{}, or cut the model with --from and --to",
+      target.architecture.pointer_bytes == 4 ? " or a 64-bit target" : "");
 }
 
 void check_bounds(const Model& model, std::string_view needer) {
@@ -99,8 +107,8 @@ void check_bounds(const Model& model, std::string_view needer) {
       .with_hint("fix each, or give its least and greatest size, as in {}", fmt::join(flags, " "));
 }
 
-void check_limits(const CompiledModel& compiled, const Target& target) {
-  check_fit(compiled.planned().footprint(), target);
+void check_limits(const CompiledModel& compiled, const Target& target, bool separate_weights) {
+  check_fit(compiled.planned().footprint(), target, separate_weights);
   // Firmware sets its memory aside when it is linked.
   if (target.architecture.platform == Platform::bare_metal)
     check_bounds(compiled.model(), target.name);

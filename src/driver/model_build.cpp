@@ -46,12 +46,13 @@ void HashedModel::check_unchanged() const {
 }
 
 ModelFiles build_model(const HashedModel& model, const Target& target, const Toolchain* toolchain,
-                       bool is_for_bundle, const fs::path& folder, const StepReporter& report) {
+                       bool is_for_bundle, const fs::path& folder, const StepReporter& report,
+                       ModelDemands demands) {
   if (toolchain != nullptr) toolchain->check_suits_target();
   ModelFiles files{.name = model.name(), .folder = folder};
   report("Optimising " + files.name);
-  files.description =
-      back_end_of(target).build({model.source(), target, toolchain, is_for_bundle, files, report});
+  files.description = back_end_of(target).build(
+      {model.source(), target, toolchain, is_for_bundle, files, report, demands});
   model.check_unchanged();  // Or the result would be filed under another model's key.
   if (toolchain != nullptr) files.description.compiler = toolchain->version();
   return files;

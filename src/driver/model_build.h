@@ -36,9 +36,15 @@ class HashedModel {
 
 using StepReporter = std::function<void(std::string_view activity)>;
 
+/// What some kinds of package ask of a model.
+struct ModelDemands {
+  bool separate_weights = false;  ///< NAME.o is to have none.
+  bool is_for_enclave = false;    ///< Every size is to have a bound.
+};
+
 /// Writes what packages are made from into `folder`.
 ModelFiles build_model(const HashedModel& model, const Target& target, const Toolchain* toolchain,
                        bool is_for_bundle, const std::filesystem::path& folder,
-                       const StepReporter& report);
+                       const StepReporter& report, ModelDemands demands = {});
 
 }  // namespace hardtack

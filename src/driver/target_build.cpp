@@ -58,6 +58,20 @@ void check_enclave_options(const enclave::Options& options, const std::vector<Pa
   }
 }
 
+void check_separate_weights(const BuildOptions& options, const std::vector<PackageKind>& kinds) {
+  if (!options.separate_weights) return;
+  if (options.target.architecture.platform != Platform::linux_kernel) {
+    throw UserError("--separate-weights is only for Linux on a processor, and not for {}",
+                    options.target.name)
+        .with_hint("leave it out");
+  }
+  for (const PackageKind& kind : kinds) {
+    if (kind.name == "exe" || kind.name == "server" || kind.is_enclave) continue;
+    throw UserError("--separate-weights cannot go with --emit {}", kind.name)
+        .with_hint("it is for exe, server, gramine, occlum and scone: build others by themselves");
+  }
+}
+
 std::vector<std::string> distinct_names(std::span<const ModelSource> sources) {
   std::vector<std::string> names;
   for (const ModelSource& source : sources) {
@@ -148,6 +162,7 @@ TargetBuild::TargetBuild(std::span<const ModelSource> sources, const BuildOption
   check_runtime_version(options.runtime_version, kinds_);
   check_plugin_options(options, kinds_);
   check_image_options(options, kinds_);
+  check_separate_weights(options, kinds_);
   check_enclave_options(options.enclave, kinds_);
   for (const ModelSource& source : sources) check_options(source, options.target);
   for (const PackageKind& kind : kinds_) {
@@ -211,11 +226,13 @@ const ModelFiles& TargetBuild::files_of(const HashedModel& model, const StepRepo
     return found->second;
   scratch_.push_back(cache_.scratch());
   const bool is_for_bundle = kinds_.size() == 1 && kinds_[0].name == "glow";
+  const ModelDemands demands{.separate_weights = options_.separate_weights,
+                             .is_for_enclave = has_enclave(kinds_)};
   const fs::path& folder = scratch_.back().path;
   ModelFiles files = has_plugins(kinds_) ? build_plugins(model, options_.plugins, options_.target,
                                                          toolchain_.get(), folder, report)
                                          : build_model(model, options_.target, toolchain_.get(),
-                                                       is_for_bundle, folder, report);
+                                                       is_for_bundle, folder, report, demands);
   files.source = model.source().path;
   files.import = &model.source().import;
   files.description.options = describe_options(model.source(), options_);

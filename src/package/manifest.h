@@ -133,6 +133,9 @@ struct ManifestModel {
   std::int64_t weights_bytes = 0;
   std::int64_t workspace_bytes = 0;                  ///< At the typical sizes, for one thread.
   std::optional<std::int64_t> most_workspace_bytes;  ///< At any size, if there is such a bound.
+  // These two size an enclave, and are not stored.
+  std::int64_t most_thread_bytes = 0;  ///< What each further thread adds to that bound.
+  std::int64_t most_heap_bytes = 0;    ///< The part of it whose size depends on data.
   std::optional<ManifestProgram> solana;
   std::optional<Accuracy> accuracy;
   std::vector<ManifestStep> steps;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "package/runtime_objects.h"
+#include "package/weights_file.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/runtime_files.h"
@@ -26,10 +27,21 @@ void check_has_parsers() {
   }
 }
 
+/// Nothing unwinds a C program's stack, and the tables are a twentieth of a small executable.
+std::vector<std::string> without_unwinding() {
+  return {"-fno-asynchronous-unwind-tables", "-fno-unwind-tables"};
+}
+
+RuntimeObjects compile_weights_reader(const PackageInput& input) {
+  return compile_runtime(input,
+                         {"weights/", "onnxruntime/sha256.", "program/failure.h", "program/pages.h",
+                          "program/weights.h"},
+                         without_unwinding());
+}
+
 RuntimeObjects compile_generic_part(const PackageInput& input, Program program) {
   std::vector<std::string> prefixes = {"program/", "base.h", "switch_isa.h", "x86.h"};
-  // Nothing unwinds a C program's stack, and the tables are a twentieth of a small executable.
-  std::vector<std::string> flags = {"-fno-asynchronous-unwind-tables", "-fno-unwind-tables"};
+  std::vector<std::string> flags = without_unwinding();
   if (program == Program::server) {
     check_has_parsers();
     prefixes.emplace_back("server/");  // Its main.c takes the place of the executable's.
@@ -59,6 +71,9 @@ void compile_and_link(const PackageInput& input, Program program, const fs::path
                                    macros_of_main(input, program));
   parts.objects.push_back(main);
   for (const fs::path& object : input.objects()) parts.objects.push_back(object);
+  const RuntimeObjects reader =
+      input.separate_weights ? compile_weights_reader(input) : RuntimeObjects();
+  for (const fs::path& object : reader.objects) parts.objects.push_back(object);
   input.toolchain->link_executable(parts.objects, file);
 }
 
@@ -66,6 +81,8 @@ void compile_and_link(const PackageInput& input, Program program, const fs::path
 
 void link_program(const PackageInput& input, Program program, Linkage linkage,
                   const fs::path& file) {
+  if (input.separate_weights)
+    write_weights_file(input.models, file.parent_path() / weights_file_name(input.name));
   if (linkage == Linkage::usual) return compile_and_link(input, program, file);
   // Model code calls no library, so its objects suit any.
   const std::unique_ptr<Toolchain> toolchain = input.toolchain->with_linkage(linkage);

@@ -12,6 +12,7 @@ enum class Program {
   server,      ///< runtime/server, which takes them all.
 };
 
+/// Separate weights go beside `file`, in NAME.weights.
 /// Throws EnvironmentError for a server if hardtack was built without its parsers.
 void link_program(const PackageInput& input, Program program, Linkage linkage,
                   const std::filesystem::path& file);

@@ -197,12 +197,17 @@ WorkspaceSize measure(const Program& program, const Workspace& workspace,
     const std::int64_t bytes = padded(value_of(buffer.bytes.substitute(program.threads, 1)));
     size.heap = saturating_add(size.heap, bytes);
     largest = std::max(largest, bytes);
+    if (buffer.bytes.depends_on(program.threads))
+      size.threads_heap = saturating_add(size.threads_heap, bytes);
     ++count;
   }
   // In a loop buffers come and go at changing sizes, and may leave a useless gap before each.
   const bool loops = std::any_of(program.steps.begin(), program.steps.end(),
                                  [](const Step& step) { return step.as<While>(); });
-  if (loops) size.heap = saturating_add(size.heap, saturating_multiply(count, largest));
+  if (loops) {
+    size.heap = saturating_add(size.heap, saturating_multiply(count, largest));
+    size.threads_heap = saturating_multiply(size.threads_heap, count + 1);
+  }
   return size;
 }
 

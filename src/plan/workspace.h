@@ -33,8 +33,9 @@ struct Workspace {
 
 struct WorkspaceSize {
   std::int64_t planned = 0;
-  std::int64_t scratch = 0;  ///< For each thread.
-  std::int64_t heap = 0;     ///< Enough for the heap's buffers, if they have these sizes.
+  std::int64_t scratch = 0;       ///< For each thread.
+  std::int64_t heap = 0;          ///< Enough for the heap's buffers, if they have these sizes.
+  std::int64_t threads_heap = 0;  ///< The part of that which each further thread needs again.
 
   /// For one thread. Never 0, so that it can be the size of a C array.
   std::int64_t total() const;

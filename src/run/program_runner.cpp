@@ -4,6 +4,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "package/weights_file.h"
 #include "run/data/numpy.h"
 #include "support/files.h"
 #include "support/process.h"
@@ -14,6 +15,7 @@ namespace hardtack {
 namespace {
 
 constexpr std::string_view outputs_file = "outputs.npz";
+constexpr std::string_view weights_file = "model.weights";
 
 /// Inputs go by their order, because a zip archive cannot hold every name that a model can.
 std::string input_file(std::size_t position) { return fmt::format("input_{}.npy", position); }
@@ -53,6 +55,16 @@ std::string_view without_input_file(std::string_view message) {
   }
   throw InternalError("the compiled model {} {}{}{}", name, result.ending(),
                       result.err.empty() ? "" : ":\n", result.err);
+}
+
+/// The file that the executable reads its weights from, if they are not in it.
+std::optional<std::filesystem::path> separate_weights_of(const Built& built) {
+  if (built.model.options.weights != "separate") return std::nullopt;
+  std::filesystem::path path =
+      std::filesystem::absolute(built.folder) / weights_file_name(built.model.name);
+  std::error_code unreadable;
+  if (std::filesystem::is_regular_file(path, unreadable)) return path;
+  throw UserError("{} is missing", printable(path.string())).with_hint("build it again");
 }
 
 class ProgramRunner : public Runner {
@@ -110,6 +122,10 @@ class ProgramRunner : public Runner {
     std::vector<std::string> command = {"--threads", std::to_string(options.threads), "--seed",
                                         std::to_string(options.seed), "--packed"};
     command.insert(command.end(), arguments.begin(), arguments.end());
+    if (const std::optional<std::filesystem::path> weights = separate_weights_of(built_)) {
+      std::filesystem::create_symlink(*weights, folder.path() / weights_file);
+      command.insert(command.end(), {"--weights", std::string(weights_file)});
+    }
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       write_npy(folder.path() / input_file(i), inputs[i].tensor);
       command.insert(command.end(), {"-i", label_of(inputs[i].name) + input_file(i)});

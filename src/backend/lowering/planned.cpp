@@ -37,6 +37,15 @@ std::optional<std::int64_t> workspace_bound(Ways ways) {
                                                            : std::nullopt;
 }
 
+void bound_parts_of_workspace(Ways ways, Report& report) {
+  for (const Planned& way : ways) {
+    const plan::WorkspaceSize most = plan::measure(
+        way.module.program, way.workspace, [](const Dim& bytes) { return bytes.range().max; });
+    report.most_thread_bytes = std::max(report.most_thread_bytes, most.scratch + most.threads_heap);
+    report.most_heap_bytes = std::max(report.most_heap_bytes, most.heap);
+  }
+}
+
 RunMemory measure_run(const Planned& planned, const SizeOf& size_of) {
   const plan::Program& program = planned.module.program;
   RunMemory memory{.workspace = plan::measure(program, planned.workspace, size_of).total()};
@@ -74,6 +83,7 @@ Report report_of(Ways ways) {
                 .most_workspace_bytes = workspace_bound(ways),
                 .scratch_bytes = size.scratch,
                 .live_bytes = workspace.live_bytes};
+  if (report.most_workspace_bytes) bound_parts_of_workspace(ways, report);
   for (const Value output : graph.outputs()) report.output_types.push_back(output.type());
   return report;
 }
