@@ -1,4 +1,5 @@
-/* The Open Inference Protocol, over requests that have arrived whole. It knows nothing of sockets. */
+/* The Open Inference Protocol, over requests that have arrived whole. It knows nothing of sockets.
+ */
 #ifndef HT_SERVICE_H
 #define HT_SERVICE_H
 
@@ -25,10 +26,20 @@ typedef enum ht_endpoint {
   HT_INFER
 } ht_endpoint;
 
+/* Why a request has no endpoint. */
+typedef enum ht_miss {
+  HT_NO_SUCH_PATH,
+  HT_NO_SUCH_MODEL,
+  HT_NO_SUCH_VERSION,
+  HT_NEEDS_GET,
+  HT_NEEDS_POST
+} ht_miss;
+
 typedef struct ht_route {
   ht_endpoint endpoint;
   int model;  /* its place among the service's, or -1 */
   int status; /* with HT_NO_ENDPOINT: 404 or 405 */
+  ht_miss miss;
 } ht_route;
 
 typedef struct ht_request {
@@ -58,6 +69,12 @@ ht_service* ht_open_service(const hardtack_model* const* models, int count, ht_f
 ht_worker* ht_open_worker(ht_service* service, int threads, ht_failure* failure);
 void ht_close_worker(ht_worker* worker);
 void ht_close_service(ht_service* service);
+
+#define HT_DEFAULT_RUN_BYTES ((size_t)1 << 30)
+
+/* Limits the workspace and outputs of one run, and its response, for workers opened afterwards. A
+ * model may always take what the bounds of its dimensions call for. */
+void ht_limit_run_memory(ht_service* service, size_t bytes);
 
 /* `target` is as the request's first line has it: escaped, and perhaps with a query. */
 ht_route ht_find_route(const ht_service* service, ht_method method, const char* target,
