@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "import/import.h"
+#include "package/enclave/enclave.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "toolchain/cuda_toolkit.h"
@@ -63,6 +64,8 @@ constexpr PackageKind kinds[] = {
      .make_stand_in = make_paddle_wheel},
     {.name = "glow", .one_for_each_model = true, .suits = takes_bundles, .make = make_glow_bundle},
     {.name = "server", .suits = has_linux, .make = make_server},
+    {.name = "occlum", .suits = enclave::suits, .make = make_occlum, .is_enclave = true},
+    {.name = "scone", .suits = enclave::suits, .make = make_scone, .is_enclave = true},
     // It needs a compiler only if TensorRT is there to compile against.
     {.name = "tensorrt",
      .needs_compiler = false,

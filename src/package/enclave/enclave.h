@@ -11,6 +11,8 @@
 
 namespace hardtack::enclave {
 
+inline constexpr std::int64_t mib = 1 << 20;
+
 /// What the program needs at the largest dimensions. Each kind adds its library OS's own needs.
 struct Sizes {
   std::int64_t image = 0;  ///< The program as it is loaded, with any weights that are in it.
