@@ -19,7 +19,13 @@ typedef struct stream {
   uint8_t* out;
   size_t written;
   size_t capacity;
+  bool is_too_long;
 } stream;
+
+static bool has_room(stream* s, size_t bytes) {
+  s->is_too_long = bytes > s->capacity - s->written;
+  return !s->is_too_long;
+}
 
 static uint32_t take_bits(stream* s, int count) {
   for (; s->bit_count < count; s->bit_count += 8) {
@@ -42,14 +48,15 @@ typedef struct code {
 } code;
 
 static void make_code(code* made, const uint8_t* lengths, int count) {
-  int placed = 0;
   memset(made->counts, 0, sizeof made->counts);
-  for (int length = 1; length <= MAX_CODE_BITS; ++length) {
-    for (int symbol = 0; symbol < count; ++symbol) {
-      if (lengths[symbol] != length) continue;
-      made->symbols[placed++] = (uint16_t)symbol;
-      ++made->counts[length];
-    }
+  for (int symbol = 0; symbol < count; ++symbol) {
+    if (lengths[symbol] > 0) ++made->counts[lengths[symbol]];
+  }
+  int places[MAX_CODE_BITS + 1] = {0};
+  for (int length = 1; length <= MAX_CODE_BITS; ++length)
+    places[length] = places[length - 1] + made->counts[length - 1];
+  for (int symbol = 0; symbol < count; ++symbol) {
+    if (lengths[symbol] > 0) made->symbols[places[lengths[symbol]]++] = (uint16_t)symbol;
   }
 }
 
@@ -84,13 +91,13 @@ static bool decode_block(stream* s, const uint8_t* lengths, int literal_count, i
     if (s->broken || symbol > 285) return false;
     if (symbol == END_OF_BLOCK) return true;
     if (symbol < END_OF_BLOCK) {
-      if (s->written == s->capacity) return false;
+      if (!has_room(s, 1)) return false;
       s->out[s->written++] = (uint8_t)symbol;
       continue;
     }
     size_t length = symbol == 285 ? 258 : 3 + take_number(s, symbol - 257, 2);
     const size_t distance = 1 + take_number(s, take_symbol(s, &distances), 1);
-    if (distance > s->written || length > s->capacity - s->written) return false;
+    if (distance > s->written || !has_room(s, length)) return false;
     for (; length > 0; --length, ++s->written) s->out[s->written] = s->out[s->written - distance];
   }
 }
@@ -100,7 +107,7 @@ static bool stored_block(stream* s) {
   const size_t length = take_bits(s, 16);
   const size_t complement = take_bits(s, 16);
   if (s->broken || (length ^ complement) != 0xffff) return false;
-  if (length > (size_t)(s->in_end - s->in) || length > s->capacity - s->written) return false;
+  if (length > (size_t)(s->in_end - s->in) || !has_room(s, length)) return false;
   memcpy(s->out + s->written, s->in, length);
   s->in += length;
   s->written += length;
@@ -147,7 +154,7 @@ static bool dynamic_block(stream* s) {
   return decode_block(s, lengths, literal_count, distance_count);
 }
 
-bool ht_inflate(const uint8_t* in, size_t in_bytes, uint8_t* out, size_t out_bytes) {
+ht_inflated ht_inflate_up_to(const uint8_t* in, size_t in_bytes, uint8_t* out, size_t out_bytes) {
   stream s = {.in = in, .in_end = in + in_bytes, .out = out, .capacity = out_bytes};
   for (bool last = false; !last;) {
     last = take_bits(&s, 1);
@@ -158,7 +165,12 @@ bool ht_inflate(const uint8_t* in, size_t in_bytes, uint8_t* out, size_t out_byt
       case 2: decoded = dynamic_block(&s); break;
       default: break;
     }
-    if (!decoded || s.broken) return false;
+    if (!decoded || s.broken) return (ht_inflated){s.written, false, s.is_too_long && !s.broken};
   }
-  return s.written == out_bytes;
+  return (ht_inflated){s.written, true, false};
+}
+
+bool ht_inflate(const uint8_t* in, size_t in_bytes, uint8_t* out, size_t out_bytes) {
+  const ht_inflated inflated = ht_inflate_up_to(in, in_bytes, out, out_bytes);
+  return inflated.is_whole && inflated.bytes == out_bytes;
 }

@@ -30,7 +30,16 @@ static inline uint64_t ht_little_endian(const uint8_t* bytes, int count) {
 /* Continues a CRC-32, which starts at 0. */
 uint32_t ht_crc32(uint32_t crc, const void* bytes, size_t count);
 
-/* Decodes a raw deflate stream (RFC 1951). False unless it fills `out` exactly. */
+typedef struct ht_inflated {
+  size_t bytes;
+  bool is_whole;
+  bool is_too_long; /* for `out`; if it is neither, it is broken */
+} ht_inflated;
+
+/* Decodes a raw deflate stream (RFC 1951). */
+ht_inflated ht_inflate_up_to(const uint8_t* in, size_t in_bytes, uint8_t* out, size_t out_bytes);
+
+/* The same, but false unless it fills `out` exactly. */
 bool ht_inflate(const uint8_t* in, size_t in_bytes, uint8_t* out, size_t out_bytes);
 
 #endif
