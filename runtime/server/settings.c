@@ -1,0 +1,144 @@
+#include "settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "service.h"
+
+enum { MAX_THREADS = 1024, MAX_CLIENTS = 1000000, MAX_SECONDS = 86400, MEBIBYTE = 1 << 20 };
+
+static const char see_help[] = "--help lists the options";
+
+void ht_print_server_help(const hardtack_model* const* models, int count) {
+  const char* name = models[0]->name;
+  printf("Serves ");
+  for (int i = 0; i < count; ++i) printf("%s%s", i > 0 ? ", " : "", models[i]->name);
+  printf(
+      " over HTTP, with the Open Inference Protocol (KServe v2).\n\n"
+      "usage: %s-server [options]\n"
+      "       %s-server run [--model NAME] -i INPUT... -o OUTPUT   run a model once, on files\n"
+      "       %s-server health [--host ADDRESS] [--port N]         exit with 0 if it is ready\n\n"
+      "  --host ADDRESS        an IP address or localhost (default: 127.0.0.1);\n"
+      "                        0.0.0.0 or :: lets other machines in\n"
+      "  --port N              0 picks a free one (default: 8000)\n"
+      "  --token-file FILE     ask for the bearer token in this file, except for health\n"
+      "  --weights FILE        the weights, if they were built with --separate-weights\n"
+      "  --workers N           requests that run at once (default: cores / threads)\n"
+      "  --threads N           threads of each run (default: 1)\n"
+      "  --queue N             requests that may wait for a worker (default: 256)\n"
+      "  --max-body BYTES      of one request; K, M or G may follow (default: 64M)\n"
+      "  --max-buffered BYTES  of all requests and responses (default: 4 bodies, at least 16M)\n"
+      "  --max-run-memory BYTES\n"
+      "                        of one run, where the model's sizes have no bounds (default: 1G)\n"
+      "  --max-connections N   (default: 1000)\n"
+      "  --timeout SECONDS     to send a request, to read a response, or to idle (default: 60)\n"
+      "  --drain SECONDS       to finish requests after SIGTERM or SIGINT (default: 25)\n"
+      "  --info                describe the models, their inputs and their outputs\n"
+      "  -h, --help            show this\n\n"
+      "example:\n"
+      "  %s-server --port 8000 &\n"
+      "  curl localhost:8000/v2/models/%s\n",
+      name, name, name, name, name);
+}
+
+/* An option that takes a value. One of the four places is set. */
+typedef struct option {
+  const char* name;
+  const char** text;
+  size_t* count;
+  size_t* bytes;
+  double* seconds;
+  size_t min, max;
+} option;
+
+static bool parse_number(const option* given, const char* text, ht_failure* failure) {
+  static const char units[] = "KMG";
+  char* end;
+  const unsigned long long number = strtoull(text, &end, 10);
+  const char* unit = given->bytes != NULL && *end != '\0' ? strchr(units, *end) : NULL;
+  const int shift = unit != NULL ? 10 * (int)(unit - units + 1) : 0;
+  const bool is_number = *text >= '0' && *text <= '9' && end[unit != NULL] == '\0';
+  if (!is_number || number > given->max >> shift || number << shift < given->min) {
+    return ht_fail(failure, see_help, "%s takes a whole number from %zu to %zu, not '%s'",
+                   given->name, given->min, given->max, text);
+  }
+  *(given->bytes != NULL ? given->bytes : given->count) = (size_t)(number << shift);
+  return true;
+}
+
+static bool parse_seconds(const option* given, const char* text, ht_failure* failure) {
+  char* end;
+  *given->seconds = strtod(text, &end);
+  if (*end == '\0' && *given->seconds > 0 && *given->seconds <= MAX_SECONDS) return true;
+  return ht_fail(failure, see_help, "%s takes seconds, above 0 and up to %d, not '%s'", given->name,
+                 MAX_SECONDS, text);
+}
+
+static bool parse_value(const option* given, const char* text, ht_failure* failure) {
+  if (given->seconds != NULL) return parse_seconds(given, text, failure);
+  if (given->text == NULL) return parse_number(given, text, failure);
+  *given->text = text;
+  return true;
+}
+
+static bool take_option(char*** next, char** end, ht_settings* settings, ht_failure* failure) {
+  const option options[] = {
+      {"--host", .text = &settings->host},
+      {"--port", .count = &settings->port, .max = UINT16_MAX},
+      {"--token-file", .text = &settings->token_file},
+      {"--weights", .text = &settings->weights},
+      {"--workers", .count = &settings->workers, .min = 1, .max = MAX_THREADS},
+      {"--threads", .count = &settings->threads, .min = 1, .max = MAX_THREADS},
+      {"--queue", .count = &settings->queue, .max = MAX_CLIENTS},
+      {"--max-body", .bytes = &settings->max_body, .min = 1, .max = INT32_MAX},
+      {"--max-buffered", .bytes = &settings->max_buffered, .min = 1, .max = PTRDIFF_MAX},
+      {"--max-run-memory", .bytes = &settings->max_run_memory, .min = 1, .max = PTRDIFF_MAX},
+      {"--max-connections", .count = &settings->max_connections, .min = 1, .max = MAX_CLIENTS},
+      {"--timeout", .seconds = &settings->timeout},
+      {"--drain", .seconds = &settings->drain},
+  };
+  const char* word = *(*next)++;
+  const size_t length = strcspn(word, "=");
+  for (size_t i = 0; i < sizeof options / sizeof *options; ++i) {
+    const option* known = &options[i];
+    if (strlen(known->name) != length || strncmp(word, known->name, length) != 0) continue;
+    if (word[length] == '=') return parse_value(known, word + length + 1, failure);
+    if (*next == end) return ht_fail(failure, see_help, "%s needs a value", word);
+    return parse_value(known, *(*next)++, failure);
+  }
+  if (strcmp(word, "--info") == 0) {
+    settings->info = true;
+  } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+    settings->help = true;
+  } else {
+    return ht_fail(failure, see_help, "there is no %s %s", *word == '-' ? "option" : "command",
+                   word);
+  }
+  return true;
+}
+
+static size_t usual_buffered(size_t max_body) {
+  if (max_body > PTRDIFF_MAX / 4) return PTRDIFF_MAX;
+  return 4 * (max_body > (size_t)4 * MEBIBYTE ? max_body : (size_t)4 * MEBIBYTE);
+}
+
+bool ht_parse_settings(char** words, char** end, ht_settings* settings, ht_failure* failure) {
+  *settings = (ht_settings){.host = "127.0.0.1",
+                            .port = 8000,
+                            .threads = 1,
+                            .queue = 256,
+                            .max_body = (size_t)64 * MEBIBYTE,
+                            .max_run_memory = HT_DEFAULT_RUN_BYTES,
+                            .max_connections = 1000,
+                            .timeout = 60,
+                            .drain = 25};
+  while (words < end) {
+    if (!take_option(&words, end, settings, failure)) return false;
+  }
+  if (settings->max_buffered == 0) settings->max_buffered = usual_buffered(settings->max_body);
+  return settings->max_buffered >= settings->max_body ||
+         ht_fail(failure, "raise it, or lower --max-body",
+                 "--max-buffered is %zu bytes, too few for one body of %zu", settings->max_buffered,
+                 settings->max_body);
+}
