@@ -20,6 +20,7 @@ struct Scheme {
 
 // A plain URL is that of a Solana node, as providers hand them out.
 constexpr Scheme schemes[] = {
+    {"ssh://", Kind::ssh, deploy_over_ssh},
     {"solana://", Kind::solana, deploy_to_solana},
     {"https://", Kind::solana, deploy_to_solana},
     {"http://", Kind::solana, deploy_to_solana},

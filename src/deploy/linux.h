@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "deploy/deploy.h"
 #include "deploy/host.h"
@@ -13,8 +14,9 @@
 namespace hardtack {
 
 /// Gives the host, and adds to the steps whatever it took to have one. It gives null if there is
-/// nothing more to do, as in a dry run for a machine that does not exist yet.
-using Connect = std::function<std::unique_ptr<Host>(Steps&)>;
+/// nothing more to do, as in a dry run for a machine that does not exist yet. `architecture` is the
+/// build's Architecture::name, and is empty for --rollback and --remove.
+using Connect = std::function<std::unique_ptr<Host>(Steps&, std::string_view architecture)>;
 
 /// Checks the options and the build before it connects, so that a slip costs no machine. Prints the
 /// steps and the result.

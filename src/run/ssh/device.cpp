@@ -2,12 +2,12 @@
 
 #include <fmt/ranges.h>
 
-#include <csignal>
 #include <functional>
 #include <utility>
 
 #include "package/program_sources.h"
 #include "run/program_runner.h"
+#include "run/ssh/invocation.h"
 #include "support/files.h"
 #include "support/progress.h"
 #include "support/sha256.h"
@@ -20,12 +20,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Statuses of the scripts. The executable has none of them.
+/// A status of the script, which the executable never has.
 constexpr int not_uploaded = 100;
-constexpr int script_failed = 101;
-constexpr int cannot_execute = 126;
-constexpr int not_found = 127;
-constexpr int killed = 128;
 
 constexpr std::string_view lack_of_room = "make room in its ~/.cache, or set XDG_CACHE_HOME there";
 
@@ -57,31 +53,11 @@ mkdir -p "$scratch/{subfolder}" && cd "$scratch" && cat >.all &&
 make -s -j4 {arguments} && mv -f {name} "$programs/{hash}"
 )sh";
 
-constexpr std::string_view run_script = R"sh(
+constexpr std::string_view find_script = R"sh(
 program="$programs/{hash}";
 [ -f "$program" ] && [ $(wc -c <"$program") {size_test} ] || exit {not_uploaded};
 touch "$program";
-scratch=$(mktemp -d) && cd "$scratch" && cat >.all {unpack} && rm .all || exit {script_failed};
-"$program" {arguments} || exit;
-{fetch} || exit {script_failed}
 )sh";
-
-/// Joins files of a folder into one. Gives the commands that part `.all` into them again.
-std::string join_files(const fs::path& folder, const std::vector<fs::path>& names,
-                       const fs::path& joined) {
-  AtomicFile all(joined);
-  std::string commands;
-  std::size_t offset = 0;
-  for (const fs::path& name : names) {
-    const MappedFile file(folder / name);
-    all.write(file.bytes());
-    commands += fmt::format(" && tail -c +{} .all | head -c {} >{}", offset + 1, file.size(),
-                            shell_word(name.string()));
-    offset += file.size();
-  }
-  all.commit();
-  return commands;
-}
 
 [[noreturn]] void fail(const SshHost& host, std::string_view action, const ProcessResult& result,
                        std::string_view cure) {
@@ -150,60 +126,23 @@ RemoteProgram made_from_source(const Built& built, const SshHost& host) {
 }
 
 /// One invocation on a device. It takes one round trip, once the executable is there.
-class RemoteRun {
- public:
-  RemoteRun(const SshHost& host, const RemoteProgram& program, const Invocation& invocation)
-      : host_(host), program_(program), invocation_(invocation) {}
-
-  ProcessResult finish() const {
-    ProcessResult result = run();
-    if (result.status == not_uploaded) {
-      program_.install();
-      result = run();
-    }
-    if (result.status == not_uploaded || result.status == script_failed) {
-      fail(host_, "pass files to and from", result, "check that its /tmp has room");
-    }
-    if (result.status == cannot_execute || result.status == not_found) {
-      fail(host_, "start the executable on", result,
-           "leave out -t, to build for that very machine");
-    }
-    if (result.status > killed && result.status < killed + NSIG)
-      result.signal = result.status - killed;
-    if (result.ok() && !invocation_.output.empty()) {
-      write_file(invocation_.folder / invocation_.output, std::exchange(result.out, {}));
-    }
-    return result;
+ProcessResult run_there(const SshHost& host, const RemoteProgram& program,
+                        const Invocation& invocation) {
+  const RemoteInvocation remote(invocation, R"sh("$program")sh");
+  const std::string script = std::string(prologue) +
+                             fmt::format(find_script, fmt::arg("hash", program.hash),
+                                         fmt::arg("size_test", program.size_test),
+                                         fmt::arg("not_uploaded", not_uploaded)) +
+                             remote.script();
+  ProcessResult result = host.run(script, remote.input());
+  if (result.status == not_uploaded) {
+    program.install();
+    result = host.run(script, remote.input());
   }
-
- private:
-  ProcessResult run() const {
-    const TempFolder work;
-    const fs::path joined = work.path() / "inputs";
-    std::vector<std::string> words;
-    words.reserve(invocation_.arguments.size());
-    for (const std::string& argument : invocation_.arguments) words.push_back(quoted(argument));
-    const std::string& output = invocation_.output;
-    const std::string script = fmt::format(
-        run_script, fmt::arg("hash", program_.hash), fmt::arg("size_test", program_.size_test),
-        fmt::arg("not_uploaded", not_uploaded), fmt::arg("script_failed", script_failed),
-        fmt::arg("unpack", join_files(invocation_.folder, files_under(invocation_.folder), joined)),
-        fmt::arg("arguments", fmt::to_string(fmt::join(words, " "))),
-        fmt::arg("fetch", output.empty() ? "true" : "cat " + shell_word(output)));
-    return host_.run(std::string(prologue) + script, joined);
-  }
-
-  /// A name in a model may hold a newline, which a script cannot. IFS ends with one.
-  static std::string quoted(const std::string& argument) {
-    std::vector<std::string> lines = split(argument, '\n');
-    for (std::string& line : lines) line = shell_word(line);
-    return fmt::to_string(fmt::join(lines, R"sh("${IFS#??}")sh"));
-  }
-
-  const SshHost& host_;
-  const RemoteProgram& program_;
-  const Invocation& invocation_;
-};
+  if (result.status == not_uploaded) fail(host, "keep the executable on", result, lack_of_room);
+  return remote.finish(std::move(result), host.url(),
+                       "leave out -t, to build for that very machine");
+}
 
 ProbedDevice probe(const SshHost& host) {
   const Progress progress("Asking " + host.url() + " for its processor");
@@ -244,7 +183,7 @@ Place Device::place() const {
     const fs::path path = has_source ? built.folder : built.executable();
     const RemoteProgram program = has_source ? made_from_source(built, host) : copy_of(path, host);
     return program_runner(built, path, location, [host, program](const Invocation& invocation) {
-      return RemoteRun(host, program, invocation).finish();
+      return run_there(host, program, invocation);
     });
   };
   const auto fit = [](BuildOptions& options) {

@@ -62,6 +62,7 @@ class Facts {
       if (colon == std::string::npos) continue;
       values_[tidied(line.substr(0, colon))].push_back(tidied(line.substr(colon + 1)));
     }
+    find_features();
   }
 
   std::vector<std::string> all(const std::string& key) const {
@@ -76,15 +77,23 @@ class Facts {
     return values[0];
   }
 
-  /// Whether every core has a feature.
-  bool has(std::string_view feature) const {
-    const std::vector<std::string> lists = all(values_.contains("flags") ? "flags" : "Features");
-    return !lists.empty() && std::ranges::all_of(lists, [&](const std::string& list) {
-      return std::ranges::count(words_of(list), feature) > 0;
-    });
-  }
+  /// Those that every core has.
+  const std::set<std::string>& features() const { return features_; }
+  bool has(const std::string& feature) const { return features_.contains(feature); }
 
  private:
+  void find_features() {
+    const std::vector<std::string> lists = all(values_.contains("flags") ? "flags" : "Features");
+    for (std::size_t core = 0; core < lists.size(); ++core) {
+      std::set<std::string> shared;
+      for (const std::string& feature : words_of(lists[core])) {
+        if (core == 0 || has(feature)) shared.insert(feature);
+      }
+      features_ = std::move(shared);
+    }
+  }
+
+  std::set<std::string> features_;
   std::map<std::string, std::vector<std::string>> values_;
 };
 
@@ -108,7 +117,7 @@ Target arm_target(const Facts& facts, bool is_64_bit) {
   const bool is_known = core != std::end(cores) && facts.only("CPU implementer") == arm_limited;
   // Under a 64-bit kernel the features may have their 64-bit names.
   const bool has_simd = facts.has("neon") || facts.has("asimd");
-  if (is_known && (is_64_bit ? facts.has(core->feature_64) : has_simd || is_armv6)) {
+  if (is_known && (is_64_bit ? facts.has(std::string(core->feature_64)) : has_simd || is_armv6)) {
     Target target = find_target(is_64_bit ? core->row_64 : core->row_32);
     target.cpu =
         fmt::format("{}{}", core->name, is_64_bit || core->row_64.empty() ? "" : ", 32-bit system");
@@ -160,6 +169,7 @@ ProbedDevice read_probe(std::string_view text) {
   const Facts facts(text);
   ProbedDevice probe = identify(facts);
   take_caches(facts, probe.target);
+  probe.features = facts.features();
   return probe;
 }
 

@@ -1,6 +1,7 @@
 // What processor another machine has.
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,8 @@ struct ProbedDevice {
   Target target;
   /// The architecture of the kernel, which may be wider than that of the system's programs.
   std::string_view kernel;
+  /// Those that every core has, as /proc/cpuinfo names them.
+  std::set<std::string> features;
 };
 
 /// Reads what the script printed. Throws UserError if no target suits the machine.
