@@ -76,6 +76,13 @@ static bool start_pool(ht_worker* worker, int threads, ht_failure* failure) {
   return false;
 }
 
+/* A model looks at the CPU before its arguments, and with no workspace it cannot start to run. */
+static bool check_cpu(ht_session* session, ht_failure* failure) {
+  const hardtack_model* model = session->model;
+  const int status = model->invoke(&session->context, session->inputs, session->outputs, NULL);
+  return status != HARDTACK_UNSUPPORTED_CPU || ht_fail_for_cpu(failure, model->cpu);
+}
+
 static bool equip(ht_worker* worker, const ht_service* service, int threads, ht_failure* failure) {
   int ports = 0;
   for (int i = 0; i < service->count; ++i) {
@@ -93,6 +100,7 @@ static bool equip(ht_worker* worker, const ht_service* service, int threads, ht_
   for (int i = 0; i < service->count; ++i) {
     runner* r = &worker->runners[worker->count++];
     if (!ht_open_session(&r->session, service->models[i], failure)) return false;
+    if (!check_cpu(&r->session, failure)) return false;
     r->session.context.threads = threads;
     r->session.context.pool = worker->pool;
     r->session.context.parallel_for = worker->pool != NULL ? hardtack_pool_run : NULL;
