@@ -217,6 +217,7 @@ def build(
     bundle_api: str | None = None,
     plugin: str | Iterable[str] = (),
     tensorrt: StrPath | None = None,
+    image: str | None = None,
     **options: Unpack[ModelOptions],
 ) -> list[Built]:
     """Does what `hardtack build` does, and gives what it made for each target and model.
@@ -236,6 +237,8 @@ def build(
     flags += [("--plugin", nodes) for nodes in one_or_many(plugin)]
     if tensorrt is not None:
         flags += [("--tensorrt", os.fspath(tensorrt))]
+    if image is not None:
+        flags += [("--image", image)]
     with _job(model, name, example_inputs, options) as job:
         if job.has_checks:
             # Options may suit only the target.

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "driver/images.h"
 #include "driver/target_build.h"
 #include "package/install.h"
+#include "package/oci/names.h"
 #include "support/error.h"
 #include "support/parallel.h"
 #include "support/progress.h"
@@ -41,7 +43,10 @@ std::vector<std::vector<CachedPackages>> fill_cache(std::span<const ModelSource>
                                                     std::span<const BuildOptions> targets) {
   HT_ASSERT(!sources.empty());
   std::vector<TargetBuild> builds;
-  for (const BuildOptions& options : targets) builds.emplace_back(sources, options);
+  for (const BuildOptions& options : targets) {
+    builds.emplace_back(sources, options);
+    if (!options.image.empty()) oci::check_reference(options.image);
+  }
   const std::vector<HashedModel> models = hash_models(sources);
 
   std::vector<std::vector<CachedPackages>> results(targets.size());
@@ -73,10 +78,10 @@ bool all_were_there(const std::vector<CachedPackages>& entries, const std::strin
 std::vector<Built> build(std::span<const ModelSource> models, std::span<const BuildOptions> targets,
                          const fs::path& out) {
   const std::vector<std::vector<CachedPackages>> cached = fill_cache(models, targets);
+  const BuildImages images(targets, cached, out);
   std::vector<Built> results;
   for (std::size_t i = 0; i < targets.size(); ++i) {
-    const BuildOptions& options = targets[i];
-    const fs::path folder = out / (options.folder.empty() ? options.target.name : options.folder);
+    const fs::path folder = out / targets[i].folder_name();
     std::vector<fs::path> entries;
     for (const CachedPackages& entry : cached[i]) entries.push_back(entry.folder.path);
     const Manifest installed = install(entries, folder);
@@ -85,9 +90,12 @@ std::vector<Built> build(std::span<const ModelSource> models, std::span<const Bu
       results.push_back({.folder = folder,
                          .target = installed.target,
                          .model = *std::ranges::find(installed.models, name, &ManifestModel::name),
-                         .from_cache = all_were_there(cached[i], name)});
+                         .from_cache = all_were_there(cached[i], name),
+                         .image = images.of_target(i)});
     }
   }
+  const std::optional<BuiltImage> index = images.update_indices();
+  for (Built& built : results) built.index = index;
   return results;
 }
 

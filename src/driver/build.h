@@ -29,10 +29,13 @@ struct BuildOptions {
   enclave::Options enclave;
   bool separate_weights = false;  ///< Whether programs read their weights from a file.
   std::string image;              ///< --image: a container image's reference, or empty.
+
+  const std::string& folder_name() const { return folder.empty() ? target.name : folder; }
 };
 
 /// Builds the models into `out`/TARGET for each of the targets, beside the models that are there.
-/// Targets are built in parallel, and nothing is written unless all succeed.
+/// Targets are built in parallel, and nothing is written unless all succeed. Container images for
+/// several targets are also joined in `out`/NAME.oci.
 ///
 /// The result is in the order of `targets`, and then of `models`. It prints only progress and
 /// one-off notices: the caller reports on it.

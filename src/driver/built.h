@@ -2,12 +2,22 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "package/manifest.h"
 
 namespace hardtack {
+
+/// A container image, or an index of several. Its files for a cluster lie beside it.
+struct BuiltImage {
+  std::filesystem::path layout;
+  std::string reference;  ///< REPOSITORY:TAG, to which it is to be pushed.
+  std::string digest;
+  std::vector<std::string> platforms;
+};
 
 /// One model in a BUILT folder.
 struct Built {
@@ -16,6 +26,9 @@ struct Built {
   ManifestModel model;
   bool from_cache = false;  ///< The build found it there, and neither imported nor compiled.
   std::shared_ptr<const void> lease;  ///< Keeps a folder in the cache from being evicted.
+  // Only from build(): the image that it made of this model, and the index that holds that.
+  std::optional<BuiltImage> image;
+  std::optional<BuiltImage> index;
 
   /// Throws UserError if the model was not built as an executable, or the file is gone.
   std::filesystem::path executable() const;

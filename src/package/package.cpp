@@ -6,6 +6,7 @@
 
 #include "import/import.h"
 #include "package/enclave/enclave.h"
+#include "package/oci/image.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "toolchain/cuda_toolkit.h"
@@ -64,6 +65,7 @@ constexpr PackageKind kinds[] = {
      .make_stand_in = make_paddle_wheel},
     {.name = "glow", .one_for_each_model = true, .suits = takes_bundles, .make = make_glow_bundle},
     {.name = "server", .suits = has_linux, .make = make_server},
+    {.name = "oci", .suits = oci::has_platform, .make = make_oci},
     {.name = "occlum", .suits = enclave::suits, .make = make_occlum, .is_enclave = true},
     {.name = "scone", .suits = enclave::suits, .make = make_scone, .is_enclave = true},
     // It needs a compiler only if TensorRT is there to compile against.

@@ -42,6 +42,13 @@ Json port_json(const std::string& name, const TensorType& type) {
 
 Json tensor_json(const NamedTensor& named) { return port_json(named.name, named.tensor.type()); }
 
+Json image_json(const BuiltImage& image) {
+  return {{"layout", image.layout.string()},
+          {"reference", image.reference},
+          {"digest", image.digest},
+          {"platforms", image.platforms}};
+}
+
 Json built_json(const Built& built) {
   const auto file_json = [&](const ManifestFile& file) -> Json {
     return {{"path", (built.folder / file.path).string()}, {"bytes", file.bytes}};
@@ -52,6 +59,8 @@ Json built_json(const Built& built) {
                {"folder", built.folder.string()},
                {"from_cache", built.from_cache},
                {"files", array_of(built.model.files, file_json)}};
+  if (built.image) json["image"] = image_json(*built.image);
+  if (built.index) json["index"] = image_json(*built.index);
   if (built.model.accuracy) json["accuracy"] = *built.model.accuracy;
   if (const std::optional<ManifestProgram>& program = built.model.solana) {
     json["transactions"] = program->transactions;

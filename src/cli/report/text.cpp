@@ -7,6 +7,7 @@
 
 #include "cli/report/accuracy.h"
 #include "cli/report/chain_costs.h"
+#include "cli/report/images.h"
 #include "cli/report/report.h"
 #include "cli/report/table.h"
 #include "ops/shapes.h"
@@ -341,7 +342,7 @@ std::string as_text(const std::vector<Built>& results) {
                  built.from_cache ? "(from the cache)" : ""});
     }
   }
-  std::string text = table.text();
+  std::string text = table.text() + describe_images(results);
   for (const Built& built : results) text += describe_on_chain(built.model);
   std::set<std::string> described;  // All CPUs share a model's calibration.
   for (const Built& built : results) {

@@ -1,0 +1,50 @@
+#include "cli/report/images.h"
+
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "package/oci/kubernetes.h"
+#include "run/ssh/connection.h"
+#include "support/text.h"
+
+namespace hardtack::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Quoted only where a shell needs that.
+std::string word(const std::string& text) {
+  constexpr std::string_view plain = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:";
+  const bool is_plain = upper_case(text).find_first_not_of(plain) == std::string::npos;
+  return printable(is_plain ? text : shell_word(text));
+}
+
+std::string describe(const BuiltImage& image) {
+  const std::string yaml = fs::path(image.layout).replace_extension(oci::kubernetes_suffix);
+  const bool names_registry = image.reference.find('/') != std::string::npos;
+  const std::string heading =
+      fmt::format("\n{} is an image for {}.", printable(image.layout.string()),
+                  fmt::join(image.platforms, ", "));
+  if (!names_registry)
+    return heading + " For a cluster, name its registry with --image REGISTRY/NAME.\n";
+  return fmt::format(
+      "{} To run it in a cluster:\n"
+      "  skopeo copy --all --preserve-digests {} docker://{}\n"
+      "  kubectl apply -f {}\n",
+      heading, word("oci:" + image.layout.string()), image.reference, word(yaml));
+}
+
+}  // namespace
+
+std::string describe_images(std::span<const Built> results) {
+  std::string text;
+  std::set<fs::path> described;
+  for (const Built& built : results) {
+    const std::optional<BuiltImage>& image = built.index ? built.index : built.image;
+    if (image && described.insert(image->layout).second) text += describe(*image);
+  }
+  return text;
+}
+
+}  // namespace hardtack::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <csignal>
+#include <filesystem>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "support/files.h"
+
+namespace hardtack {
+
+/// Changes several files of a folder together: all are copied in before any takes its place. It
+/// holds Ctrl-C and the like back while it lasts. Its user must hold the folder's lock.
+class Staging {
+ public:
+  explicit Staging(const std::filesystem::path& folder);
+
+  // Each `path` is relative to the folder.
+  void copy(const std::filesystem::path& source, const std::string& path);
+  void link(const std::string& target, const std::string& path);
+  /// Gives the place where the caller is to write that file.
+  std::filesystem::path add(const std::string& path);
+
+  /// Moves the files to their places in the order in which they came. Then it removes those of
+  /// `stale` that were not replaced, and the folders that this leaves empty.
+  void commit(std::set<std::string> stale);
+
+ private:
+  class DeferredSignals {
+   public:
+    DeferredSignals();
+    ~DeferredSignals();
+
+   private:
+    sigset_t before_;
+  };
+
+  DeferredSignals deferred_;
+  std::filesystem::path folder_;
+  TempFolder drafts_;
+  std::vector<std::string> paths_;
+};
+
+}  // namespace hardtack
