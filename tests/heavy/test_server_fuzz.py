@@ -14,9 +14,14 @@ import served_models
 ROOT = Path(__file__).resolve().parents[2]
 SECONDS = os.environ.get("HARDTACK_FUZZ_SECONDS", "120")
 
-PROTOCOL = ["datatypes", "decimal", "infer_request", "infer_response", "inference", "json", "metrics", "reply", "routes", "service", "tensor_text"]
-PROGRAM = ["array", "describe", "failure", "growing", "hardtack_pool", "narrow", "packing", "pages", "session", "stream"]
-WORDS = ["NaN", "-Infinity", "null", "true", "1e39", "1e-46", ".5", "2147483647", "9223372036854775808", "[[", "]]", "[]", "\\ud83d\\ude00", "\\u0064ata", '"parameters":{}', '"seed":7', '"classification":1', '"outputs":[]', '"id":""', "/versions/1", "%6c"]
+SOURCES = {
+    "server": "datatypes decimal infer_request infer_response inference json metrics reply routes "
+    "service tensor_text",
+    "program": "array describe failure growing hardtack_pool narrow packing pages session stream",
+}
+WORDS = r"""NaN -Infinity null true 1e39 1e-46 .5 2147483647 9223372036854775808 [[ ]] []
+    \ud83d\ude00 \u0064ata "parameters":{} "seed":7 "classification":1 "outputs":[] "id":""
+    /versions/1 %6c"""
 
 
 def seeds():
@@ -48,8 +53,7 @@ def test_no_request_breaks_the_protocol(hardtack, tmp_path):
         *("-fno-sanitize-recover=all", "-ffunction-sections", "-Wl,--gc-sections"),
         "-DHARDTACK_MODELS=" + " ".join(f"X({model.stem})" for model in models),
         *(f"-I{ROOT / 'runtime' / folder}" for folder in ("", "program", "server")),
-        *(ROOT / "runtime" / "server" / f"{name}.c" for name in PROTOCOL),
-        *(ROOT / "runtime" / "program" / f"{name}.c" for name in PROGRAM),
+        *(ROOT / f"runtime/{part}/{name}.c" for part in SOURCES for name in SOURCES[part].split()),
         *(*models, ROOT / "tests" / "fuzz" / "server_requests.c", "-o", "fuzzer"),
     ]
     subprocess.run(command, cwd=tmp_path, check=True)
@@ -57,7 +61,7 @@ def test_no_request_breaks_the_protocol(hardtack, tmp_path):
     (tmp_path / "corpus").mkdir()
     for number, seed in enumerate(seeds()):
         (tmp_path / "corpus" / str(number)).write_bytes(seed)
-    (tmp_path / "words").write_text("".join(f"{json.dumps(word)}\n" for word in WORDS))
+    (tmp_path / "words").write_text("".join(f"{json.dumps(word)}\n" for word in WORDS.split()))
     limits = [f"-max_total_time={SECONDS}", "-timeout=20", "-malloc_limit_mb=8"]
     done = subprocess.run(
         ["./fuzzer", "corpus", "-dict=words", *limits],
