@@ -40,7 +40,7 @@ static __global__ void copy_vector(const Args args) {
 // Multiplies a matrix by its transpose.
 static __global__ void square(float* data, int offset, unsigned stride) {
   __shared__ __align__(32) __half tile[512];
-  for (int i = threadIdx.x; i < 256; i += 32) tile[i] = __float2half(data[i]);
+  for (int i = threadIdx.x; i < 256; i += 32) tile[i] = __float2half_rn(data[i]);
   __syncwarp();
   wmma::fragment<wmma::matrix_a, 16, 16, 16, __half, wmma::row_major> a;
   wmma::fragment<wmma::matrix_b, 16, 16, 16, __half, wmma::col_major> b;
@@ -79,7 +79,8 @@ static void try_mirror() {
   download();
   for (int i = 0; i < kCount; ++i) {
     const int image = i ^ (kThreads - 1);
-    EXPECT(host[i] == image + image / 32 * 32 * 32 + 31 * 16);
+    const int sum_of_warp = image / 32 * 32 * 32 + 31 * 16;
+    EXPECT(host[i] == image + sum_of_warp);
   }
 }
 

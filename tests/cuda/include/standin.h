@@ -63,13 +63,9 @@ void share(const volatile void* variable, size_t bytes);
 
 // `line` tells one call from another: threads must meet at the same.
 
-/// Returns how many threads gave a true `vote`.
-int meet_block(bool vote, int line);
+void meet_block(int line);
 void meet_warp(unsigned mask, int line);
 uint64_t shuffle(unsigned mask, uint64_t bits, int source_lane, int line);
-unsigned ballot(unsigned mask, bool vote, int line);
-
-void check_atomic(const void* address, size_t bytes);
 
 float widen(uint16_t half);
 uint16_t narrow(double value);

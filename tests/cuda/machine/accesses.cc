@@ -65,7 +65,7 @@ void note(History& history, bool writes) {
   }
 }
 
-enum class Use { read, write, atomic };
+enum class Use { read, write };
 
 inline void check_place(const void* address, size_t bytes, Use use) {
   if (!running) {
@@ -75,7 +75,6 @@ inline void check_place(const void* address, size_t bytes, Use use) {
   if (thread_stacks.holds(address) || device_addresses.holds(address)) return;
   for (Shared& variable : shared) {
     if (!variable.range.holds(address)) continue;
-    if (use == Use::atomic) return;
     // For speed, an access leaves its mark only on the first byte of each word.
     const size_t first = static_cast<const char*>(address) - variable.range.begin;
     const size_t end = std::min(first + bytes, variable.range.bytes);
@@ -143,12 +142,6 @@ void check_read(const void* address, size_t bytes) {
 void check_write(const void* address, size_t bytes) {
   if (!sanitized()) return;
   check_place(address, bytes, Use::write);
-  __asan_storeN(address, bytes);
-}
-
-void check_atomic(const void* address, size_t bytes) {
-  if (!sanitized()) return;
-  check_place(address, bytes, Use::atomic);
   __asan_storeN(address, bytes);
 }
 

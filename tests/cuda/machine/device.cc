@@ -13,8 +13,6 @@
 namespace standin {
 namespace {
 
-constexpr int kProcessors = 8;
-
 constexpr std::pair<const char*, long long Counts::*> kCounters[] = {
     {"waits", &Counts::waits},         {"allocations", &Counts::allocations},
     {"launches", &Counts::launches},   {"kernels", &Counts::kernels},
@@ -97,7 +95,6 @@ long long standin_count(const char* name) {
 }
 
 cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
-cudaError_t cudaPeekAtLastError() { return last_error; }
 
 const char* cudaGetErrorName(cudaError_t error) {
 #define NAME(name, number, text) \
@@ -115,11 +112,6 @@ const char* cudaGetErrorString(cudaError_t error) {
 
 cudaError_t cudaDriverGetVersion(int* version) {
   *version = driver_version();
-  return cudaSuccess;
-}
-
-cudaError_t cudaRuntimeGetVersion(int* version) {
-  *version = runtime_version();
   return cudaSuccess;
 }
 
@@ -141,27 +133,6 @@ cudaError_t cudaSetDevice(int device) {
   return api([&] {
     if (!exists(device)) return cudaErrorInvalidDevice;
     chosen_device = device;
-    return cudaSuccess;
-  });
-}
-
-cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
-  return api([&] {
-    if (!exists(device)) return cudaErrorInvalidDevice;
-    switch (attribute) {
-      case cudaDevAttrMultiProcessorCount: *value = kProcessors; break;
-      case cudaDevAttrComputeCapabilityMajor: *value = capability() / 10; break;
-      case cudaDevAttrComputeCapabilityMinor: *value = capability() % 10; break;
-    }
-    return cudaSuccess;
-  });
-}
-
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
-  return api([&] {
-    if (!exists(device)) return cudaErrorInvalidDevice;
-    *properties = {"CUDA stand-in", size_t{8} << 30, capability() / 10, capability() % 10,
-                   kProcessors};
     return cudaSuccess;
   });
 }

@@ -177,10 +177,6 @@ cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
   return allocate(pointer, bytes, cudaMemoryTypeHost);
 }
 
-cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned) {
-  return cudaMallocHost(pointer, bytes);
-}
-
 cudaError_t cudaFree(void* pointer) { return release(pointer, false); }
 cudaError_t cudaFreeHost(void* pointer) { return release(pointer, true); }
 

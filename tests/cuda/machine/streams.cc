@@ -75,7 +75,6 @@ namespace {
 
 CUstream_st legacy, per_thread;
 std::vector<Mark> abandoned;  // The ends of destroyed streams.
-thread_local cudaStreamCaptureMode thread_mode = cudaStreamCaptureModeGlobal;
 
 template <typename T>
 std::set<T*> live;
@@ -143,12 +142,11 @@ cudaError_t wait(const std::vector<Mark>& marks) {
 }  // namespace
 
 cudaError_t check_no_capture() {
-  if (thread_mode == cudaStreamCaptureModeRelaxed) return cudaSuccess;
   for (const CUstream_st* stream : other_streams()) {
     Capture* capture = stream->capture.get();
     if (!capture || capture->mode == cudaStreamCaptureModeRelaxed) continue;
     if (capture->thread == std::this_thread::get_id() ||
-        (capture->mode == cudaStreamCaptureModeGlobal && thread_mode == capture->mode)) {
+        capture->mode == cudaStreamCaptureModeGlobal) {
       return spoil(*capture, cudaErrorStreamCaptureUnsupported);
     }
   }
@@ -192,8 +190,6 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
   return api([&] { return create(stream, {flags != cudaStreamNonBlocking}); });
 }
 
-cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, 0); }
-
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return api([&] {
     if (checked(stream).capture) fail("a stream is destroyed while it captures");
@@ -222,12 +218,8 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned
   });
 }
 
-cudaError_t cudaEventCreate(cudaEvent_t* event) {
-  return api([&] { return create(event, {}); });
-}
-
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) {
-  return cudaEventCreate(event);
+  return api([&] { return create(event, {}); });
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
@@ -288,11 +280,6 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t handle, cudaStreamCaptureStatus* 
                                         : cudaStreamCaptureStatusActive;
     return cudaSuccess;
   });
-}
-
-cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-  std::swap(*mode, thread_mode);
-  return cudaSuccess;
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, cudaGraphNode_t*,

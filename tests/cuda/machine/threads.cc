@@ -58,7 +58,6 @@ std::vector<unsigned> order, lane_order;
 std::vector<unsigned> ready;  // The last runs next, so a warp gets as far ahead as it can.
 Warp warps[kMostThreads / kLanes];
 Meeting barrier;
-int votes, counted_votes;
 
 void arrive() {
   if (sanitized())
@@ -182,16 +181,12 @@ void run_grid(const Kernel& kernel, unsigned blocks, unsigned threads, void** ke
   running = nullptr;
 }
 
-int meet_block(bool vote, int line) {
-  votes += vote;
+void meet_block(int line) {
   if (barrier.join(line, place.threads.x)) {
-    counted_votes = votes;
-    votes = 0;
     order_block();
     ready = order;
   }
   yield();
-  return counted_votes;
 }
 
 void gather_warp(unsigned mask, int line, void* brought, void (*together)(void* const*)) {
@@ -219,16 +214,6 @@ uint64_t shuffle(unsigned mask, uint64_t bits, int source_lane, int line) {
     }
   });
   return mine.taken;
-}
-
-unsigned ballot(unsigned mask, bool vote, int line) {
-  unsigned mine = vote;
-  gather_warp(mask, line, &mine, [](void* const* all) {
-    unsigned bits = 0;
-    for (int lane = 0; lane < kLanes; ++lane) bits |= *static_cast<unsigned*>(all[lane]) << lane;
-    for (int lane = 0; lane < kLanes; ++lane) *static_cast<unsigned*>(all[lane]) = bits;
-  });
-  return mine;
 }
 
 }  // namespace standin
