@@ -144,17 +144,17 @@ inline std::string name_of(const Plugin& plugin) {
 }
 
 inline std::vector<DataType> output_types(const Plugin& plugin, const std::vector<DataType>& in) {
-  std::vector<DataType> out;
-  for (int32_t i = 0; i < plugin->getNbOutputs(); ++i)
-    out.push_back(plugin->getOutputDataType(i, in.data(), in.size()));
+  std::vector<DataType> out(plugin->getNbOutputs());
+  for (size_t i = 0; i < out.size(); ++i)
+    out[i] = plugin->getOutputDataType(i, in.data(), in.size());
   return out;
 }
 
 inline std::vector<DimsExprs> output_shapes(const Plugin& plugin, const std::vector<DimsExprs>& in,
                                             IExprBuilder& builder) {
-  std::vector<DimsExprs> out;
-  for (int32_t i = 0; i < plugin->getNbOutputs(); ++i)
-    out.push_back(plugin->getOutputDimensions(i, in.data(), in.size(), builder));
+  std::vector<DimsExprs> out(plugin->getNbOutputs());
+  for (size_t i = 0; i < out.size(); ++i)
+    out[i] = plugin->getOutputDimensions(i, in.data(), in.size(), builder);
   return out;
 }
 

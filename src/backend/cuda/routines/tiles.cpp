@@ -56,7 +56,8 @@ double estimate_cycles(const ProductTile& tile, const ProductSizes& sizes, const
   const auto line_bytes = static_cast<double>(tile.pieces * vector_bytes);
   const double loading = (tile.rows + tile.columns) * line_bytes / global_bytes_a_cycle;
   // Fragments read each byte once, but the lanes of a plain product read many of the same.
-  const double reading = (on_tensor_cores ? 1 : 3) * warps_of_a_slice(tile) * (warp_rows(tile) + warp_columns(tile)) * line_bytes / shared_bytes_a_cycle;
+  const int lines_read = warps_of_a_slice(tile) * (warp_rows(tile) + warp_columns(tile));
+  const double reading = (on_tensor_cores ? 1 : 3) * lines_read * line_bytes / shared_bytes_a_cycle;
   const double finishing = results / results_a_cycle +
                            2 * tile.slices() * results * sizeof(float) / shared_bytes_a_cycle;
 
