@@ -177,7 +177,7 @@ def test_the_source_package_is_built_by_make_and_loaded_by_python(hardtack, tmp_
     assert "run `make`" in output(sys.executable, "-c", LOADER_SESSION, cwd=board, status=1)
 
     made = output("make", f"NVCC={STAND_IN}", cwd=board, env=os.environ | UNSANITISED)
-    assert "code=sm_53" in made
+    assert "code=sm_53" in made and "-fmad=false" in made
     assert all(name.startswith("finder_") for name in exports(board / "libfinder.so"))
     assert "rows" in output(board / "finder", "--info")
     assert output(sys.executable, "-c", LOADER_SESSION, cwd=board) == "ndarray\n"
@@ -235,8 +235,9 @@ def test_python_builds_source_for_a_jetson(package_environment, model):
 def test_the_docs_list_the_cuda_that_models_use():
     text = "".join(path.read_text() for path in (ROOT / "runtime/cuda").rglob("*.h"))
     code = re.sub(r"/\*.*?\*/|//[^\n]*", "", text, flags=re.DOTALL)
-    used = set(re.findall(r"\b(cuda[A-Z]\w*|__[a-z]\w*[a-z0-9]|atomic[A-Z]\w*|wmma::\w+)[(<]", code))
-    used = {name for name in used if not name.startswith(("__builtin_", "__atomic_"))} - {"wmma::fragment"}
+    calls = re.findall(r"\b(cuda[A-Z]\w*|__[a-z]\w*[a-z0-9]|atomic[A-Z]\w*|wmma::\w+)[(<]", code)
+    others = ("__builtin_", "__atomic_", "wmma::fragment")
+    used = {name for name in calls if not name.startswith(others)}
     page = (ROOT / "docs/cuda.md").read_text()
     table = page.split("## The CUDA that models use")[1].split("\n## ")[0]
     rows = "".join(line for line in table.splitlines() if line.startswith("|"))

@@ -38,7 +38,7 @@ def nvcc():
     assert path, "there is no nvcc: run ./dev test, which installs one"
 
     def run(source, *options):
-        command = [path, *STRICT, *options, source, "-o", source.with_suffix(".out")]
+        command = [path, *STRICT, "-fmad=false", *options, source, "-o", source.with_suffix(".out")]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stderr[:5000]
         return done.stderr

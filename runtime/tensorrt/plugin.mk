@@ -24,7 +24,7 @@ ifeq ($(libraries),)
 $(warning $(root) has no libnvinfer.so, so the plugin will not name it: the process must have it loaded globally)
 endif
 
-compile_cuda := $(nvcc) -Xcompiler -fPIC -std=c++14 $(call gencode,$(call capabilities,$(built_for)))
+compile_cuda := $(call compile,$(built_for))
 
 MAKEFLAGS += --no-builtin-rules
 .DELETE_ON_ERROR:

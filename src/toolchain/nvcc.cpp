@@ -192,6 +192,10 @@ Toolchain::Words Nvcc::device_flags(const Path& source, const Path& scratch) con
   const std::string help = try_to_run(nvcc_, {"--help"}).out;
   const std::vector<int> gpus = capabilities(help);
   Words flags = gencode_flags(gpus);
+  // A softmax computes its input in each pass. Fused with the subtraction, a product would differ
+  // from the one of which the maximum was taken. The routines call fmaf() themselves.
+  const auto sets_fusing = [](const std::string& word) { return mentions(word, "-fmad"); };
+  if (std::ranges::none_of(nvcc_, sets_fusing)) flags.emplace_back("-fmad=false");
   if (gpus.size() > 1 && mentions(help, "--threads")) append(flags, {"--threads", "0"});
 
   // The object would name temporary files, and its symbols would hold a hash of the source's path.
@@ -242,8 +246,7 @@ ProcessResult Nvcc::run(const Words& command, const Words& arguments, const Path
   throw EnvironmentError("{}", message)
       .with_hint(
           "nvcc needs a g++ that its release knows: choose one with --cc \"nvcc -ccbin g++-12\", "
-          "or "
-          "another toolkit with --cuda DIR");
+          "or another toolkit with --cuda DIR");
 }
 
 }  // namespace hardtack

@@ -40,7 +40,7 @@ def test_no_register_is_spilled(hardtack, tmp_path, precision):
     onnx.save(case().build()[0], tmp_path / "model.onnx")
     options = ["-t", "cuda", "--precision", precision, "--emit", "source"]
     hardtack("build", "model.onnx", *options, cwd=tmp_path)
-    command = ["nvcc", "-std=c++14", "-arch=sm_90", "-cubin", "-Xptxas=-v", "model.cu"]
+    command = ["nvcc", "-fmad=false", "-arch=sm_90", "-cubin", "-Xptxas=-v", "model.cu"]
     done = subprocess.run(command, cwd=tmp_path / "dist/cuda", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert set(re.findall(r"(\d+) bytes spill", done.stderr)) == {"0"}

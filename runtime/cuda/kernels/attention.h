@@ -120,7 +120,8 @@ struct ht_attention_tiles {
       for (int j = 0; j < Shape::lane_keys; ++j) {
         const float of_key = k[j * ht_warp_size + lane][d];
 #pragma unroll
-        for (int i = 0; i < ht_warp_queries; ++i) sums[i][j] += q[first + i][d] * of_key;
+        for (int i = 0; i < ht_warp_queries; ++i)
+          sums[i][j] = fmaf(q[first + i][d], of_key, sums[i][j]);
       }
     }
   }
@@ -139,7 +140,8 @@ struct ht_attention_tiles {
       for (int j = 0; j < Shape::lane_columns; ++j) {
         const float value = v[key][j * ht_warp_size + lane];
 #pragma unroll
-        for (int i = 0; i < ht_warp_queries; ++i) sums[i][j] += weights[first + i][key] * value;
+        for (int i = 0; i < ht_warp_queries; ++i)
+          sums[i][j] = fmaf(weights[first + i][key], value, sums[i][j]);
       }
     }
   }

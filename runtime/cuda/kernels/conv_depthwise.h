@@ -58,7 +58,8 @@ HT_DEVICE void ht_conv_depthwise(const ht_conv_depthwise_problem<T>& p, ht_index
       const float weight = ht_widen(p.weights[(i * Horizontal::size + j) * p.filters + filter]);
 #pragma unroll
       for (int pixel = 0; pixel < pixels; ++pixel) {
-        sums[pixel] += cells[pixel * Horizontal::stride + j * Horizontal::dilation] * weight;
+        const float cell = cells[pixel * Horizontal::stride + j * Horizontal::dilation];
+        sums[pixel] = fmaf(cell, weight, sums[pixel]);
       }
     }
   }

@@ -19,7 +19,7 @@ define model
 all-models: $(1) lib$(1).so
 
 hardtack/$(1).o: $(1).cu $(1).h $(1).cu.weights hardtack/$(1).mk
-	$(nvcc) -std=c++14 -Xcompiler -fPIC $(call gencode,$(call capabilities,$(2))) -c $$< -o $$@
+	$(call compile,$(2)) -c $$< -o $$@
 
 $(1): hardtack/$(1).o $(wildcard hardtack/*.c hardtack/*.h)
 	$(link) -DHARDTACK_DESCRIBE=$(1)_describe hardtack/*.c $$< -o $$@

@@ -16,6 +16,8 @@ gencode = $(foreach n,$(1),-gencode=arch=compute_$(n),code=sm_$(n)) \
           $(foreach n,$(sort $(firstword $(1)) $(lastword $(1))),-gencode=arch=compute_$(n),code=compute_$(n))
 
 nvcc := $(NVCC) $(NVCCFLAGS) -Wno-deprecated-gpu-targets
+# For the compute capabilities $(1). Kernels say for themselves which multiply-adds may be fused.
+compile = $(nvcc) -std=c++14 -fmad=false -Xcompiler -fPIC $(call gencode,$(call capabilities,$(1)))
 # NVIDIA's Python packages keep the runtime in lib, where nvcc does not look.
 runtime := $(wildcard $(dir $(firstword $(NVCC)))../lib/libcudart_static.a)
 link := $(nvcc) --no-device-link $(addprefix -L,$(dir $(runtime)))

@@ -39,7 +39,8 @@ std::string print_source(const lowering::Planned& planned, const Interface& inte
   const plan::Program& program = planned.module.program;
   RuntimeBundle runtime;
   std::string text = fmt::format(
-      "/* {0}: a model compiled by hardtack. Build it as in `nvcc -O2 -arch=sm_87 -c {0}.cu`.\n"
+      "/* {0}: a model compiled by hardtack. Build it as in\n"
+      " *     nvcc -O2 -fmad=false -arch=sm_87 -c {0}.cu\n"
       " * It needs {0}.h and {0}.cu.weights beside it. First comes the runtime that all models\n"
       " * share; search for \"= Kernels =\" to find this model's own code. */\n"
       "#include \"{0}.h\"\n\n",
