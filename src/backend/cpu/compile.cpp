@@ -6,6 +6,7 @@
 #include "backend/cpu/pad_pools.h"
 #include "backend/cpu/print_program.h"
 #include "backend/cpu/print_source.h"
+#include "backend/cpu/round_shifted_products.h"
 #include "backend/cpu/scale_filters.h"
 #include "backend/cpu/unfold_convolutions.h"
 #include "ir/check.h"
@@ -25,6 +26,7 @@ Graph optimize_for_cpu(const Graph& graph, const Target& target, const StageObse
   if (!target.optimize_size) result = overlap_transposed_convolutions(result);
   result = unfold_convolutions(keep_weights_small(optimize(result, options), target));
   if (!target.optimize_size) result = pad_pools(scale_filters(result));
+  result = round_shifted_products(result);
   check(result);
   return result;
 }
