@@ -272,11 +272,12 @@ def test_a_client_that_is_killed_at_any_step(deploy, start, host, builds):
         if group != client.pid:  # The job had begun, so it goes on alone.
             host.wait_for_job()
         served.append("old" if factor_served(host.port) == old else "new")
-        assert served[-1] == ("old" if group == client.pid else "new")
+        assert served[-1] == "new" or group == client.pid
         assert deploy(builds[new])["changed"] == (served[-1] == "old")
         assert factor_served(host.port) == new
         assert not list((host.data / "cache/hardtack").iterdir())
-    assert client.returncode == 0 and served.count("old") >= 6 and "new" in served
+    assert client.returncode == 0 and served.count("old") >= 6
+    assert served == sorted(served, reverse=True) and served[-1] == "new"
 
 
 @pytest.mark.slow

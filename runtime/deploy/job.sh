@@ -40,9 +40,14 @@ delete_contents() {
   rm -f "$root/record"
 }
 
-# give_up MESSAGE HINT: leaves nothing of a release that failed.
+# give_up MESSAGE HINT: deletes a release that failed, unless the units may still name it.
 give_up() {
-  if [ "$current" ]; then delete_unneeded $current $previous $withdrawn; else delete_contents; fi
+  rm -f "$root/token.new"
+  if [ -z "$current" ]; then
+    remove_units >/dev/null 2>&1 && delete_contents
+  elif [ ! -e "$root/unsettled" ]; then
+    delete_unneeded $current $previous $withdrawn
+  fi
   fail "$@"
 }
 
@@ -58,10 +63,7 @@ try_candidate() {
 # recover ID REASON
 recover() {
   hint="see \`journalctl --$scope -u $service\` on the host"
-  if [ -z "$current" ]; then
-    remove_units >/dev/null 2>&1
-    give_up "release $1 failed, and was removed: $2" "$hint"
-  fi
+  [ "$current" ] || give_up "release $1 failed, and was removed: $2" "$hint"
   restore_token
   if also=$(activate "$current" 2>&1) && settle; then
     step rollback changed "return to $current"

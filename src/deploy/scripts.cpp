@@ -1,6 +1,10 @@
 #include "deploy/scripts.h"
 
 #include <fmt/ranges.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
 
 #include "run/ssh/connection.h"
 #include "support/error.h"
@@ -12,6 +16,15 @@ namespace hardtack {
 namespace {
 
 constexpr std::string_view evaluate_input = R"sh(eval "$(cat)")sh";
+
+/// A script may hold a token, and a file on the disk would outlive a process that is killed.
+Descriptor file_in_memory(std::string_view text) {
+  Descriptor file(::memfd_create("script", MFD_CLOEXEC));
+  if (!file || ::write(file.get(), text.data(), text.size()) != std::ssize(text)) {
+    throw_file_error("write", "a script", errno);
+  }
+  return file;
+}
 
 /// "NAME\tOUTCOME\tDETAIL"
 Step read_step(std::string_view text) {
@@ -53,9 +66,8 @@ std::string Answers::operator[](const std::string& key) const {
 }
 
 Answers run_script(const Host& host, const Script& script, Steps& steps) {
-  const TempFolder private_folder;
-  const std::filesystem::path input = private_folder.path() / "script";
-  write_file(input, script.text());
+  const Descriptor text = file_in_memory(script.text());
+  const std::string input = fmt::format("/proc/{}/fd/{}", ::getpid(), text.get());
   const ProcessResult result =
       host.run(script.needs_sudo ? "sudo -n sh -c " + shell_word(evaluate_input)
                                  : std::string(evaluate_input),

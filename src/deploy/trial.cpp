@@ -13,6 +13,7 @@
 #include "run/ssh/connection.h"
 #include "run/ssh/invocation.h"
 #include "run/test_data.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace hardtack {
@@ -120,6 +121,7 @@ class Trial::Subject {
 
   /// Empty if this machine has no way. Otherwise `source` tells which it took.
   NamedTensors run_here(const NamedTensors& inputs, std::string& source) const {
+    if (!is_executable(payload_.folder / payload_.program.path)) return {};
     std::vector<std::string> first = verb();
     if (payload_.weights) {
       first.insert(first.end(),
