@@ -182,7 +182,10 @@ class SystemdHost:
             "etc/nsswitch.conf", "passwd: files systemd\ngroup: files systemd\nhosts: files\n"
         )
         # sudo would complain that it cannot write to the kernel's audit log.
-        self.write("etc/sudoers", "Defaults !log_allowed\nroot,admin ALL=(ALL:ALL) NOPASSWD: ALL\n")
+        self.write(
+            "etc/sudoers",
+            "Defaults !log_allowed, !log_denied\nroot,admin ALL=(ALL:ALL) NOPASSWD: ALL\n",
+        )
         self.write("etc/pam.d/other", LOGIN)
         for service in ("sshd", "systemd-user"):
             self.write(f"etc/pam.d/{service}", LOGIN + "session optional pam_systemd.so\n")

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "deploy/gce.h"
 #include "deploy/linux.h"
 #include "deploy/solana.h"
 #include "support/error.h"
@@ -21,6 +22,7 @@ struct Scheme {
 // A plain URL is that of a Solana node, as providers hand them out.
 constexpr Scheme schemes[] = {
     {"ssh://", Kind::ssh, deploy_over_ssh},
+    {"gce://", Kind::gce, deploy_to_gce},
     {"solana://", Kind::solana, deploy_to_solana},
     {"https://", Kind::solana, deploy_to_solana},
     {"http://", Kind::solana, deploy_to_solana},
