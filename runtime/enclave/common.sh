@@ -99,7 +99,17 @@ with_data() { # COMMAND...
   mv data/output.npz "$output"
 }
 
+# Signals are to reach the server, so it takes this script's place unless a folder is to be removed.
+serve() { # COMMAND...
+  [ -n "$work" ] || exec "$@"
+  "$@" &
+  server=$!
+  trap 'kill "$server"; wait "$server"; exit $?' HUP INT TERM
+  wait "$server"
+}
+
 main() {
+  work=''
   here=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
   action=${1:-}
   case $action in

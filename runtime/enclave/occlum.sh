@@ -41,11 +41,12 @@ new_instance() { # OPTION...
   need_plain "$work" "Occlum cannot work there: set TMPDIR to another folder"
   cd "$work"
   occlum new instance "$@" >&2
-  cp "$here/Occlum.json" instance/
-  rm -rf instance/image
-  (cd "$here" && copy_bom --file bom.yaml --root "$work/instance/image" \
-    --include-dir "${OCCLUM_TEMPLATES:-/opt/occlum/etc/template}" >&2)
   cd instance
+  cp "$here/Occlum.json" "$here/bom.yaml" .
+  ln -s "$here" model # copy_bom's paths start beside the image.
+  rm -rf image
+  copy_bom --file bom.yaml --root image \
+    --include-dir "${OCCLUM_TEMPLATES:-/opt/occlum/etc/template}" >&2
 }
 
 # In an instance that is built.
@@ -62,7 +63,7 @@ start() {
     (umask 077 && cat "$token_file" >data/token)
     set -- "$@" --token-file /host/token
   fi
-  "$@" --host "$host" --port "$port"
+  serve "$@" --host "$host" --port "$port"
 }
 
 simulate() {
@@ -92,7 +93,7 @@ sign() {
   cp "$signing_key" "$work/signing.pem"
   occlum build --sgx-mode HW --sign-key "$work/signing.pem" "$@" >&2
   mrenclave=$(occlum print mrenclave)
-  # The package leaves out the folder `image`, which is in plain text.
+  # The package leaves out `image` and `model`, which are in plain text.
   occlum package instance.tar.gz >&2
   mkdir "$work/signed"
   tar -xzf instance.tar.gz -C "$work/signed"

@@ -64,7 +64,7 @@ simulate() {
   if [ "$role" = executable ]; then
     with_data "$@" -i data/input -o data/output.npz
   else
-    "$@" --host "$host" --port "$port"
+    serve "$@" --host "$host" --port "$port"
   fi
 }
 
@@ -126,8 +126,7 @@ run() {
   configure
   # SCONE's usual mode would fall back to simulation, with no protection.
   export SCONE_MODE=HW SCONE_CONFIG_ID="$session/model"
-  [ "$role" = executable ] || exec "bin/$program"
-  with_data "bin/$program"
+  if [ "$role" = executable ]; then with_data "bin/$program"; else serve "bin/$program"; fi
 }
 
 main "$@"

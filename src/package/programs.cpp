@@ -46,6 +46,7 @@ RuntimeObjects compile_generic_part(const PackageInput& input, Program program) 
     check_has_parsers();
     prefixes.emplace_back("server/");  // Its main.c takes the place of the executable's.
     flags.emplace_back("-DHARDTACK_VERSION=\"" HARDTACK_VERSION "\"");
+    flags.emplace_back("-DLLHTTP_STRICT_MODE=1");  // Or llhttp 8 lets any two bytes end a chunk.
   }
   return compile_runtime(input, prefixes, flags);
 }

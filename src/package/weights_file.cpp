@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <vector>
+
 #include "support/files.h"
 #include "support/sha256.h"
 

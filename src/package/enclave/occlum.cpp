@@ -2,6 +2,7 @@
 // runs.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "package/enclave/script.h"
@@ -76,8 +77,9 @@ Json configuration(const enclave::Contents& contents) {
           {"mount", mounts()}};
 }
 
+/// The script makes `model` a link to the package's folder.
 std::string bill_of_materials(const enclave::Contents& contents) {
-  constexpr std::string_view entry = "  - target: {}\n    copy:\n      - files: [\"{}\"]\n";
+  constexpr std::string_view entry = "  - target: {}\n    copy:\n      - files: [\"model/{}\"]\n";
   std::string text = "includes:\n  - base.yaml\ntargets:\n";
   text += fmt::format(entry, "/bin", contents.program);
   if (!contents.weights.empty()) text += fmt::format(entry, "/secret", contents.weights);

@@ -2,7 +2,8 @@
 // signs and runs.
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <string>
+#include <vector>
 
 #include "package/enclave/script.h"
 #include "support/files.h"

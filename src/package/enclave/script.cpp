@@ -14,7 +14,8 @@ void write_script(const Contents& contents, std::string_view kind, const Variabl
                          {"weights", contents.weights}};
   variables.insert(variables.end(), more.begin(), more.end());
   std::string text =
-      "#!/bin/sh\n# Signs and runs the enclave in this folder. Written by hardtack.\n";
+      "#!/bin/sh\n# Signs and runs the enclave in this folder. Written by hardtack.\n"
+      "# shellcheck disable=SC2034 # Some options are only for other kinds.\n";
   text += fmt::format("set -eu\n\nscript={}.sh\n", kind);
   for (const auto& [name, value] : variables) {
     HT_ASSERT(value.find('\'') == std::string::npos);
