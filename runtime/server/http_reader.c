@@ -78,8 +78,11 @@ static void read_content_encoding(ht_reader* reader, const char* value) {
 }
 
 static void read_expect(ht_reader* reader, const char* value) {
-  if (strcasecmp(value, "100-continue") != 0) refuse(reader, 417, "Expect must be 100-continue");
-  reader->awaits_continue = reader->parser.http_minor > 0;
+  if (strcasecmp(value, "100-continue") == 0) {
+    reader->awaits_continue = reader->parser.http_minor > 0;
+  } else {
+    refuse(reader, 417, "Expect must be 100-continue");
+  }
 }
 
 static void read_json_length(ht_reader* reader, const char* value) {
