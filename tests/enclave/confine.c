@@ -17,6 +17,10 @@
 
 enum { CANNOT_CONFINE = 125 };
 
+#ifndef CALLS
+#define CALLS X(exit)
+#endif
+
 #define X(name) {#name, SYS_##name},
 static const struct {
   const char* name;
