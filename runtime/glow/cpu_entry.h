@@ -12,9 +12,9 @@ int HT_GLOW_ENTRY(uint8_t* constants, uint8_t* ports, uint8_t* activations) {
   const void* data[HT_INPUT_COUNT + HT_OUTPUT_COUNT];
   for (int i = 0; i < HT_INPUT_COUNT + HT_OUTPUT_COUNT; ++i) data[i] = ports + offsets[i];
   /* An area of no bytes may be anywhere, or null. */
-  uint8_t* const nothing = (uint8_t*)ht_model.weights;
-  if (HT_GLOW_CONSTANT_BYTES == 0) constants = nothing;
-  if (HT_GLOW_ACTIVATION_BYTES == 0) activations = nothing;
+  static const uint8_t nothing[1] __attribute__((aligned(HARDTACK_ALIGNMENT))) = {0};
+  if (HT_GLOW_CONSTANT_BYTES == 0) constants = (uint8_t*)nothing;
+  if (HT_GLOW_ACTIVATION_BYTES == 0) activations = (uint8_t*)nothing;
   if (constants == NULL || ports == NULL) return HARDTACK_BAD_ARGUMENT;
   return ht_run_fixed(constants, activations, HT_GLOW_ACTIVATION_BYTES, data);
 }
