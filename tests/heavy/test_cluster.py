@@ -101,7 +101,7 @@ def test_each_kind_of_node_pulls_its_own_image_and_serves(built, pushed, platfor
 
 @pytest.fixture(scope="module")
 def kubectl(tmp_path_factory):
-    """Runs kubectl in a namespace that warns of whatever is not `restricted`, and fails then."""
+    """The command for a namespace that warns of whatever is not `restricted`, and fails then."""
     folder = tmp_path_factory.mktemp("cluster")
     tool("kubectl", "version", "--client")
     tool("openssl", "genrsa", "-out", folder / "accounts.key", "2048")
@@ -135,21 +135,22 @@ def kubectl(tmp_path_factory):
         "--warnings-as-errors",
     ]
 
-    def run(*arguments, text=None):
-        return subprocess.run([*command, *arguments], input=text, capture_output=True, text=True)
-
     with daemon(folder, "etcd", *etcd), daemon(folder, "kube-apiserver", *server):
         level = "pod-security.kubernetes.io/warn=restricted"
         retried([*command, "label", "namespace", "default", level])
-        yield run
+        yield command
+
+
+def run(kubectl, *arguments, text=None):
+    return subprocess.run([*kubectl, *arguments], input=text, capture_output=True, text=True)
 
 
 def check_applies(kubectl, path, faults):
     text = path.read_text()
     for right, wrong, complaint in faults:
-        done = kubectl("apply", "--dry-run=server", "-f-", text=text.replace(right, wrong))
+        done = run(kubectl, "apply", "--dry-run=server", "-f-", text=text.replace(right, wrong))
         assert done.returncode != 0 and complaint in done.stderr
-    done = kubectl("apply", "-f", path)
+    done = run(kubectl, "apply", "-f", path)
     assert done.returncode == 0, done.stderr
 
 
@@ -166,7 +167,7 @@ def test_the_api_server_takes_the_inference_service(built, kubectl):
     crd = os.environ.get("HARDTACK_KSERVE_CRD")
     if not crd:
         pytest.skip("HARDTACK_KSERVE_CRD does not name serving.kserve.io_inferenceservices.yaml")
-    kubectl("create", "-f", crd)  # Warnings about the CRD itself are not ours.
-    assert kubectl("wait", "--for=condition=Established", "crd", "--all").returncode == 0
+    run(kubectl, "create", "-f", crd)  # Warnings about the CRD itself are not ours.
+    retried([*kubectl, "get", "inferenceservices.serving.kserve.io"])
     faults = [("runAsNonRoot", "runAsNonroot", "unknown field")]
     check_applies(kubectl, built[0] / "layer.kserve.yaml", faults)
