@@ -39,7 +39,7 @@ class Host:
         folders = dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME"), self.data)
         return folders | {
             "XDG_CACHE_HOME": self.data / "cache",
-            "XDG_RUNTIME_DIR": self.home,
+            "XDG_RUNTIME_DIR": self.data / "run",
             "MANAGER": self.manager,
             "PYTHON": sys.executable,
         }
@@ -79,7 +79,7 @@ class Host:
             shutil.rmtree(folder, ignore_errors=True)
         for folder in ("active", "enabled", "loaded"):
             (self.manager / folder).mkdir(parents=True)
-        self.data.mkdir(parents=True)
+        (self.data / "run").mkdir(parents=True)
         self.port = devices.free_port()
 
     def close_gate(self, after):

@@ -122,7 +122,7 @@ def releases(host):
 
 def test_the_life_of_a_deployment(hardtack, deploy, host, builds):
     planned = deploy(builds[2], "--dry-run")
-    assert not list(host.data.iterdir()) and not (host.manager / "lingers").exists()
+    assert os.listdir(host.data) == ["run"] and not (host.manager / "lingers").exists()
     assert not planned["changed"] and outcomes(planned)["switch"] == "planned"
 
     first = deploy(builds[2])
@@ -130,7 +130,7 @@ def test_the_life_of_a_deployment(hardtack, deploy, host, builds):
     assert first["release"] == planned["release"] and first["url"].endswith(f":{host.port}")
     assert "agrees with this machine" in detail(first, "verify")
     assert host.unit("service").read_text() == planned["units"]["hardtack-layer.service"]
-    assert os.listdir(host.home) == [deploy_hosts.ODD_NAME]
+    assert not [path for path in host.files() if path.startswith("run/")]
     assert not list((host.data / "cache/hardtack").iterdir())
 
     before = host.files(), host.pid(), (host.manager / "log").read_text()
@@ -295,6 +295,9 @@ def test_a_job_that_is_killed_at_any_step_is_finished_or_undone(deploy, start, h
         if not group:
             break
         assert client.wait() == 3
+        # What a boot would start has been seen to serve.
+        booted = 3 if "--weights" in host.unit("service").read_text() else 2
+        assert booted == old or factor_served(host.port) == booted
         wanted = old if step % 2 == 0 else 5 - old
         assert deploy(builds[wanted])["changed"]
         assert factor_served(host.port) == wanted

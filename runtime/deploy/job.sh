@@ -92,7 +92,7 @@ keep_current() {
   if [ "$reason" ]; then
     switch "activate $current again: $reason" "$current" "$previous" "$withdrawn"
   elif [ "$address" ] && ! is_enabled; then
-    change switch "enable $service again" control enable --quiet "$socket" "$service"
+    change switch "enable $service again" enable_units
   else
     step switch unchanged "$current is the current release"
   fi

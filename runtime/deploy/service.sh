@@ -4,6 +4,11 @@
 socket=hardtack-$name.socket
 service=hardtack-$name.service
 
+# Units here outrank those in $units, and vanish at boot. A release runs from here until it is
+# healthy, so a host that loses power before then comes back with the old one.
+staged=/run/systemd/system.control
+[ "$scope" = system ] || staged=${XDG_RUNTIME_DIR:-/run/user/$(id -u)}/systemd/user.control
+
 # is_healthy ID ADDRESS PORT
 is_healthy() {
   timeout "$health_timeout" "$root/releases/$1/$program" health --host "$2" --port "$3" >/dev/null 2>&1
@@ -45,13 +50,21 @@ try_release() {
 
 has_unit() { cmp -s "$root/releases/$1/$2" "$units/$2"; }
 
-has_any_unit() { [ -e "$units/$socket" ] || [ -e "$units/$service" ]; }
+has_any_unit() { [ -e "$units/$socket" ] || [ -e "$units/$service" ] || [ -e "$staged/$socket" ]; }
 
 is_enabled() { control is-enabled --quiet "$socket" && control is-enabled --quiet "$service"; }
 
-install_unit() {
-  has_unit "$1" "$2" || write_file "$units/$2" "$(cat "$root/releases/$1/$2")"
+# copy_units ID FOLDER
+copy_units() {
+  mkdir -p "$2" || return
+  for unit in "$socket" "$service"; do
+    write_file "$2/$unit" "$(cat "$root/releases/$1/$unit")" || return
+  done
 }
+
+unstage_units() { rm -f "$staged/$service" "$staged/$socket" && control daemon-reload; }
+
+enable_units() { control enable --quiet "$socket" "$service"; }
 
 remove_units() {
   has_any_unit || return 0
@@ -59,14 +72,14 @@ remove_units() {
   if control is-active --quiet "$service"; then echo "$service does not stop"; return 1; fi
   control disable --quiet "$socket" "$service" 2>/dev/null
   control reset-failed "$socket" "$service" 2>/dev/null
-  rm -f "$units/$socket" "$units/$service" "$root/listening" && control daemon-reload
+  rm -f "$units/$socket" "$units/$service" "$root/listening" && unstage_units
 }
 
 # $root/listening is the unit that the open socket was made from. A port stays open while that holds.
 open_socket() {
-  if cmp -s "$units/$socket" "$root/listening" && control is-active --quiet "$socket"; then return; fi
+  if cmp -s "$staged/$socket" "$root/listening" && control is-active --quiet "$socket"; then return; fi
   rm -f "$root/listening" && control stop "$socket" "$service" && control start "$socket" &&
-    cp "$units/$socket" "$root/listening"
+    cp "$staged/$socket" "$root/listening"
 }
 
 # Makes systemd run a release, from any state. If it fails, it prints why.
@@ -74,8 +87,7 @@ activate() {
   read_settings "$1"
   if [ -z "$address" ]; then remove_units; return; fi
   has_unit "$1" "$socket" || rm -f "$root/listening"
-  mkdir -p "$units" && install_unit "$1" "$socket" && install_unit "$1" "$service" &&
-    control daemon-reload && control enable --quiet "$socket" "$service" || return
+  copy_units "$1" "$staged" && control daemon-reload || return
   control reset-failed "$socket" "$service" 2>/dev/null
   if ! open_socket >/dev/null 2>&1; then
     echo "systemd cannot listen on port $port of $address, which may be in use"
@@ -84,7 +96,8 @@ activate() {
   elif ! wait_for is_healthy "$1" "$health_address" "$port"; then
     echo "the service did not answer on port $port of $health_address within $health_timeout s"
   else
-    return 0
+    copy_units "$1" "$units" && unstage_units && enable_units
+    return
   fi
   return 1
 }
