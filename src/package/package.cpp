@@ -66,6 +66,7 @@ constexpr PackageKind kinds[] = {
     {.name = "glow", .one_for_each_model = true, .suits = takes_bundles, .make = make_glow_bundle},
     {.name = "server", .suits = has_linux, .make = make_server},
     {.name = "oci", .suits = oci::has_platform, .make = make_oci},
+    {.name = "gramine", .suits = enclave::suits, .make = make_gramine, .is_enclave = true},
     {.name = "occlum", .suits = enclave::suits, .make = make_occlum, .is_enclave = true},
     {.name = "scone", .suits = enclave::suits, .make = make_scone, .is_enclave = true},
     // It needs a compiler only if TensorRT is there to compile against.

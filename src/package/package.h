@@ -95,6 +95,7 @@ void refuse_changes(std::string_view kind, const std::filesystem::path& model,
 void make_executable(const PackageInput& input, const std::filesystem::path& out);
 void make_server(const PackageInput& input, const std::filesystem::path& out);
 void make_oci(const PackageInput& input, const std::filesystem::path& out);
+void make_gramine(const PackageInput& input, const std::filesystem::path& out);
 void make_occlum(const PackageInput& input, const std::filesystem::path& out);
 void make_scone(const PackageInput& input, const std::filesystem::path& out);
 void make_solana_program(const PackageInput& input, const std::filesystem::path& out);
