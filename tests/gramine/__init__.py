@@ -38,11 +38,8 @@ def make_runtime(folder):
     needed = subprocess.run(["ldd", "/usr/bin/env"], capture_output=True, text=True, check=True)
     for library in re.findall(r"/\S+", needed.stdout):
         shutil.copy(library, folder)
-    macros = [f'-DKEY="{KEY}"', f'-DKEY_SERVER="{KEY_SERVER}"', f'-DCA="{CA}"']
     library = folder / "libsecret_prov_attest.so"
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", *macros, HERE / "provision.c", "-o", library], check=True
-    )
+    subprocess.run(["cc", "-shared", "-fPIC", HERE / "provision.c", "-o", library], check=True)
     return folder
 
 

@@ -4,6 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* As in __init__.py. */
+#define KEY "sixteen byte key"
+#define KEY_SERVER "localhost:4433"
+#define CA "a certificate"
+
 static void check(int holds, const char* what) {
   if (holds) return;
   fprintf(stderr, "no key: %s\n", what);
