@@ -11,11 +11,11 @@ import devices
 import tiny_models
 
 
-def build_version(hardtack, folder, factor):
+def build_version(hardtack, folder, factor, *flags):
     """The server of the model `scale`, which multiplies by `factor`."""
     text = "(float[2] x) => (float[2] y) { y = Mul(x, factor) }"
     model = tiny_models.save(folder / "scale.onnx", text, factor=np.float32([factor, factor]))
-    hardtack("build", model, "--emit", "server", "-o", folder)
+    hardtack("build", model, "--emit", "server", "-o", folder, *flags)
     return folder / "host"
 
 

@@ -180,17 +180,22 @@ def test_a_switch_outlives_its_client(deployment, versions, hardtack_path, hardt
     assert deployment.pid() == pid
 
 
-def test_a_power_cut_in_mid_switch_is_settled_by_the_next_run(
+def test_a_power_cut_in_mid_switch_leaves_the_old_version(
     as_root, versions, hardtack_path, hardtack_environment
 ):
     as_root.install(versions[1])
     with as_root.held_in_mid_switch([hardtack_path, "deploy", versions[2]], hardtack_environment):
         as_root.host.power_off()
     as_root.host.boot()
-    # Either may come up, though the record still names the old one.
-    assert as_root.version() in (1, 2)
-    assert "a switch was cut short" in str(as_root.install(versions[1])["steps"])
     assert as_root.version() == 1
+    assert as_root.install(versions[2])["changed"]
+    assert as_root.version() == 2
+
+
+def test_weights_in_a_file_of_their_own(hardtack, as_root, tmp_path):
+    as_root.install(build_version(hardtack, tmp_path, 3, "--separate-weights"))
+    assert as_root.host.path("opt/hardtack/scale/current/scale.weights").is_file()
+    assert as_root.version() == 3
 
 
 def test_what_has_drifted_is_put_right(as_root, versions):
