@@ -119,13 +119,13 @@ def test_attention_rounds_only_its_operands(hardtack, tmp_path):
 
 @pytest.mark.slow
 def test_verify_tells_ties_from_faults(hardtack, tmp_path):
-    """But for the rounding of floats, every value lies midway between two halves."""
-    ties = 0.5 + (np.arange(200) + 0.5) / 2048
-    bent = op.Tanh(given(np.arctanh(ties)[None], np.float32))
+    """But for the rounding of floats, every other value lies midway between two halves."""
+    values = 0.5 + np.arange(200) / 4096
+    bent = op.Tanh(given(np.arctanh(values)[None], np.float32))
     save(Case("ties", [op.MatMul(bent, np.eye(200, dtype=np.float32))]), tmp_path)
     assert verify(hardtack, tmp_path)["ties"] > 0
 
-    # This is wrong by little more than half a step.
+    # This is wrong by little more than half a step, which shows only where there is no tie.
     faulty = tmp_path / "nvcc-with-a-fault"
     edit = "s/= ht_tanh_f32(/= 1.0007f * ht_tanh_f32(/"
     faulty.write_text(
