@@ -45,15 +45,12 @@ def check_sweep(hardtack, folder):
             )
 
 
-def test_modes(hardtack, tmp_path):
-    names = ["lines", "pictures", "volumes", "bytes"]
+# One test, so that PyTorch is loaded once however tests are dealt out to processes.
+def test_modes(hardtack, subtests, tmp_path):
+    names = ["lines", "pictures", "volumes", "bytes", "inter_area"]
     save_sweeps(tmp_path, *names)
     for name in names:
-        check_sweep(hardtack, tmp_path / name)
-
-
-def test_inter_area(hardtack, tmp_path):
-    save_sweeps(tmp_path, "inter_area")
-    if not (tmp_path / "inter_area").exists():
-        pytest.skip("this PyTorch has no inter-area; that of `./dev zoo cuda` has")
-    check_sweep(hardtack, tmp_path / "inter_area")
+        with subtests.test(name):
+            if name == "inter_area" and not (tmp_path / name).exists():
+                pytest.skip("this PyTorch has no inter-area; that of `./dev zoo cuda` has")
+            check_sweep(hardtack, tmp_path / name)
