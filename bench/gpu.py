@@ -78,7 +78,7 @@ def measure(network: Network, precision: str, options: argparse.Namespace) -> Ro
     device = "cpu" if options.rehearse else "cuda"
     arguments = {name: x.to(device) for name, x in inputs.items()}
     eager = eager_calls(module, inputs, DTYPES[precision], device)
-    calls = {**eager, "hardtack": lambda: model(**arguments)["output"]}
+    calls: dict[str, Call] = {**eager, "hardtack": lambda: model(**arguments)["output"]}
 
     # The first round warms up: cuDNN tries its algorithms, and hardtack captures its graph.
     rounds, calls_a_round = (2, 1) if options.rehearse else (11, 50)
