@@ -8,6 +8,7 @@ project(hardtack VERSION ${hardtack_version} LANGUAGES C CXX)
 
 option(HARDTACK_TESTS "Build the unit tests and the kernels' benchmark" ON)
 option(HARDTACK_WERROR "Treat warnings as errors" ON)
+option(HARDTACK_FUZZ "Instrument everything for libFuzzer, which needs Clang" OFF)
 
 # Under pip. A wheel can also be packed from a folder that is built already.
 if(SKBUILD)
@@ -31,6 +32,10 @@ endif()
 # Contraction is off so that folded constants are the same bytes on every host.
 add_compile_options(-Wall -Wextra $<$<BOOL:${HARDTACK_WERROR}>:-Werror>
                     -Wno-missing-field-initializers -ffp-contract=off)
+if(HARDTACK_FUZZ)
+  add_compile_options(-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+                      -fno-sanitize=vptr,function)
+endif()
 
 find_package(Threads REQUIRED)
 include(cmake/libraries.cmake)
@@ -66,7 +71,7 @@ target_sources(hardtack_ir PRIVATE runtime/program/narrow.c)
 set_source_files_properties(runtime/program/narrow.c PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/runtime)
 # The command reads and writes NumPy's files with the same code as the executables that it builds.
 set(numpy_sources array.c crc32.c failure.c inflate.c npy.c npz_read.c npz_write.c)
-list(TRANSFORM numpy_sources PREPEND runtime/program/)
+list(TRANSFORM numpy_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/program/)
 target_sources(hardtack_run PRIVATE ${numpy_sources})
 target_include_directories(hardtack_run PUBLIC runtime)
 # It asks NVIDIA's driver, where there is one, for the GPU.
@@ -101,4 +106,5 @@ if(HARDTACK_TESTS)
   add_subdirectory(bench/kernels)
   enable_testing()
   add_subdirectory(tests/unit)
+  add_subdirectory(tests/fuzz)
 endif()
