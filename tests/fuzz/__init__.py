@@ -1,1 +1,1 @@
-"""`./dev fuzz`: random graphs in search of wrong answers, and libFuzzer in search of crashes."""
+"""`./dev fuzz --parsers`: libFuzzer on each parser, in search of crashes."""

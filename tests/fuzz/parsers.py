@@ -7,24 +7,34 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from fuzz import seeds
+from fuzz import seeds, server, solana
 
-# Each has an entry in CMakeLists.txt, as fuzz_NAME.
+
+def by_cmake(folder, hardtack):
+    """The folder's name is that of an entry in CMakeLists.txt."""
+    build, target = folder.parents[1], f"fuzz_{folder.name}"
+    subprocess.run(["cmake", "--build", build, "--target", target], check=True)
+    return build / "tests/fuzz" / target
+
+
+# How each is built, and its seeds.
 PARSERS = {
-    "onnx": seeds.onnx,
-    "paddle": seeds.paddle,
-    "numpy": seeds.numpy,
-    "data_files": seeds.data_files,
-    "manifest": seeds.manifest,
+    "onnx": (by_cmake, seeds.onnx),
+    "paddle": (by_cmake, seeds.paddle),
+    "numpy": (by_cmake, seeds.numpy),
+    "data_files": (by_cmake, seeds.data_files),
+    "manifest": (by_cmake, seeds.manifest),
+    "server": (server.build, server.seeds),
+    "solana": (solana.build, solana.seeds),
 }
 LONGEST_INPUT = 4096
 MOST_FINDINGS = 12
 
 
-def plant(name, corpus, hardtack):
+def plant(make_seeds, corpus, hardtack):
     corpus.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        for number, seed in enumerate(PARSERS[name](Path(folder), hardtack)):
+        for number, seed in enumerate(make_seeds(Path(folder), hardtack)):
             if len(seed) <= LONGEST_INPUT:
                 (corpus / f"seed-{number}").write_bytes(seed)
 
@@ -36,11 +46,12 @@ def seconds_of_children():
 
 def fuzz(name, build, hardtack, minutes):
     """Gives the inputs on which the parser failed. Minutes are the processor's, not the clock's."""
-    subprocess.run(["cmake", "--build", build, "--target", f"fuzz_{name}"], check=True)
-    corpus, findings = build / "corpus" / name, build / "findings" / name
-    plant(name, corpus, hardtack)
-    findings.mkdir(parents=True, exist_ok=True)
-    command = [build / f"tests/fuzz/fuzz_{name}", corpus, f"-artifact_prefix={findings}/"]
+    make_fuzzer, make_seeds = PARSERS[name]
+    folder = build / "parsers" / name
+    corpus, findings = folder / "corpus", folder / "findings"
+    plant(make_seeds, corpus, hardtack)
+    findings.mkdir(exist_ok=True)
+    command = [make_fuzzer(folder, hardtack), corpus, f"-artifact_prefix={findings}/"]
     # A parser's notices would drown the fuzzer's own.
     command += [f"-max_len={LONGEST_INPUT}", "-close_fd_mask=3"]
     command += ["-timeout=60", "-report_slow_units=60"]
@@ -48,7 +59,7 @@ def fuzz(name, build, hardtack, minutes):
     found = []
     while len(found) < MOST_FINDINGS and (left := int(end - seconds_of_children())) > 1:
         with (
-            open(build / f"{name}.log", "a") as log,
+            open(folder / "log", "a") as log,
             tempfile.TemporaryDirectory(dir="/dev/shm") as scratch,
         ):
             limited = ["prlimit", f"--cpu={left}", *command]

@@ -85,7 +85,7 @@ def data_files(folder, hardtack):
 def manifest(folder, hardtack):
     model = ROOT / "examples/dcgan/dcgan.onnx"
     for flags in (["--emit", "source"], ["-t", "solana", "--dim", "batch=1"]):
-        subprocess.run([hardtack, "build", model, "-o", folder, *flags], check=True)
+        subprocess.check_output([hardtack, "build", model, "-o", folder, *flags])
     for file in folder.glob("*/manifest.json"):
         whole = json.loads(file.read_text())
         for model in whole["models"]:

@@ -1,4 +1,4 @@
-/* A libFuzzer entry for the server's protocol; tests/heavy/test_server_fuzz.py builds and seeds it.
+/* A libFuzzer entry for the server's protocol; server.py builds and seeds it.
  * An input is a line "TARGET JSON_BYTES", and then a body. */
 #include <stdio.h>
 #include <stdlib.h>

@@ -5,7 +5,9 @@
 #include "base.h"
 #include "solana/program/interface.h"
 
+#ifndef HT_HEAP
 #define HT_HEAP ((uint8_t*)0x300000000) /* NOLINT(performance-no-int-to-ptr) */
+#endif
 
 enum { HT_NOT_A_DUPLICATE = 0xff, HT_ROOM_TO_GROW = 10240 };
 
