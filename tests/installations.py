@@ -60,7 +60,8 @@ def check_wheel(wheel, folder):
     assert (folder / "hardtack" / "py.typed").exists()
     assert not list(folder.rglob("__pycache__"))
     licences = {path.stem for path in (metadata / "licenses").iterdir()}
-    assert licences == {*LIBRARIES, "jsmn", "llhttp"}
+    assert licences == {"LICENSE", *LIBRARIES, "jsmn", "llhttp"}
+    assert "\nLicense-Expression: Apache-2.0\n" in (metadata / "METADATA").read_text()
 
     command = data / "scripts" / "hardtack"
     command.chmod(0o755)
