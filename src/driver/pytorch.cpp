@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "support/error.h"
+#include "support/extension.h"
 #include "support/files.h"
 #include "support/process.h"
 #include "support/progress.h"
@@ -88,7 +89,7 @@ std::vector<std::pair<std::string, SizeRange>> exported_ranges(const fs::path& f
 }  // namespace
 
 void convert_if_pytorch(ModelSource& source, const std::string& cc) {
-  if (source.path.extension() != ".pt2") return;
+  if (lower_case_extension(source.path) != ".pt2") return;
   const CacheKey key = CacheKey().add("pt2").add(sha256_of_file(source.path));
   const Cache cache = Cache::open();
   try {

@@ -166,6 +166,9 @@ std::optional<fs::path> user_cache_folder() {
 }
 
 std::vector<std::string> split_command(std::string_view command) {
+  if (command.find('/') != std::string_view::npos && is_program(command)) {
+    return {std::string(command)};
+  }
   std::vector<std::string> words;
   bool in_word = false;
   char quote = '\0';

@@ -45,6 +45,7 @@ std::optional<std::string> environment_variable(const char* name);
 std::optional<std::filesystem::path> user_cache_folder();
 
 /// Splits a command into words at spaces, minding quotes and backslashes. Nothing is expanded.
+/// The path of a program is one word, whatever it holds.
 std::vector<std::string> split_command(std::string_view command);
 
 }  // namespace hardtack

@@ -28,6 +28,11 @@ constexpr const char* webassembly_stack = "-Wl,-z,stack-size=1048576";
   const auto mentions = [&](std::string_view text) {
     return result.err.find(text) != std::string::npos;
   };
+  // LLD puts a random digit in place of each % in the path of its draft, even in a folder's name.
+  if (mentions("cannot open output file") && mentions("%")) {
+    throw EnvironmentError("{}", message)
+        .with_hint("the linker cannot write under a folder with % in its name: set HARDTACK_CACHE");
+  }
   if (!is_zig) {
     throw EnvironmentError("{}", message)
         .with_hint("--cc takes GCC 12, Clang 14 or later: check the command, or leave it out");

@@ -10,7 +10,7 @@ from .._runtime.errors import MachineError
 
 def is_pytorch(model: Any) -> bool:
     if isinstance(model, (str, os.PathLike)):
-        return os.fsdecode(model).endswith(".pt2")
+        return os.fsdecode(model).lower().endswith(".pt2")
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(model, (torch.nn.Module, torch.export.ExportedProgram))
 

@@ -5,6 +5,8 @@
 #include <fstream>
 
 #include "support/error.h"
+#include "support/extension.h"
+#include "support/text.h"
 
 namespace hardtack::paddle {
 namespace {
@@ -20,7 +22,12 @@ bool is_file(const fs::path& path) {
   return fs::is_regular_file(path, missing);
 }
 
-fs::path with_suffix(fs::path prefix, std::string_view suffix) { return prefix += suffix; }
+/// In capitals, if only that file exists.
+fs::path with_suffix(const fs::path& prefix, std::string_view suffix) {
+  const fs::path usual = fs::path(prefix) += suffix;
+  const fs::path in_capitals = fs::path(prefix) += upper_case(suffix);
+  return !is_file(usual) && is_file(in_capitals) ? in_capitals : usual;
+}
 
 fs::path prefix_of(fs::path file) { return file.replace_extension(); }
 
@@ -32,7 +39,7 @@ bool starts_like_pir(const fs::path& path) {
 }
 
 Location of_graph(const fs::path& graph) {
-  return {graph, graph.extension() == ".json" ? Format::pir : Format::legacy,
+  return {graph, lower_case_extension(graph) == ".json" ? Format::pir : Format::legacy,
           with_suffix(prefix_of(graph), ".pdiparams")};
 }
 
@@ -59,7 +66,8 @@ std::optional<Location> of_folder(const fs::path& folder) {
   std::error_code unreadable;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
     const fs::path& file = entry.path();
-    const bool may_be_graph = file.extension() == ".pdmodel" || file.extension() == ".json";
+    const std::string extension = lower_case_extension(file);
+    const bool may_be_graph = extension == ".pdmodel" || extension == ".json";
     if (may_be_graph && of_prefix(prefix_of(file))) prefixes.insert(file.stem().string());
   }
   if (prefixes.size() > 1) {
@@ -73,7 +81,7 @@ std::optional<Location> of_folder(const fs::path& folder) {
 }
 
 std::optional<Location> of_file(const fs::path& file) {
-  const fs::path extension = file.extension();
+  const std::string extension = lower_case_extension(file);
   if (extension == ".pdmodel" || extension == ".json") return of_graph(file);
   if (file.filename() == fluid_graph || file.filename() == fluid_parameters) {
     return of_fluid_folder(file.parent_path());

@@ -5,11 +5,11 @@
 #include <optional>
 #include <span>
 
-#include "run/data/extension.h"
 #include "run/data/input_files.h"
 #include "run/signature.h"
 #include "run/statistics.h"
 #include "run/stream.h"
+#include "support/extension.h"
 #include "support/files.h"
 #include "support/progress.h"
 #include "support/text.h"

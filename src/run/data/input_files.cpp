@@ -8,13 +8,13 @@
 #include <set>
 
 #include "run/data/csv.h"
-#include "run/data/extension.h"
 #include "run/data/image.h"
 #include "run/data/json.h"
 #include "run/data/layout.h"
 #include "run/data/numpy.h"
 #include "run/data/packing.h"
 #include "run/data/wav.h"
+#include "support/extension.h"
 #include "support/files.h"
 
 namespace hardtack {

@@ -1,9 +1,9 @@
 #include "run/data/output_files.h"
 
-#include "run/data/extension.h"
 #include "run/data/image.h"
 #include "run/data/json.h"
 #include "run/data/numpy.h"
+#include "support/extension.h"
 #include "support/files.h"
 
 namespace hardtack {
