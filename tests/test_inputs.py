@@ -3,11 +3,12 @@
 import json
 import struct
 import wave
+import zlib
 
 import numpy as np
 import onnx
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 import tiny_models
 
@@ -167,11 +168,94 @@ def test_unreadable_file_is_named(refusal, extension):
         '"1,5","-2","3"\n"4","5,25","600"',
         "# saved by NumPy\n1.5 -2  3\n 4 5.25 600\n",
         "a\tb\tc\n1.5\t-2\t3\n4\t5.25\t600\n".encode("utf-16"),
+        "Größe;b;c\r1,5;-2;3\r4;5,25;600".encode("cp1252"),
+        "sep=|\n1.5|-2|3\n4|5.25|600",
+        "1.5,\t-2,\t3\n\t\n4,\t5.25,\t600",
+        ",0,1,2\n0,1.5,-2.0,3.0\n1,4.0,5.25,600.0\n",
+        '"","a","b","c"\n"1",1.5,-2,3\n"2",4,5.25,600\n',
+        ",a,b,c\nfirst,1.5,-2,3\nsecond,4,5.25,600\n",
+        ";Titel;;\n;;;\n;a;b;c\n;1,5;-2;3\n;4;5,25;600\n;;;\n",
     ],
-    ids=["clean", "Windows", "German", "quoted", "spaces", "UTF-16"],
+    ids=[
+        "clean",
+        "Windows",
+        "German",
+        "quoted",
+        "spaces",
+        "UTF-16",
+        "code page",
+        "declared separator",
+        "comma and tab",
+        "pandas",
+        "R",
+        "row labels",
+        "margin",
+    ],
 )
 def test_csv_as_people_save_it(seen, content):
-    assert_same(seen("float[n, 3]", written("x.csv", content)), TABLE)
+    assert_same(seen("float[m, n]", written("x.csv", content)), TABLE)
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "2024-05-01",
+        "Run,2",
+        "Date:,01.05.2024,\n,,",
+        "2024\nSamples,2,\nGain,1,2\na,b,c\nm/s,1/s,%",
+        "温度1,温度2,温度3",
+        "500nm,510nm,520nm",
+        "NA,EU,Asia",
+        '"two\nlines","a ""b"", 1",c',
+    ],
+)
+def test_csv_headings(seen, heading):
+    assert_same(seen("float[m, n]", written("x.csv", f"{heading}\n1.5,-2,3\n4,5.25,600")), TABLE)
+
+
+@pytest.mark.parametrize(
+    ("port", "content", "values"),
+    [
+        ("float[1, 3]", "0,1,2\n7,8,9", [[7, 8, 9]]),
+        ("float[2, 3]", "0,1,2\n7,8,9", [[0, 1, 2], [7, 8, 9]]),
+        ("float[n, 3]", "0.0,1,2\n7,8,9", [[0, 1, 2], [7, 8, 9]]),
+        ("float[n]", "0\n7\n8", [0, 7, 8]),
+        ("float[n]", "Wert\n1,5\n-2,25", [1.5, -2.25]),
+        ("float[n]", "3\n1,5", [3, 1.5]),
+        ("float[n]", "1,5\n3", [1.5, 3]),
+        ("float[m, n]", "1,5\n2,25", [[1, 5], [2, 25]]),
+        ("float[m, n]", "1,125;2", [[1.125, 2]]),
+        ("float[n]", "1e999\n1e-999", [np.inf, 0]),
+    ],
+)
+def test_csv_that_its_input_or_its_style_explains(seen, port, content, values):
+    assert seen(port, written("x.csv", content)).tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("port", "content", "cause"),
+    [
+        ("float[n, 3]", "0,1,2\n1.5,-2.0,3.0", "a header that numbers the columns"),
+        ("float[n]", "0\n1.5\n2.0", "a header that numbers the columns"),
+        ("float[m, n]", ",a\n7,1\n3,2", "column 1 has no name"),
+        ("float[m, n]", "1,2\n,\n3,4", "line 2: cannot tell whether it is blank"),
+        ("float[m, n]", "a,b\n,\n3,4", "line 2: cannot tell whether it is blank"),
+        ("float[n]", '""\n1.5', "line 1: cannot tell whether it is blank"),
+        ("float[n]", '1.5\n""', "line 2: cannot tell whether it is blank"),
+        ("float[m, n]", "a,b\n1,\n2,", "line 2: column 2 is empty"),
+        ("float[m, n]", "Wert\n1,5\n2,25", '"1,5" is one number or two'),
+        ("float[m, n]", "1,2\n3,4\n5", '"1,2" is one number or two'),
+        ("float[n]", "1,5\n2,25", '"1,5" is one number or two'),
+        ("float[m, n]", "1.234;2\n3;12.500", 'point in "1.234" marks decimals or thousands'),
+        ("float[n]", "5kg\n6", '"5kg"'),
+        ("float[n]", "#NAME?\n6", '"#NAME?"'),
+        ("float[n]", "1,2,3\nsum\n6", 'line 2: column 1 holds "sum"'),
+        ("float[m, n]", ",a\nfirst,1\nsecond,oops\nthird,3", '"oops"'),
+        ("float[n]", "1,2".encode("utf-32"), "not text in UTF-8"),
+    ],
+)
+def test_csv_with_two_meanings_is_refused(refusal, port, content, cause):
+    assert cause in refusal(port, written("x.csv", content))
 
 
 @pytest.mark.parametrize(
@@ -227,6 +311,20 @@ def test_json_round_trip(hardtack, seen, tmp_path):
 
 
 @pytest.mark.parametrize(
+    "content",
+    [
+        "\ufeff\r\n" + json.dumps(TABLE.tolist(), indent=1).replace("\n", "\r\n\r\n"),
+        json.dumps({"x": TABLE.tolist()}).encode("utf-16"),
+        json.dumps([["Run 2"], ["a", "b", "c"], *TABLE.tolist()]),
+        '[["1,5", "-2", "3"], ["4", "5,25", "600"]]',
+    ],
+    ids=["Windows", "UTF-16", "heading", "decimal commas"],
+)
+def test_json_as_people_save_it(seen, content):
+    assert_same(seen("float[m, n]", written("x.json", content)), TABLE)
+
+
+@pytest.mark.parametrize(
     ("content", "cause"),
     [
         ("[[1, 2], [3]]", "ragged"),
@@ -234,8 +332,12 @@ def test_json_round_trip(hardtack, seen, tmp_path):
         ("[[1, 2],\n [3, 4]", "line 2"),
         ('{"x": [1], "x": [2]}', "twice"),
         ("[" * 100_000 + "]" * 100_000, "16 deep"),
+        ('[["1,234", 2], [3, 4]]', "decimals or thousands"),
+        ('[["N/A", "N/A"], [1, 2], [3, 4]]', 'found "N/A"'),
+        ('[{"a": 1, "b": 2}]', 'orient="values"'),
+        ('{"title": "Run 2", "x": [[1, 2], [3, 4]]}', 'no input named "title"'),
     ],
-    ids=["ragged", "null", "cut short", "repeated key", "deep"],
+    ids=["ragged", "null", "cut short", "repeated key", "deep", "comma", "N/A", "records", "title"],
 )
 def test_bad_json(refusal, content, cause):
     assert cause in refusal("float[2, 2]", written("x.json", content))
@@ -255,7 +357,7 @@ class TestImages:
         image.save("x.png")
         assert_same(seen(f"uint8{port}", "x.png").reshape(5, 6), np.array(image.convert("L")))
 
-    @pytest.mark.parametrize("mode", ["L", "P", "RGBA", "1"])
+    @pytest.mark.parametrize("mode", ["L", "LA", "P", "RGBA", "1"])
     def test_other_modes_to_colour(self, seen, mode):
         image = Image.fromarray(PIXELS).convert(mode)
         image.save("x.png")
@@ -266,6 +368,55 @@ class TestImages:
         Image.fromarray(depths).save("x.png")
         assert_same(seen("uint16[2, 2]", "x.png"), depths)
         assert_same(seen("float[2, 2]", "x.png"), (depths / 65535).astype(np.float32))
+
+    def test_16_bits_of_colour(self, seen):
+        """Pillow does not write these."""
+
+        def chunk(kind, data):
+            checksum = struct.pack(">I", zlib.crc32(kind + data))
+            return struct.pack(">I", len(data)) + kind + data + checksum
+
+        colours = np.array([[[1, 40000, 65535], [256, 257, 258]]], np.uint16)
+        header = chunk(b"IHDR", struct.pack(">II5B", 2, 1, 16, 2, 0, 0, 0))
+        data = chunk(b"IDAT", zlib.compress(b"\0" + colours.astype(">u2").tobytes()))
+        written("x.png", b"\x89PNG\r\n\x1a\n" + header + data + chunk(b"IEND", b""))
+        assert_same(seen("uint16[h, w, 3]", "x.png"), colours)
+
+    def test_transparency_is_kept_or_its_loss_is_told(self, hardtack, seen, tmp_path):
+        def warning():
+            model = tiny_models.identity(tmp_path, "uint8[h, w, 3]")
+            return hardtack("run", model, "--evaluator", "-i", "x.png").stderr
+
+        Image.fromarray(PIXELS).convert("RGBA").save("x.png")
+        assert warning() == ""
+        Image.fromarray(PIXELS).quantize(4).save("x.png", bits=2, transparency=1)
+        assert "transparent pixels" in warning()
+        assert_same(seen("uint8[h, w, 4]", "x.png"), np.array(Image.open("x.png").convert("RGBA")))
+
+    @staticmethod
+    def save_turned(name, orientation, endian=">"):
+        exif = Image.Exif()
+        exif.endian = endian
+        exif.update({0x10F: "A camera", 0x112: orientation})
+        Image.fromarray(PIXELS).save(name, exif=exif, subsampling=0)
+        return name
+
+    @pytest.mark.parametrize("orientation", range(10))
+    @pytest.mark.parametrize(
+        ("name", "endian", "rounding"), [("x.png", ">", 0), ("x.JPEG", "<", 2)]
+    )
+    def test_exif_orientation(self, seen, name, endian, rounding, orientation):
+        upright = ImageOps.exif_transpose(Image.open(self.save_turned(name, orientation, endian)))
+        np.testing.assert_allclose(seen("int32[h, w, 3]", name), np.array(upright), 0, rounding)
+
+    def test_a_turn_explains_a_misfit(self, refusal):
+        message = refusal("float[3, 5, 6]", self.save_turned("x.jpg", 6))
+        assert "5 wide and 6 high, once turned" in message
+
+    @pytest.mark.parametrize("exif", [b"MM", b"II*\0\xff\xff\xff\xff", b"MM\0*\0\0\0\x08\xff\xff"])
+    def test_damaged_exif_turns_nothing(self, seen, exif):
+        Image.fromarray(PIXELS).save("x.png", exif=exif)
+        assert_same(seen("uint8[h, w, 3]", "x.png"), PIXELS)
 
     def test_jpeg(self, seen):
         Image.fromarray(PIXELS).save("x.jpg", subsampling=0)
@@ -294,6 +445,11 @@ class TestSound:
         assert_same(seen("float[n, t]", name), scaled.mean(axis=1)[None])
         assert_same(seen("float[1, 2, t]", name), scaled.T[None])
         assert_same(seen("int16[t, 2]", name), self.STEREO)
+        assert_same(seen("float[n, t, 1]", name), scaled.mean(axis=1)[None, :, None])
+
+    def test_a_misfit_names_the_channels(self, refusal):
+        name = self.save(self.STEREO.tobytes(), 2)
+        assert "3 samples in 2 channels" in refusal("float[1, 8]", name)
 
     def test_encodings(self, seen, tmp_path):
         samples = self.STEREO.ravel().tolist()
@@ -306,6 +462,36 @@ class TestSound:
         ).read_bytes()
         written("x.wav", floats[:20] + struct.pack("<H", 3) + floats[22:])
         assert_same(seen("int16[t, 2]", "x.wav"), self.STEREO)
+
+    def save_extensible(self, encoding, data, frame_bytes, bits):
+        """As ffmpeg writes to a pipe: with a chunk of tags, and no lengths."""
+        guid = struct.pack("<H", encoding) + bytes.fromhex("000000001000800000aa00389b71")
+        fields = (0xFFFE, 2, 16000, 16000 * frame_bytes, frame_bytes, bits, 22, bits, 3)
+        form = b"fmt \x28\0\0\0" + struct.pack("<2H2I4HI", *fields) + guid
+        tags = b"LIST\5\0\0\0INFO.\0"
+        unknown = b"\xff" * 4
+        return written(
+            "x.WAV", b"RIFF" + unknown + b"WAVE" + form + tags + b"data" + unknown + data
+        )
+
+    def test_extensible(self, seen, refusal):
+        samples = np.array([[1, -1], [2**23 - 1, -(2**23)]], "<i4")
+        scaled = samples / 2**23
+        packed = samples.reshape(-1, 1).view(np.uint8)[:, :3].tobytes()
+        for layout in (
+            (1, packed, 6, 24),
+            (1, (samples << 8).tobytes(), 8, 32),
+            (3, scaled.astype("<f4").tobytes(), 8, 32),
+            (3, scaled.tobytes(), 16, 64),
+        ):
+            assert_same(seen("double[t, 2]", self.save_extensible(*layout)), scaled)
+        padded = self.save_extensible(1, samples.tobytes(), 8, 24)
+        assert "24 bits lie in a frame of 8 bytes" in refusal("double[t, 2]", padded)
+
+    def test_a_recorder_that_never_filled_in_the_length(self, seen, tmp_path):
+        header = (tmp_path / self.save(b"", 2)).read_bytes()
+        name = written("x.wav", header + self.STEREO.tobytes())
+        assert_same(seen("int16[t, 2]", name), self.STEREO)
 
     def test_cut_short(self, refusal, tmp_path):
         whole = (tmp_path / self.save(self.STEREO.tobytes(), 2)).read_bytes()

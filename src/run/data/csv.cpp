@@ -1,173 +1,209 @@
 #include "run/data/csv.h"
 
 #include <algorithm>
-#include <cctype>
+#include <span>
 
+#include "run/data/cells.h"
 #include "run/data/layout.h"
-#include "run/data/numbers.h"
+#include "run/data/table.h"
 #include "run/data/unicode.h"
+#include "support/text.h"
 
 namespace hardtack {
 namespace {
 
-struct Line {
-  int number = 0;
-  std::string_view text;
-};
+using Cells = std::span<const std::string>;
 
-struct Row {
-  int line = 0;
-  std::vector<std::string> cells;
-};
-
-std::string_view trimmed(std::string_view text, std::string_view blanks = " \t") {
-  const std::size_t first = text.find_first_not_of(blanks);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(blanks) + 1 - first);
+bool fits(const DeclaredInput& input, std::size_t rows, std::size_t columns) {
+  const Extents extents = {static_cast<std::int64_t>(rows), static_cast<std::int64_t>(columns)};
+  return takes_rows(input, extents) || takes_steps(input, extents);
 }
 
-/// Without comments, and lines that hold only separators.
-std::vector<Line> lines_with_content(std::string_view text) {
-  std::vector<Line> lines;
-  for (int number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    text.remove_prefix(line.size());
-    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
-    const std::string_view content = trimmed(line, " \t,;|\"\x1a");
-    // A spreadsheet's #DIV/0! is no comment.
-    const bool is_comment = content == "#" || content.starts_with("# ");
-    if (!content.empty() && !is_comment) lines.push_back({number, line});
+bool is_whole_number(std::string_view cell) {
+  if (cell.starts_with('-')) cell.remove_prefix(1);
+  return !cell.empty() && cell.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+/// 0, 1, 2 and so on, which is what pandas calls columns that have no names.
+bool count_from_zero(Cells cells) {
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (cells[i] != std::to_string(i)) return false;
   }
-  return lines;
+  return !cells.empty();
 }
 
-/// Judged by the last line, because the first may be a title. A comma comes late in the list,
-/// because beside any other separator it is a decimal comma.
-char find_separator(const std::vector<Line>& lines) {
-  const std::string_view first = lines.front().text;
-  if (first.starts_with("sep=") && first.size() > 4) return first[4];
-  for (const char separator : {';', '|', '\t', ','}) {
-    if (trimmed(lines.back().text).find(separator) != std::string_view::npos) return separator;
+void take_first_row_as_heading(Table& table) {
+  table.heading = std::move(table.rows.front());
+  table.rows.erase(table.rows.begin());
+}
+
+/// Takes off a first row of 0, 1, 2 if it cannot be data, and refuses it if it could be either.
+void find_numbered_heading(Table& table, const DeclaredInput& input) {
+  const TableRow& first = table.rows.front();
+  const std::size_t rows = table.rows.size();
+  const std::size_t columns = first.cells.size();
+  if (table.heading.cells.size() == columns || rows == 1 || columns == 0) return;
+  if (table.separator == ' ') return;  // That is NumPy's habit, and it writes no header.
+  if (first.cells[0].empty() && count_from_zero(Cells(first.cells).subspan(1))) {
+    return take_first_row_as_heading(table);
   }
-  return ' ';
+  if (!count_from_zero(first.cells) || !fits(input, rows - 1, columns)) return;
+  // Too many columns of whole numbers begin with 0 for that alone to raise a doubt.
+  const auto is_whole = [](const TableRow& row) {
+    return std::ranges::any_of(row.cells, is_whole_number);
+  };
+  if (columns == 1 && std::ranges::any_of(std::span(table.rows).subspan(1), is_whole)) return;
+  if (!fits(input, rows, columns)) return take_first_row_as_heading(table);
+  throw UserError("line {}: cannot tell whether it is data, or a header that numbers the columns",
+                  first.line)
+      .with_hint("if it is data, write its 0 as 0.0; if not, save with header=False in pandas");
 }
 
-/// Without empty cells at the end, which spreadsheets leave.
-std::vector<std::string> split_cells(std::string_view line, char separator) {
-  std::vector<std::string> cells(1);
-  bool quoted = false;
-  for (const char c : line) {
-    if (c == '"') {
-      quoted = !quoted;
-    } else if (c != separator || quoted) {
-      cells.back() += c;
-    } else if (separator != ' ' || !cells.back().empty()) {
-      cells.emplace_back();
-    }
+/// Whether a column holds no numbers, or counts the rows from 0 or 1.
+bool could_label_rows(const Table& table, std::size_t column) {
+  const std::size_t start = table.rows.front().cells[column] == "1" ? 1 : 0;
+  bool counts = true;
+  bool has_number = false;
+  for (std::size_t i = 0; i < table.rows.size(); ++i) {
+    const std::vector<std::string>& cells = table.rows[i].cells;
+    if (column >= cells.size()) return true;  // The short row is the thing to report.
+    counts = counts && cells[column] == std::to_string(start + i);
+    has_number = has_number || parse_cell(cells[column]);
   }
-  for (std::string& cell : cells) cell = std::string(trimmed(cell));
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
-  return cells;
+  return counts || !has_number;
 }
 
-std::optional<Number> parse_cell(std::string cell) {
-  constexpr std::string_view minus_sign = "\u2212";
-  if (cell.starts_with(minus_sign)) cell.replace(0, minus_sign.size(), "-");
-  std::replace(cell.begin(), cell.end(), ',', '.');
-  return parse_number(cell);
-}
-
-/// Whether a cell holds words, rather than a number, a damaged one or the mark of a missing one.
-bool is_text(const std::string& cell) {
-  for (const std::string_view mark : {"NA", "N/A", "n/a", "#N/A", "null", "NULL", "None"}) {
-    if (cell == mark) return false;
+/// Under an empty corner, pandas and R write the rows' labels, and a sheet may have a margin.
+std::size_t first_data_column(const Table& table) {
+  const std::vector<std::string>& names = table.heading.cells;
+  if (names.size() != table.rows.front().cells.size()) return 0;
+  std::size_t column = 0;
+  for (; column < names.size() && names[column].empty(); ++column) {
+    if (could_label_rows(table, column)) continue;
+    throw UserError("column {} has no name: cannot tell whether it is data, or labels the rows",
+                    column + 1)
+        .with_hint("if it is data, give it a name; if not, save with index=False in pandas");
   }
-  const bool is_spreadsheet_error = cell.starts_with('#') && cell.ends_with('!');
-  const bool has_letter =
-      std::any_of(cell.begin(), cell.end(), [](unsigned char c) { return std::isalpha(c) != 0; });
-  const bool has_digit = cell.find_first_of("0123456789") != std::string::npos;
-  return !parse_cell(cell) && !is_spreadsheet_error && (has_letter || !has_digit);
+  return column;
 }
 
-/// A title or the columns' names.
-bool is_heading(const Row& row, char separator, std::size_t columns) {
-  if (std::all_of(row.cells.begin(), row.cells.end(), is_text)) return true;
-  // Where spaces separate, they also part the words of a title such as "Run 2".
-  return separator == ' ' && row.cells.size() != columns && is_text(row.cells.front());
+/// Whether the row could be one number with a decimal comma, which was cut at that comma.
+bool could_be_one_number(const TableRow& row) {
+  if (row.cells.size() != 2) return row.cells.size() == 1;
+  return row.width == 2 && is_whole_number(row.cells[0]) &&
+         parse_cell(row.cells[0] + "," + row.cells[1]);
 }
 
-std::vector<Row> data_rows(const std::vector<Line>& lines, char separator) {
-  std::vector<Row> rows;
-  const std::size_t columns = lines.empty() ? 0 : split_cells(lines.back().text, separator).size();
-  for (const Line& line : lines) {
-    Row row{line.number, split_cells(line.text, separator)};
-    if (!rows.empty() || !is_heading(row, separator, columns)) rows.push_back(std::move(row));
+/// A single column has no semicolon to show that the comma in "1,5" is a decimal one.
+void join_decimal_commas(Table& table, const DeclaredInput& input) {
+  const auto is_pair = [](const TableRow& row) { return row.cells.size() == 2; };
+  const auto pair = std::ranges::find_if(table.rows, is_pair);
+  if (table.separator != ',' || table.heading.cells.size() > 1 || pair == table.rows.end() ||
+      !std::ranges::all_of(table.rows, could_be_one_number) || !is_float(input.dtype) ||
+      !fits(input, table.rows.size(), 1)) {
+    return;
   }
-  return rows;
-}
-
-/// "1,234" could be a thousand and more; "0,234" and "1,23" could not.
-bool could_group_thousands(std::string_view cell) {
-  cell = trimmed(cell, "+-");
-  const std::size_t comma = cell.find(',');
-  return comma >= 1 && comma <= 3 && cell.size() == comma + 4 && !cell.starts_with('0');
-}
-
-/// A comma in a number is read as a decimal comma, so nothing may suggest another meaning.
-void check_decimal_commas(const std::vector<Row>& rows, char separator) {
-  std::optional<std::pair<int, std::string>> first_with_comma;
-  bool has_point = false;
-  bool is_surely_decimal = separator == ';';
-  for (const Row& row : rows) {
-    for (const std::string& cell : row.cells) {
-      has_point = has_point || cell.find('.') != std::string::npos;
-      if (cell.find(',') == std::string::npos) continue;
-      if (!first_with_comma) first_with_comma = {row.line, cell};
-      is_surely_decimal = is_surely_decimal || !could_group_thousands(cell);
-    }
+  const bool looks_like_one =
+      table.heading.cells.size() == 1 || !std::ranges::all_of(table.rows, is_pair);
+  const bool takes_two = fits(input, table.rows.size(), 2);
+  if (takes_two && !looks_like_one) return;
+  if (takes_two || !looks_like_one) {
+    throw UserError("line {}: cannot tell whether \"{:.20},{:.20}\" is one number or two",
+                    pair->line, pair->cells[0], pair->cells[1])
+        .with_hint("{}; input \"{}\" is {}",
+                   takes_two ? "use decimal points, or give each of two columns a name"
+                             : "use decimal points, or put a name above the one column",
+                   input.name, describe_type(input));
   }
-  if (first_with_comma && (has_point || !is_surely_decimal)) {
-    throw UserError("line {}: cannot tell whether the comma in \"{}\" marks decimals or thousands",
-                    first_with_comma->first, first_with_comma->second)
-        .with_hint("save the numbers with a decimal point and without thousands separators");
+  for (TableRow& row : table.rows) {
+    if (is_pair(row)) row.cells = {row.cells[0] + "," + row.cells[1]};
+    row.width = 1;
   }
 }
 
-Number number_at(const Row& row, std::size_t column) {
+Number number_at(const TableRow& row, std::size_t column) {
+  if (column >= row.cells.size() || row.cells[column].empty()) {
+    throw UserError("line {}: column {} is empty", row.line, column + 1)
+        .with_hint("fill every cell, with nan for a missing value");
+  }
   const std::string& cell = row.cells[column];
   if (const std::optional<Number> number = parse_cell(cell)) return *number;
-  if (cell.empty()) {
-    throw UserError("line {}: column {} is empty", row.line, column + 1)
-        .with_hint("fill every cell, with nan for a missing value, and save no index column");
-  }
   throw UserError("line {}: column {} holds \"{:.40}\", which is not a number", row.line,
-                  column + 1, cell)
-      .with_hint("below its heading, the table must hold only the input's numbers");
+                  column + 1, printable(cell))
+      .with_hint("the heading must hold only words, and the rest only the input's numbers");
+}
+
+void append_row(std::vector<Number>& numbers, const Table& table, const TableRow& row,
+                std::size_t first_column) {
+  if (row.cells.empty()) {
+    throw UserError("line {}: cannot tell whether it is blank, or its values are missing", row.line)
+        .with_hint("remove the line, or write nan for each value");
+  }
+  // An empty cell at the end counts if its column has a name.
+  const std::size_t named = table.heading.cells.size();
+  const std::size_t end = std::max(row.cells.size(), row.width >= named ? named : 0);
+  for (std::size_t i = first_column; i < end; ++i) numbers.push_back(number_at(row, i));
+  const TableRow& first = table.rows.front();
+  if (row.cells.size() != first.cells.size()) {
+    throw UserError("line {} has a length of {}, but line {} has a length of {}", row.line,
+                    row.cells.size(), first.line, first.cells.size())
+        .with_hint("give every row the same number of values");
+  }
+}
+
+/// How a comma or a point is used in a table's numbers.
+struct MarkUse {
+  int first_line = 0;
+  std::string first_cell;
+  bool is_surely_decimal = false;
+
+  bool occurs() const { return first_line > 0; }
+};
+
+MarkUse use_of(char mark, const Table& table, std::size_t first_column) {
+  MarkUse use;
+  for (const TableRow& row : table.rows) {
+    for (const std::string& cell : Cells(row.cells).subspan(first_column)) {
+      if (cell.find(mark) == std::string::npos) continue;
+      if (!use.occurs()) use = {row.line, cell};
+      use.is_surely_decimal = use.is_surely_decimal || !could_group_thousands(cell, mark);
+    }
+  }
+  return use;
+}
+
+/// Both marks are read as decimal ones, so nothing may suggest another meaning. Semicolons come
+/// from places where the comma marks decimals, and the point thousands.
+void check_decimal_marks(const Table& table, std::size_t first_column) {
+  const MarkUse comma = use_of(',', table, first_column);
+  const MarkUse point = use_of('.', table, first_column);
+  const auto refuse = [](std::string_view mark, const MarkUse& use) {
+    throw UserError("line {}: cannot tell whether the {} in \"{}\" marks decimals or thousands",
+                    use.first_line, mark, use.first_cell)
+        .with_hint("save it with commas between cells, decimal points and no thousands separators");
+  };
+  const bool has_semicolons = table.separator == ';';
+  if (comma.occurs() && (point.occurs() || !(has_semicolons || comma.is_surely_decimal))) {
+    refuse("comma", comma);
+  }
+  if (point.occurs() && has_semicolons && !point.is_surely_decimal) refuse("point", point);
 }
 
 }  // namespace
 
 Tensor decode_csv(std::string_view bytes, const DeclaredInput& input) {
-  const std::string text = decode_text(bytes);
-  const std::vector<Line> lines = lines_with_content(text);
-  const char separator = lines.empty() ? ',' : find_separator(lines);
-  const std::vector<Row> rows = data_rows(lines, separator);
-  if (rows.empty()) {
+  Table table = split_table(decode_text(bytes));
+  if (table.rows.empty()) {
     throw UserError("it holds no numbers").with_hint("write one sample on each line: 1.5,2,3");
   }
+  find_numbered_heading(table, input);
+  join_decimal_commas(table, input);
+  const std::size_t first_column = first_data_column(table);
 
-  const std::size_t columns = rows.front().cells.size();
   std::vector<Number> numbers;
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i < row.cells.size(); ++i) numbers.push_back(number_at(row, i));
-    if (row.cells.size() != columns) {
-      throw UserError("line {} has a length of {}, but line {} has a length of {}", row.line,
-                      row.cells.size(), rows.front().line, columns)
-          .with_hint("give every row the same number of values");
-    }
-  }
-  check_decimal_commas(rows, separator);
-  const Extents extents = {std::ssize(rows), static_cast<std::int64_t>(columns)};
+  for (const TableRow& row : table.rows) append_row(numbers, table, row, first_column);
+  check_decimal_marks(table, first_column);
+  const Extents extents = {std::ssize(table.rows), std::ssize(numbers) / std::ssize(table.rows)};
   return lay_out_rows(to_tensor(numbers, extents, input.dtype), input);
 }
 

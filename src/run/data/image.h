@@ -7,8 +7,8 @@
 
 namespace hardtack {
 
-/// Reads a PNG or JPEG file in the input's layout and colours: from 0 to 1 for a float input, and
-/// as pixel values for an integer one or a frame. It is never resized.
+/// Reads a PNG or JPEG file, upright, in the input's layout and colours: from 0 to 1 for a float
+/// input, and as pixel values for an integer one or a frame. It is never resized.
 Tensor decode_image(std::string_view bytes, const DeclaredInput& input);
 
 /// Draws [height, width], CHW or HWC data as a PNG file, and a batch of them as a grid. The range

@@ -2,10 +2,14 @@
 #include <climits>
 #include <cmath>
 #include <memory>
+#include <utility>
 
 #include "import/pixels/spelling.h"
+#include "run/data/exif.h"
 #include "run/data/image.h"
 #include "run/data/layout.h"
+#include "support/progress.h"
+#include "support/text.h"
 
 #define STB_IMAGE_IMPLEMENTATION
 #define STB_IMAGE_STATIC
@@ -22,16 +26,38 @@ namespace {
 
 constexpr double white = 65535;
 
+/// Its size and its pixels' numbers are those of the upright picture.
 struct Image {
   int width = 0;
   int height = 0;
   bool is_grey = false;
   bool is_16_bit = false;
+  Orientation orientation;
   std::unique_ptr<stbi_us, void (*)(void*)> rgba{nullptr, stbi_image_free};
+
+  std::int64_t pixels() const { return std::int64_t{height} * width; }
+
+  const stbi_us* colour_at(std::int64_t pixel) const {
+    std::int64_t x = pixel % width;
+    std::int64_t y = pixel / width;
+    if (orientation.swaps_axes) std::swap(x, y);
+    const std::int64_t stored_width = orientation.swaps_axes ? height : width;
+    const std::int64_t stored_height = orientation.swaps_axes ? width : height;
+    if (orientation.mirrors_x) x = stored_width - 1 - x;
+    if (orientation.mirrors_y) y = stored_height - 1 - y;
+    return rgba.get() + 4 * (y * stored_width + x);
+  }
+
+  bool is_opaque() const {
+    for (std::int64_t stored = 0; stored < pixels(); ++stored) {
+      if (rgba.get()[4 * stored + 3] != white) return false;
+    }
+    return true;
+  }
 
   /// One of `channels` values of a pixel, from 0 to `white`.
   double sample(std::int64_t pixel, std::int64_t channel, std::int64_t channels) const {
-    const stbi_us* colour = rgba.get() + 4 * pixel;
+    const stbi_us* colour = colour_at(pixel);
     if (channels > 1) return colour[channel];
     return (299 * colour[0] + 587 * colour[1] + 114 * colour[2]) / 1000.0;  // BT.601 luma.
   }
@@ -50,7 +76,16 @@ Image load(std::string_view bytes) {
   }
   image.is_grey = channels <= 2;
   image.is_16_bit = stbi_is_16_bit_from_memory(data, size) != 0;
+  image.orientation = exif_orientation(bytes);
+  if (image.orientation.swaps_axes) std::swap(image.width, image.height);
   return image;
+}
+
+UserError misfit(const Image& image, const DeclaredInput& input) {
+  return UserError("an image {} wide and {} high{} does not fit input \"{}\", which is {}",
+                   image.width, image.height,
+                   image.orientation.swaps_axes ? ", once turned as its EXIF data asks," : "",
+                   input.name, describe_type(input));
 }
 
 struct Layout {
@@ -86,7 +121,7 @@ std::vector<Layout> grey_layouts(const Image& image, const DeclaredInput& input)
   const Extents& wanted = *input.extents;
   if (wanted.size() > 3) return {};
   if (const auto plane = with_leading_ones({image.height, image.width}, input)) return {{*plane}};
-  const std::int64_t pixels = std::int64_t{image.height} * image.width;
+  const std::int64_t pixels = image.pixels();
   if (wanted.empty() || wanted.back() != pixels) return {};
   if (const auto flat = with_leading_ones({pixels}, input)) return {{*flat}};
   return {};
@@ -103,8 +138,7 @@ Layout frame_layout(const Image& image, const DeclaredInput& input, const PixelF
                                            : 1);
   }
   if (takes_shape(input, layout.extents)) return layout;
-  throw UserError("an image {} wide and {} high does not fit input \"{}\", which is {}",
-                  image.width, image.height, input.name, describe_type(input))
+  throw misfit(image, input)
       .with_hint("a model takes frames of any size if it has --resize, and no --shape fixes them");
 }
 
@@ -118,8 +152,7 @@ Layout choose_layout(const Image& image, const DeclaredInput& input) {
   if (layouts.empty()) layouts = grey_layouts(image, input);
   if (layouts.empty()) layouts = channel_layouts(image, input, false);
   if (layouts.empty()) {
-    throw UserError("an image {} wide and {} high does not fit input \"{}\", which is {}",
-                    image.width, image.height, input.name, describe_type(input))
+    throw misfit(image, input)
         .with_hint("resize it to the model's size, or prepare the data and give an .npy file");
   }
   if (layouts.size() > 1) {
@@ -135,12 +168,18 @@ Layout choose_layout(const Image& image, const DeclaredInput& input) {
 Tensor decode_image(std::string_view bytes, const DeclaredInput& input) {
   const Image image = load(bytes);
   const Layout layout = choose_layout(image, input);
+  if (layout.channels < 4 && !image.is_opaque()) {
+    note(fmt::format(
+        "warning: '{}' has no alpha channel, so it gets the colours that the image's transparent "
+        "pixels hide; put the image on a background first",
+        printable(input.name)));
+  }
   const bool keeps_16_bits = image.is_16_bit && !input.pixels && size_of(input.dtype) > 1;
   const double step = keeps_16_bits ? 1 : white / 255;
 
   Tensor tensor(DType::f64, layout.extents);
   const std::span<double> values = tensor.mutable_elements<double>();
-  const std::int64_t pixels = std::int64_t{image.height} * image.width;
+  const std::int64_t pixels = image.pixels();
   for (std::int64_t pixel = 0; pixel < pixels; ++pixel) {
     for (std::int64_t channel = 0; channel < layout.channels; ++channel) {
       const std::int64_t colour = layout.blue_first && channel < 3 ? 2 - channel : channel;

@@ -64,12 +64,6 @@ std::string shape_advice(const Tensor& tensor, const DeclaredInput& input) {
   return "save the data in that shape, or export the model with those axes dynamic";
 }
 
-/// Whether these are many steps of a stream, along one more axis at the front.
-bool takes_steps(const DeclaredInput& input, const Extents& extents) {
-  return input.role == InputRole::stream && !extents.empty() &&
-         takes_shape(input, {extents.begin() + 1, extents.end()});
-}
-
 void check_agrees_with_fixed(const Tensor& tensor, const DeclaredInput& input) {
   if (fit_to_input(tensor, input) == input.fixed_value) return;
   throw UserError("input \"{}\" differs from the value that --fix gives it", input.name)

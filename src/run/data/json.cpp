@@ -1,9 +1,11 @@
 #include "run/data/json.h"
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "run/data/cells.h"
 #include "run/data/layout.h"
 #include "run/data/numbers.h"
 #include "run/data/unicode.h"
@@ -56,10 +58,19 @@ Number to_number(const Json& value) {
   if (value.is_number()) return value.get<double>();
   if (value.is_boolean()) return std::int64_t{value.get<bool>()};
   if (value.is_string()) {
-    if (const auto number = parse_number(value.get<std::string>())) return *number;
+    const std::string text = value;
+    const std::optional<Number> number = parse_cell(text);
+    if (number && could_group_thousands(text, ',')) {
+      throw UserError("cannot tell whether the comma in \"{}\" marks decimals or thousands", text)
+          .with_hint("save the numbers with a decimal point and without thousands separators");
+    }
+    if (number) return *number;
   }
-  throw UserError("found {} where a number belongs",
-                  value.is_object() ? "an object" : fmt::format("{:.40}", value.dump()))
+  if (value.is_object()) {
+    throw UserError("found an object where a number belongs")
+        .with_hint("a tensor is nested arrays of numbers: to_json(orient=\"values\") in pandas");
+  }
+  throw UserError("found {:.40} where a number belongs", value.dump())
       .with_hint("a tensor is nested arrays of numbers; write \"NaN\" for a missing value");
 }
 
@@ -79,7 +90,23 @@ void flatten(const Json& value, std::span<const std::int64_t> extents,
   for (const Json& element : value) flatten(element, extents.subspan(1), numbers);
 }
 
-NamedTensor to_named_tensor(const Json& value, const DeclaredInput& input) {
+bool is_heading(const Json& row, std::size_t columns) {
+  if (row.is_string()) return is_label(row);
+  return row.is_array() && std::all_of(row.begin(), row.end(), std::mem_fn(&Json::is_string)) &&
+         are_names(row.get<std::vector<std::string>>(), columns);
+}
+
+/// The rows of a sheet may begin with a title and the columns' names.
+void drop_heading(Json& rows) {
+  if (!rows.is_array() || rows.empty() || !rows.back().is_array()) return;
+  const auto last = std::prev(rows.end());
+  rows.erase(rows.begin(), std::find_if_not(rows.begin(), last, [&](const Json& row) {
+               return is_heading(row, last->size());
+             }));
+}
+
+NamedTensor to_named_tensor(Json& value, const DeclaredInput& input) {
+  drop_heading(value);
   Extents extents;
   for (const Json* level = &value; level->is_array(); level = &level->front()) {
     extents.push_back(std::ssize(*level));
@@ -122,7 +149,7 @@ void append_arrays(std::string& text, const Tensor& tensor, int axis, std::int64
 }  // namespace
 
 NamedTensors decode_json(std::string_view bytes, const InputFinder& find_input) {
-  const Json document = parse(bytes);
+  Json document = parse(bytes);
   if (!document.is_object()) return {to_named_tensor(document, find_input(std::nullopt))};
   NamedTensors tensors;
   for (const auto& item : document.items()) {

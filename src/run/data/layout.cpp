@@ -25,12 +25,13 @@ std::optional<Extents> one_sample_per_row(const Extents& extents, const Declared
 }
 
 /// One row or one column, as all the elements of an input that leaves no doubt where they go.
-std::optional<Extents> whole_input(const Tensor& rows, const DeclaredInput& input) {
-  if (without_ones(rows.extents()).size() > 1) return std::nullopt;
+std::optional<Extents> whole_input(const Extents& extents, const DeclaredInput& input) {
+  if (without_ones(extents).size() > 1) return std::nullopt;
+  const std::int64_t count = element_count(extents);
   Extents shape = *input.extents;
   const bool is_one_dynamic_run = without_ones(shape) == Extents{-1};
-  std::replace_if(shape.begin(), shape.end(), is_dynamic, is_one_dynamic_run ? rows.size() : 1);
-  return element_count(shape) == rows.size() ? std::optional(shape) : std::nullopt;
+  std::replace_if(shape.begin(), shape.end(), is_dynamic, is_one_dynamic_run ? count : 1);
+  return element_count(shape) == count ? std::optional(shape) : std::nullopt;
 }
 
 /// Nested arrays cannot show the axes behind an empty one.
@@ -40,6 +41,15 @@ std::optional<Extents> empty_input(Extents extents, const DeclaredInput& input) 
     extents.push_back(std::max<std::int64_t>((*input.extents)[extents.size()], 0));
   }
   return takes_shape(input, extents) ? std::optional(extents) : std::nullopt;
+}
+
+std::optional<Extents> shape_for_rows(const Extents& extents, const DeclaredInput& input) {
+  if (takes_shape(input, extents)) return extents;
+  std::optional<Extents> shape = empty_input(extents, input);
+  if (!shape) shape = with_leading_ones(extents, input);
+  if (!shape) shape = one_sample_per_row(extents, input);
+  if (!shape) shape = whole_input(extents, input);
+  return shape;
 }
 
 }  // namespace
@@ -69,6 +79,11 @@ bool takes_shape(const DeclaredInput& input, const Extents& extents) {
                     });
 }
 
+bool takes_steps(const DeclaredInput& input, const Extents& extents) {
+  return input.role == InputRole::stream && !extents.empty() &&
+         takes_shape(input, {extents.begin() + 1, extents.end()});
+}
+
 std::optional<Extents> with_leading_ones(Extents extents, const DeclaredInput& input) {
   if (input.extents && input.extents->size() > extents.size()) {
     extents.insert(extents.begin(), input.extents->size() - extents.size(), 1);
@@ -77,12 +92,11 @@ std::optional<Extents> with_leading_ones(Extents extents, const DeclaredInput& i
 }
 
 Tensor lay_out_rows(const Tensor& rows, const DeclaredInput& input) {
-  if (takes_shape(input, rows.extents())) return rows;
-  std::optional<Extents> shape = empty_input(rows.extents(), input);
-  if (!shape) shape = with_leading_ones(rows.extents(), input);
-  if (!shape) shape = one_sample_per_row(rows.extents(), input);
-  if (!shape) shape = whole_input(rows, input);
-  return shape ? rows.reshaped(*shape) : rows;
+  return rows.reshaped(shape_for_rows(rows.extents(), input).value_or(rows.extents()));
+}
+
+bool takes_rows(const DeclaredInput& input, const Extents& extents) {
+  return shape_for_rows(extents, input).has_value();
 }
 
 }  // namespace hardtack

@@ -4,6 +4,8 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
+#include <type_traits>
 
 #include "ir/element.h"
 
@@ -15,8 +17,12 @@ std::optional<Number> parse_as(std::string_view text) {
   T value{};
   const char* end = text.data() + text.size();
   const std::from_chars_result result = std::from_chars(text.data(), end, value);
-  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
-  return value;
+  if (result.ptr != end) return std::nullopt;
+  if (result.ec == std::errc()) return value;
+  if (std::is_floating_point_v<T> && result.ec == std::errc::result_out_of_range) {
+    return std::strtod(std::string(text).c_str(), nullptr);  // Zero or an infinity.
+  }
+  return std::nullopt;
 }
 
 bool equals_ignoring_case(std::string_view text, std::string_view lower) {

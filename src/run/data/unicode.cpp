@@ -1,5 +1,7 @@
 #include "run/data/unicode.h"
 
+#include "support/error.h"
+
 namespace hardtack {
 namespace {
 
@@ -35,13 +37,22 @@ std::string decode_utf16(std::string_view bytes, bool big_endian) {
   return text;
 }
 
-}  // namespace
-
-std::string decode_text(std::string_view bytes) {
+std::string to_utf8(std::string_view bytes) {
   if (bytes.starts_with("\xff\xfe")) return decode_utf16(bytes.substr(2), false);
   if (bytes.starts_with("\xfe\xff")) return decode_utf16(bytes.substr(2), true);
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
   return std::string(bytes);
+}
+
+}  // namespace
+
+std::string decode_text(std::string_view bytes) {
+  std::string text = to_utf8(bytes);
+  if (text.find('\0') != std::string::npos) {
+    throw UserError("it is not text in UTF-8, or in UTF-16 with a byte-order mark")
+        .with_hint("save it as plain text in UTF-8");
+  }
+  return text;
 }
 
 }  // namespace hardtack

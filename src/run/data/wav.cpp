@@ -51,6 +51,8 @@ std::string_view find_chunk(std::string_view file, std::string_view name) {
   for (std::size_t at = 12; at + 8 <= file.size();) {
     const std::uint64_t length = little_endian(file, at + 4, 4);
     if (file.substr(at, 4) == name) {
+      // Nor can a recorder that is stopped. Its header says that the file ends here.
+      if (length == 0 && little_endian(file, 4, 4) <= at) return file.substr(at + 8);
       if (length > file.size() - at - 8 && length < unknown_length) break;
       return file.substr(at + 8, length);
     }
@@ -62,6 +64,10 @@ std::string_view find_chunk(std::string_view file, std::string_view name) {
 
 Sound parse_wav(std::string_view file) {
   constexpr std::string_view cure = "convert it: ffmpeg -i FILE -c:a pcm_s16le sound.wav";
+  if (file.starts_with("RF64") || file.starts_with("RIFX")) {
+    throw UserError("it is a WAV file of the {} kind, which is not read", file.substr(0, 4))
+        .with_hint("{}", cure);
+  }
   if (file.size() < 12 || !file.starts_with("RIFF") || file.substr(8, 4) != "WAVE") {
     throw UserError("it is not a WAV file").with_hint("{}", cure);
   }
@@ -81,8 +87,16 @@ Sound parse_wav(std::string_view file) {
                     bits)
         .with_hint("{}", cure);
   }
-  return {.channels = static_cast<std::int64_t>(little_endian(format, 2, 2)),
-          .sample_bytes = (bits + 7) / 8,
+  const std::uint64_t channels = little_endian(format, 2, 2);
+  const std::uint64_t sample_bytes = (bits + 7) / 8;
+  const std::uint64_t frame_bytes = little_endian(format, 12, 2);
+  if (frame_bytes > channels * sample_bytes) {
+    throw UserError("cannot tell where each sample's {} bits lie in a frame of {} bytes", bits,
+                    frame_bytes)
+        .with_hint("{}", cure);
+  }
+  return {.channels = static_cast<std::int64_t>(channels),
+          .sample_bytes = sample_bytes,
           .is_float = is_float,
           .data = find_chunk(file, "data")};
 }
@@ -109,14 +123,15 @@ std::optional<std::int64_t> chunk_frames(const DeclaredInput& input, bool channe
 
 Tensor decode_wav(std::string_view bytes, const DeclaredInput& input) {
   const Sound sound = parse_wav(bytes);
-  const bool channels_first = has_fixed_axis(input, 2, sound.channels);
-  const bool channels_last = !channels_first && has_fixed_axis(input, 1, sound.channels);
-  const bool mixed = !channels_first && !channels_last;
+  const bool mixed =
+      !has_fixed_axis(input, 2, sound.channels) && !has_fixed_axis(input, 1, sound.channels);
+  const std::int64_t channels = mixed ? 1 : sound.channels;
+  const bool channels_first = has_fixed_axis(input, 2, channels);
+  const bool channels_last = !channels_first && has_fixed_axis(input, 1, channels);
 
   const std::optional<std::int64_t> chunk = chunk_frames(input, channels_last);
   const std::int64_t frames = chunk.value_or(sound.frames());
   const std::int64_t steps = chunk ? (sound.frames() + frames - 1) / frames : 1;
-  const std::int64_t channels = mixed ? 1 : sound.channels;
 
   std::vector<double> samples(steps * frames * channels);  // Silence fills the last chunk.
   for (std::int64_t at = 0; at < sound.frames(); ++at) {
@@ -124,9 +139,11 @@ Tensor decode_wav(std::string_view bytes, const DeclaredInput& input) {
     const std::int64_t frame = at % frames;
     for (std::int64_t channel = 0; channel < sound.channels; ++channel) {
       const double sample = sound.sample(at, channel);
-      if (channels_first) step[channel * frames + frame] = sample;
-      if (channels_last) step[frame * channels + channel] = sample;
-      if (mixed) step[frame] += sample / static_cast<double>(sound.channels);
+      if (mixed) {
+        step[frame] += sample / static_cast<double>(sound.channels);
+      } else {
+        step[channels_first ? channel * frames + frame : frame * channels + channel] = sample;
+      }
     }
   }
   if (!is_float(input.dtype)) {
@@ -134,9 +151,17 @@ Tensor decode_wav(std::string_view bytes, const DeclaredInput& input) {
   }
 
   Extents extents = {frames};
-  if (!mixed) extents.insert(channels_first ? extents.begin() : extents.end(), sound.channels);
+  if (channels_first) extents.insert(extents.begin(), channels);
+  if (channels_last) extents.push_back(channels);
   if (chunk && input.extents == Extents{}) extents.clear();
-  extents = with_leading_ones(extents, input).value_or(extents);
+  const std::optional<Extents> padded = with_leading_ones(extents, input);
+  if (!padded) {
+    throw UserError("a sound of {} samples in {} channel{} does not fit input \"{}\", which is {}",
+                    sound.frames(), sound.channels, sound.channels == 1 ? "" : "s", input.name,
+                    describe_type(input))
+        .with_hint("give it the model's length and channels, or prepare an .npy file");
+  }
+  extents = *padded;
   if (chunk) extents.insert(extents.begin(), steps);
   return Tensor::from_doubles(DType::f64, extents, samples);
 }
