@@ -235,8 +235,6 @@ def test_csv_that_its_input_or_its_style_explains(seen, port, content, values):
 @pytest.mark.parametrize(
     ("port", "content", "cause"),
     [
-        ("float[n, 3]", "0,1,2\n1.5,-2.0,3.0", "a header that numbers the columns"),
-        ("float[n]", "0\n1.5\n2.0", "a header that numbers the columns"),
         ("float[m, n]", ",a\n7,1\n3,2", "column 1 has no name"),
         ("float[m, n]", "1,2\n,\n3,4", "line 2: cannot tell whether it is blank"),
         ("float[m, n]", "a,b\n,\n3,4", "line 2: cannot tell whether it is blank"),
@@ -246,7 +244,6 @@ def test_csv_that_its_input_or_its_style_explains(seen, port, content, values):
         ("float[m, n]", "Wert\n1,5\n2,25", '"1,5" is one number or two'),
         ("float[m, n]", "1,2\n3,4\n5", '"1,2" is one number or two'),
         ("float[n]", "1,5\n2,25", '"1,5" is one number or two'),
-        ("float[m, n]", "1.234;2\n3;12.500", 'point in "1.234" marks decimals or thousands'),
         ("float[n]", "5kg\n6", '"5kg"'),
         ("float[n]", "#NAME?\n6", '"#NAME?"'),
         ("float[n]", "1,2,3\nsum\n6", 'line 2: column 1 holds "sum"'),
@@ -256,6 +253,23 @@ def test_csv_that_its_input_or_its_style_explains(seen, port, content, values):
 )
 def test_csv_with_two_meanings_is_refused(refusal, port, content, cause):
     assert cause in refusal(port, written("x.csv", content))
+
+
+@pytest.mark.parametrize(
+    ("port", "content", "values", "doubt"),
+    [
+        ("float[n, 3]", "0,1,2\n1.5,-2.0,3.0", [[0, 1, 2], [1.5, -2, 3]], "numbers the columns"),
+        ("float[n]", "0\n1.5\n2.0", [0, 1.5, 2], "numbers the columns"),
+        ("float[m, n]", "1.125;2\n3;12.500", [[1.125, 2], [3, 12.5]], "could mark thousands"),
+    ],
+)
+def test_a_clean_csv_that_could_mean_more_is_read_with_a_warning(
+    hardtack, tmp_path, port, content, values, doubt
+):
+    model = tiny_models.identity(tmp_path, port)
+    done = hardtack("run", model, "--evaluator", "-o", "out.npy", "-i", written("x.csv", content))
+    assert doubt in done.stderr
+    assert np.load("out.npy").tolist() == values
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ hardtack_fuzzer(onnx harness.cpp onnx.cpp)
 hardtack_fuzzer(paddle harness.cpp paddle.cpp)
 hardtack_fuzzer(manifest harness.cpp manifest.cpp ${src}/package/manifest.cpp)
 
-set(readers cells.cpp csv.cpp json.cpp layout.cpp numbers.cpp table.cpp unicode.cpp wav.cpp)
+set(readers cells.cpp csv.cpp exif.cpp json.cpp layout.cpp numbers.cpp table.cpp unicode.cpp wav.cpp)
 list(TRANSFORM readers PREPEND ${src}/run/data/)
 hardtack_fuzzer(data_files harness.cpp data_files.cpp ${readers})
 hardtack_fuzzer(numpy numpy.c ${numpy_sources} ${runtime}/program/narrow.c)

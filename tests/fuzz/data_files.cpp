@@ -1,8 +1,9 @@
-// CSV, JSON and WAV inputs: three choices, of the format, the type and the shape, and the file.
+// CSV, JSON, WAV and EXIF: three choices, of the format, the type and the shape, and the file.
 #include <iterator>
 
 #include "harness.h"
 #include "run/data/csv.h"
+#include "run/data/exif.h"
 #include "run/data/json.h"
 #include "run/data/wav.h"
 
@@ -12,7 +13,7 @@ void hardtack::fuzz::parse(std::string_view bytes) {
   static const std::optional<Extents> shapes[] = {
       Extents{-1, -1}, Extents{-1, 3},    Extents{2, 3}, Extents{-1},
       Extents{},       Extents{1, 2, -1}, Extents{0, 3}, std::nullopt};
-  const int format = take_choice(bytes) % 3;
+  const int format = take_choice(bytes) % 4;
   DeclaredInput input{.name = "x"};
   input.dtype = types[take_choice(bytes) % std::size(types)];
   const std::uint8_t shape = take_choice(bytes);
@@ -23,4 +24,5 @@ void hardtack::fuzz::parse(std::string_view bytes) {
   if (format == 0) decode_csv(bytes, input);
   if (format == 1) decode_json(bytes, [&](const auto&) -> const DeclaredInput& { return input; });
   if (format == 2) decode_wav(bytes, input);
+  if (format == 3) exif_orientation(bytes);
 }

@@ -7,6 +7,7 @@ import subprocess
 import wave
 
 import numpy as np
+from PIL import Image
 
 import paddle_files
 import test_paddle_operators
@@ -69,6 +70,13 @@ def sound(channels, width):
     return file.getvalue()
 
 
+def turned_image(form):
+    file, exif = io.BytesIO(), Image.Exif()
+    exif[0x112] = 6
+    Image.new("L", (1, 1)).save(file, form, exif=exif)
+    return file.getvalue()
+
+
 def data_files(folder, hardtack):
     tables = ["1,2,3\n4,5,6\n", 'Title\r\n"a";b;c\r\n\r\n1,5;2;3e1\r\n', "# x\n1 2\tnan\n-inf 0 1"]
     arrays = [[[1, 2.5, 3], [4, 5, -6e-3]], {"x": [True, "NaN", "-Infinity"]}, 1]
@@ -76,6 +84,7 @@ def data_files(folder, hardtack):
         [table.encode(code) for table in tables for code in ("utf-8", "utf-8-sig", "utf-16")],
         [json.dumps(array).encode() for array in arrays],
         [sound(channels, width) for channels in (1, 2) for width in (1, 2, 3, 4)],
+        [turned_image(form) for form in ("JPEG", "PNG")],
     ]
     for choice, files in enumerate(formats):
         for file in files:

@@ -7,6 +7,7 @@
 #include "run/data/layout.h"
 #include "run/data/table.h"
 #include "run/data/unicode.h"
+#include "support/progress.h"
 #include "support/text.h"
 
 namespace hardtack {
@@ -37,7 +38,7 @@ void take_first_row_as_heading(Table& table) {
   table.rows.erase(table.rows.begin());
 }
 
-/// Takes off a first row of 0, 1, 2 if it cannot be data, and refuses it if it could be either.
+/// Takes off a first row of 0, 1, 2 if it cannot be data, and warns if it could be either.
 void find_numbered_heading(Table& table, const DeclaredInput& input) {
   const TableRow& first = table.rows.front();
   const std::size_t rows = table.rows.size();
@@ -54,9 +55,10 @@ void find_numbered_heading(Table& table, const DeclaredInput& input) {
   };
   if (columns == 1 && std::ranges::any_of(std::span(table.rows).subspan(1), is_whole)) return;
   if (!fits(input, rows, columns)) return take_first_row_as_heading(table);
-  throw UserError("line {}: cannot tell whether it is data, or a header that numbers the columns",
-                  first.line)
-      .with_hint("if it is data, write its 0 as 0.0; if not, save with header=False in pandas");
+  note(fmt::format(
+      "warning: line {} is read as data for '{}', but could be a header that numbers the columns; "
+      "write its 0 as 0.0, or save with header=False in pandas",
+      first.line, printable(input.name)));
 }
 
 /// Whether a column holds no numbers, or counts the rows from 0 or 1.
@@ -177,16 +179,18 @@ MarkUse use_of(char mark, const Table& table, std::size_t first_column) {
 void check_decimal_marks(const Table& table, std::size_t first_column) {
   const MarkUse comma = use_of(',', table, first_column);
   const MarkUse point = use_of('.', table, first_column);
-  const auto refuse = [](std::string_view mark, const MarkUse& use) {
-    throw UserError("line {}: cannot tell whether the {} in \"{}\" marks decimals or thousands",
-                    use.first_line, mark, use.first_cell)
-        .with_hint("save it with commas between cells, decimal points and no thousands separators");
-  };
   const bool has_semicolons = table.separator == ';';
   if (comma.occurs() && (point.occurs() || !(has_semicolons || comma.is_surely_decimal))) {
-    refuse("comma", comma);
+    throw UserError("line {}: cannot tell whether the comma in \"{}\" marks decimals or thousands",
+                    comma.first_line, comma.first_cell)
+        .with_hint("save it with commas between cells, decimal points and no thousands separators");
   }
-  if (point.occurs() && has_semicolons && !point.is_surely_decimal) refuse("point", point);
+  if (point.occurs() && has_semicolons && !point.is_surely_decimal) {
+    note(
+        fmt::format("warning: line {}: the point in \"{}\" is read as marking decimals, but "
+                    "between semicolons it could mark thousands",
+                    point.first_line, printable(point.first_cell)));
+  }
 }
 
 }  // namespace
