@@ -10,6 +10,7 @@
 
 #include "support/error.h"
 #include "support/overloaded.h"
+#include "support/suggest.h"
 
 namespace hardtack::cli {
 namespace {
@@ -94,8 +95,22 @@ void check_verb(std::span<const Verb> verbs, std::string_view word) {
   UserError error = word.empty() || word.starts_with('-')
                         ? UserError("a verb must come first")
                         : UserError("there is no verb named \"{}\"", word);
-  throw std::move(error).with_hint("the verbs are {}; `hardtack --help` has examples",
-                                   fmt::join(names, ", "));
+  throw std::move(error).with_hint("{}the verbs are {}; `hardtack --help` has examples",
+                                   did_you_mean(word, names), fmt::join(names, ", "));
+}
+
+/// For the first of the words that is not one of the verb's flags, but nearly.
+std::string suggest_flag(const CLI::App& verb, const std::vector<std::string>& unexpected) {
+  std::vector<std::string> flags;
+  for (const CLI::Option* option : verb.get_options()) {
+    for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
+  }
+  for (const std::string& word : unexpected) {
+    if (!word.starts_with('-')) continue;
+    std::string suggestion = did_you_mean(word.substr(0, word.find('=')), flags);
+    if (!suggestion.empty()) return suggestion;
+  }
+  return {};
 }
 
 }  // namespace
@@ -128,7 +143,8 @@ const Verb* parse_command_line(std::span<const Verb> verbs, int argc, const char
       message = fmt::format("unexpected: {}", fmt::join(app.remaining(/*recurse=*/true), " "));
     }
     throw UserError("{}", message)
-        .with_hint("`hardtack {}--help` lists the options, with examples",
+        .with_hint("{}`hardtack {}--help` lists the options, with examples",
+                   chosen.empty() ? "" : suggest_flag(*chosen.front(), app.remaining(true)),
                    chosen.empty() ? "" : chosen.front()->get_name() + " ");
   }
   const std::string chosen = app.get_subcommands().front()->get_name();

@@ -10,6 +10,7 @@
 #include "run/data/fixed_value.h"
 #include "run/signature.h"
 #include "support/progress.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
 namespace hardtack::cli {
@@ -227,7 +228,8 @@ void fix_input(ModelSource& source, const std::string& name, const std::string& 
     return;
   }
   throw UserError("{}: --fix names '{}', which is not an input", source.path.string(), name)
-      .with_hint("the model's inputs are {}; --from makes one of any tensor",
+      .with_hint("{}the model's inputs are {}; --from makes one of any tensor",
+                 did_you_mean(name, names),
                  names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", ")));
 }
 

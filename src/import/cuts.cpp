@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "import/input_shapes.h"
+#include "support/suggest.h"
 
 namespace hardtack {
 namespace {
@@ -47,7 +48,10 @@ UserError unknown_tensor(std::string_view flag, std::string_view name,
     const bool is_similar = other.find(name) != std::string_view::npos;
     if (is_similar && similar.size() < most_shown) similar.push_back(other);
   }
-  if (similar.empty()) return std::move(error).with_hint("a viewer such as Netron shows the names");
+  if (similar.empty()) {
+    return std::move(error).with_hint("{}a viewer such as Netron shows the names",
+                                      did_you_mean(name, tensors));
+  }
   return std::move(error).with_hint("there are '{}'", fmt::join(similar, "', '"));
 }
 

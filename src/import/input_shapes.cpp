@@ -6,6 +6,7 @@
 #include <set>
 
 #include "ops/shapes.h"
+#include "support/suggest.h"
 
 namespace hardtack {
 namespace {
@@ -97,7 +98,8 @@ void check_names(const std::vector<DeclaredInput>& inputs, const ImportOptions& 
 
   for (const auto& [name, sizes] : options.shapes) {
     if (names.contains(name)) continue;
-    throw UserError("--shape names '{}', which is not an input", name).with_hint("{}", listing);
+    throw UserError("--shape names '{}', which is not an input", name)
+        .with_hint("{}{}", did_you_mean(name, names), listing);
   }
   for (const auto& [label, sizes] : options.dims) {
     if (labels.contains(label)) continue;
@@ -105,8 +107,8 @@ void check_names(const std::vector<DeclaredInput>& inputs, const ImportOptions& 
     if (labels.empty()) {
       throw std::move(error).with_hint("no axis has a name, so use --shape; {}", listing);
     }
-    throw std::move(error).with_hint("the named dimensions are {}; {}", fmt::join(labels, ", "),
-                                     listing);
+    throw std::move(error).with_hint("{}the named dimensions are {}; {}",
+                                     did_you_mean(label, labels), fmt::join(labels, ", "), listing);
   }
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "support/suggest.h"
+
 namespace hardtack {
 namespace {
 
@@ -14,8 +16,8 @@ int position_of(const std::vector<Port>& ports, const std::string& name, std::st
   names.reserve(ports.size());
   for (const Port& port : ports) names.emplace_back(port.name);
   throw UserError("--state names '{}', which is not an {}", name, role)
-      .with_hint("write --state OUTPUT=INPUT; the model's {}s are '{}'", role,
-                 fmt::join(names, "', '"));
+      .with_hint("{}write --state OUTPUT=INPUT; the model's {}s are '{}'",
+                 did_you_mean(name, names), role, fmt::join(names, "', '"));
 }
 
 bool may_fit(const TensorType& output, const TensorType& input) {

@@ -8,6 +8,7 @@
 #include "package/enclave/enclave.h"
 #include "package/oci/image.h"
 #include "support/error.h"
+#include "support/suggest.h"
 #include "support/text.h"
 #include "toolchain/cuda_toolkit.h"
 
@@ -90,10 +91,12 @@ std::vector<std::string> usual_kinds(const Target& target) {
 void check_kind(std::string_view name, const Target& target) {
   const std::vector<std::string_view> suitable = package_kinds(target);
   if (std::ranges::count(suitable, name) > 0) return;
-  UserError error = std::ranges::count(kinds, name, &PackageKind::name) > 0
+  const bool is_known = std::ranges::count(kinds, name, &PackageKind::name) > 0;
+  UserError error = is_known
                         ? UserError("there is no '{}' package for {}", name, target.name)
                         : UserError("this version of hardtack cannot emit '{}'", printable(name));
-  throw std::move(error).with_hint("for {}, --emit takes: {}", target.name,
+  throw std::move(error).with_hint("{}for {}, --emit takes: {}",
+                                   is_known ? "" : did_you_mean(name, suitable), target.name,
                                    fmt::join(suitable, ", "));
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "support/error.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
 namespace hardtack {
@@ -42,7 +43,7 @@ Precision parse_precision(std::string_view text) {
     names.push_back(row.name);
   }
   throw UserError("there is no precision called '{}'", printable(text))
-      .with_hint("choose one of {}", fmt::join(names, ", "));
+      .with_hint("{}choose one of {}", did_you_mean(text, names), fmt::join(names, ", "));
 }
 
 int bits_of(Precision precision) { return row_of(precision).bits; }

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "support/error.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
 namespace hardtack {
@@ -254,12 +255,15 @@ std::vector<Target> all_targets() {
 
 Target find_target(std::string_view name) {
   std::vector<std::string> names;
+  std::vector<std::string> spellings;
   for (const Target& target : all_targets()) {
     if (target.name == name || (!name.empty() && target.alias == name)) return target;
     names.push_back(target.name);
+    spellings.push_back(target.name);
+    if (!target.alias.empty()) spellings.emplace_back(target.alias);
   }
   throw UserError("this version of hardtack has no target '{}'", printable(name))
-      .with_hint("the targets are: {}", fmt::join(names, ", "));
+      .with_hint("{}the targets are: {}", did_you_mean(name, spellings), fmt::join(names, ", "));
 }
 
 }  // namespace hardtack

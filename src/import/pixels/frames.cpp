@@ -8,6 +8,7 @@
 #include "import/input_shapes.h"
 #include "import/pixels/conversion.h"
 #include "import/pixels/spelling.h"
+#include "support/suggest.h"
 
 namespace hardtack {
 namespace {
@@ -38,7 +39,7 @@ const DeclaredInput& input_named(const std::string& name,
   const auto found = std::ranges::find(inputs, name, &DeclaredInput::name);
   if (found != inputs.end()) return *found;
   throw UserError("--pixels names '{}', which is not an input", name)
-      .with_hint("{}", list_inputs(inputs));
+      .with_hint("{}{}", did_you_mean(name, inputs, &DeclaredInput::name), list_inputs(inputs));
 }
 
 TensorType frame_type(const FramePlan& plan, const TensorType& own) {

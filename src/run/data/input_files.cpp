@@ -16,6 +16,7 @@
 #include "run/data/wav.h"
 #include "support/extension.h"
 #include "support/files.h"
+#include "support/suggest.h"
 
 namespace hardtack {
 namespace {
@@ -175,7 +176,8 @@ class Gatherer {
 
   const DeclaredInput& named(std::string_view name) {
     if (const DeclaredInput* port = find(name)) return *port;
-    throw UserError("the model has no {} named \"{}\"", role_, name).with_hint("{}", listing());
+    throw UserError("the model has no {} named \"{}\"", role_, name)
+        .with_hint("{}{}", did_you_mean(name, ports_, &DeclaredInput::name), listing());
   }
 
   /// Only a .pb file can hold a whole sequence.
