@@ -20,7 +20,8 @@ endif()
 function(hardtack_embed_runtime target)
   set(root ${PROJECT_SOURCE_DIR}/runtime)
   file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE ${root}
-       ${root}/*.c ${root}/*.h ${root}/*.py ${root}/*.mk ${root}/*.sh ${root}/*.in)
+       ${root}/*.c ${root}/*.h ${root}/*.py ${root}/*.mk ${root}/*.sh ${root}/*.in
+       ${root}/page/* ${root}/completion/*)
   list(TRANSFORM paths REPLACE "^.+$" "\\0=${root}/\\0" OUTPUT_VARIABLE entries)
   list(APPEND entries ${ARGN})
   list(TRANSFORM entries REPLACE "^[^=]+=(.*)$" "\\1" OUTPUT_VARIABLE files)

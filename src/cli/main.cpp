@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "cli/command_line.h"
+#include "cli/complete.h"
 #include "cli/glow/model_compiler.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -35,8 +36,13 @@ int report(const Error& error) {
 int execute(int argc, const char* const* argv) {
   if (argc > 1 && argv[1] == std::string_view("model-compiler"))
     return run_model_compiler({argv + 2, argv + argc});
-  const Verb verbs[] = {build_verb(), run_verb(),    verify_verb(),   bench_verb(),  inspect_verb(),
-                        link_verb(),  deploy_verb(), localnet_verb(), targets_verb()};
+  const Verb verbs[] = {build_verb(),   run_verb(),       verify_verb(), bench_verb(),
+                        inspect_verb(), link_verb(),      deploy_verb(), localnet_verb(),
+                        targets_verb(), completion_verb()};
+  if (argc > 1 && argv[1] == completion_request) {
+    std::fputs(complete(verbs, {argv + 2, argv + argc}).c_str(), stdout);
+    return 0;
+  }
   const Verb* verb = parse_command_line(verbs, argc, argv);
   return verb != nullptr ? verb->run() : 0;
 }

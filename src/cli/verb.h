@@ -44,5 +44,6 @@ Verb link_verb();
 Verb deploy_verb();
 Verb localnet_verb();
 Verb targets_verb();
+Verb completion_verb();
 
 }  // namespace hardtack::cli
