@@ -10,6 +10,8 @@
 
 namespace hardtack {
 
+struct Dataflow;
+
 /// What every back end makes of a model: it is optimised, fused and planned, and can be written as
 /// C with the usual interface.
 class PlannedModel {
@@ -18,6 +20,7 @@ class PlannedModel {
 
   virtual Report report() const = 0;
   virtual Footprint footprint() const = 0;
+  virtual Dataflow dataflow() const = 0;
 
   /// Gives the blob piece by piece.
   virtual void write_weights(

@@ -17,7 +17,8 @@ std::string source_suffix(const ModelJob& job) {
 // The model's memory is given back when this returns, before the compiler needs its own.
 ManifestModel plan_and_write(const ModelJob& job) {
   const CompiledModel compiled(job.source, job.target);
-  check_limits(compiled, job.target, job.demands.separate_weights);
+  check_limits(compiled.model(), compiled.planned().footprint(), job.target,
+               job.demands.separate_weights);
   if (job.demands.is_for_enclave) check_bounds(compiled.model(), "an enclave");
   return write_c(compiled.model(), compiled.planned(), job);
 }

@@ -107,11 +107,11 @@ void check_bounds(const Model& model, std::string_view needer) {
       .with_hint("fix each, or give its least and greatest size, as in {}", fmt::join(flags, " "));
 }
 
-void check_limits(const CompiledModel& compiled, const Target& target, bool separate_weights) {
-  check_fit(compiled.planned().footprint(), target, separate_weights);
+void check_limits(const Model& model, const Footprint& footprint, const Target& target,
+                  bool separate_weights) {
+  check_fit(footprint, target, separate_weights);
   // Firmware sets its memory aside when it is linked.
-  if (target.architecture.platform == Platform::bare_metal)
-    check_bounds(compiled.model(), target.name);
+  if (target.architecture.platform == Platform::bare_metal) check_bounds(model, target.name);
 }
 
 }  // namespace hardtack

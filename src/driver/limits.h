@@ -21,7 +21,7 @@ void check_fit(const Footprint& footprint, const Target& target, bool separate_w
 void check_bounds(const Model& model, std::string_view needer);
 
 /// Throws UserError if the model does not fit, or lacks bounds that the target needs.
-void check_limits(const CompiledModel& compiled, const Target& target,
+void check_limits(const Model& model, const Footprint& footprint, const Target& target,
                   bool separate_weights = false);
 
 }  // namespace hardtack

@@ -10,6 +10,7 @@
 #include "import/pixels/frames.h"
 #include "ir/print.h"
 #include "support/sha256.h"
+#include "support/suggest.h"
 
 namespace hardtack {
 namespace {
@@ -68,7 +69,10 @@ struct StageReached {
 }  // namespace
 
 Inspection inspect(const ModelSource& source, const Target& target) {
-  const CompiledModel compiled(source, target);
+  return inspect(source, target, CompiledModel(source, target));
+}
+
+Inspection inspect(const ModelSource& source, const Target& target, const CompiledModel& compiled) {
   const Model& model = compiled.model();
   Inspection result{.name = model_name(source),
                     .target = target.name,
@@ -114,7 +118,8 @@ std::string print_stage(const ModelSource& source, const Target& target, const s
     return reached.text;
   }
   throw UserError("there is no stage named \"{}\"", stage)
-      .with_hint("the stages are, in order: {}, c", fmt::join(stages, ", "));
+      .with_hint("{}the stages are, in order: {}, c", did_you_mean(stage, stages),
+                 fmt::join(stages, ", "));
 }
 
 }  // namespace hardtack

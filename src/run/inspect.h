@@ -42,6 +42,7 @@ struct Inspection {
 
 /// Compiles as far as the memory plan, which needs no C compiler.
 Inspection inspect(const ModelSource& source, const Target& target);
+Inspection inspect(const ModelSource& source, const Target& target, const CompiledModel& compiled);
 
 /// The model as text, after one stage of compiling. Throws UserError, listing the stages, if there
 /// is none of this name.

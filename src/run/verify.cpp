@@ -166,7 +166,8 @@ void check_limits(const ModelSource& source, const VerifyOptions& options, const
       options.inputs.empty()
           ? source
           : with_ranks_from(read_inputs(options.inputs, inputs_of(source)), source);
-  check_limits(CompiledModel(ranked, target), target);
+  const CompiledModel compiled(ranked, target);
+  check_limits(compiled.model(), compiled.planned().footprint(), target);
 }
 
 std::vector<Plan> make_plans(const ModelSource& source, const VerifyOptions& options) {

@@ -9,6 +9,7 @@
 #include "backend/cpu/round_shifted_products.h"
 #include "backend/cpu/scale_filters.h"
 #include "backend/cpu/unfold_convolutions.h"
+#include "backend/lowering/trace.h"
 #include "ir/check.h"
 #include "ir/print.h"
 #include "passes/keep_quantized.h"
@@ -71,6 +72,10 @@ Footprint Compilation::footprint() const {
   footprint.code = estimate_code(state_->plainest, state_->model);
   footprint.stack = estimate_stack(state_->plainest, state_->model);
   return footprint;
+}
+
+Dataflow Compilation::dataflow() const {
+  return lowering::trace(state_->plainest.module, state_->plainest.module.functions);
 }
 
 void Compilation::write_weights(

@@ -8,6 +8,7 @@
 #include "backend/cuda/print_program.h"
 #include "backend/cuda/print_source.h"
 #include "backend/cuda/routine_calls.h"
+#include "backend/lowering/trace.h"
 #include "ir/check.h"
 #include "ir/print.h"
 #include "passes/join_projections.h"
@@ -68,6 +69,10 @@ Compilation::~Compilation() = default;
 Report Compilation::report() const { return report_of(lowering::Ways(&state_->planned, 1)); }
 
 Footprint Compilation::footprint() const { return footprint_of(state_->planned); }
+
+Dataflow Compilation::dataflow() const {
+  return lowering::trace(state_->module, state_->module.functions);
+}
 
 void Compilation::write_weights(
     const std::function<void(std::span<const std::byte>)>& write) const {

@@ -18,6 +18,7 @@ class Compilation : public PlannedModel {
 
   Report report() const override;
   Footprint footprint() const override;
+  Dataflow dataflow() const override;
   void write_weights(const std::function<void(std::span<const std::byte>)>& write) const override;
   std::string header(const std::string& name) const override;
   std::string source(const std::string& name, const std::string& weights_sha256) const override;

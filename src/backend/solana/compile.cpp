@@ -1,6 +1,7 @@
 #include "backend/solana/compile.h"
 
 #include "backend/lowering/planned.h"
+#include "backend/lowering/trace.h"
 #include "backend/solana/fit_products.h"
 #include "backend/solana/print_source.h"
 #include "ir/print.h"
@@ -39,6 +40,10 @@ Report Compilation::report() const {
                 .live_bytes = state_->table.live_bytes};
   for (const Value output : state_->graph.outputs()) report.output_types.push_back(output.type());
   return report;
+}
+
+Dataflow Compilation::dataflow() const {
+  return lowering::trace(state_->module, state_->module.functions);
 }
 
 const Layout& Compilation::layout() const { return state_->table.layout; }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/dataflow.h"
 #include "backend/report.h"
 #include "backend/solana/products.h"
 #include "ir/model.h"
@@ -59,6 +60,7 @@ class Compilation {
 
   /// Its steps are the launches among steps().
   Report report() const;
+  Dataflow dataflow() const;
   const Layout& layout() const;
   const std::vector<Step>& steps() const;
 

@@ -53,6 +53,13 @@ Dim operations_of(const Node& product) {
   return 2 * element_count(result) * depth;
 }
 
+std::vector<std::string> names_of(const std::vector<Array>& arrays) {
+  std::vector<std::string> names;
+  names.reserve(arrays.size());
+  for (const Array& array : arrays) names.push_back(array.name);
+  return names;
+}
+
 }  // namespace
 
 Module::Module(const Graph& graph, Economy economy)
@@ -97,9 +104,11 @@ void Module::launch_chain(const std::vector<const Node*>& chain, const lowering:
   }
   if (mentions(product.call, "scratch"))
     launch.pointers.push_back(allocate({DType::u8, {product.scratch_bytes}}).start);
-  launch.function = functions.add(
-      {.kind = product.kind, .text = with_locals(arrays, call.text()), .origin = node.origin},
-      {product.header});
+  launch.function = functions.add({.kind = product.kind,
+                                   .pointers = names_of(arrays),
+                                   .text = with_locals(arrays, call.text()),
+                                   .origin = node.origin},
+                                  {product.header});
   program.steps.push_back({std::move(launch), node.origin});
   copy(type, result, to, node.origin);
 }
@@ -110,13 +119,12 @@ void Module::schedule(std::string_view kind, kernel::Kernel kernel, plan::Launch
   kernel::unroll(kernel);
   const kernel::Tiling tiling = kernel::tile(kernel, granularity);
   std::vector<Array> arrays;
-  std::vector<std::string> names;
   std::size_t inputs = 0;
   for (const kernel::Array& array : kernel.arrays) {
     arrays.push_back(array.written ? output_array(array.dtype)
                                    : input_array(inputs++, array.dtype));
-    names.push_back(arrays.back().name);
   }
+  const std::vector<std::string> names = names_of(arrays);
   kernel::FunctionScope scope(kernel::integer_c());
   scope.name_local(tiling.begin, "begin");
   scope.name_local(tiling.end, "end");
@@ -124,9 +132,11 @@ void Module::schedule(std::string_view kind, kernel::Kernel kernel, plan::Launch
   kernel::print_body(kernel, names, scope, body);
   HT_ASSERT(scope.sizes().empty());
 
-  launch.function = functions.add(
-      {.kind = std::string(kind), .text = with_locals(arrays, body.text()), .origin = origin},
-      scope.headers());
+  launch.function = functions.add({.kind = std::string(kind),
+                                   .pointers = names,
+                                   .text = with_locals(arrays, body.text()),
+                                   .origin = origin},
+                                  scope.headers());
   launch.tiles = tiling.count;
 }
 

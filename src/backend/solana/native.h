@@ -17,6 +17,7 @@ class NativeModel : public PlannedModel {
 
   Report report() const override { return compilation_.report(); }
   Footprint footprint() const override;
+  Dataflow dataflow() const override { return compilation_.dataflow(); }
   void write_weights(const std::function<void(std::span<const std::byte>)>& write) const override;
   std::string header(const std::string& name) const override;
   std::string source(const std::string& name, const std::string& weights_sha256) const override;
