@@ -29,3 +29,5 @@ file(MAKE_DIRECTORY ${python_package}/bin)
 file(CREATE_LINK ../../../hardtack ${python_package}/bin/hardtack SYMBOLIC)
 
 add_custom_target(hardtack_python ALL DEPENDS hardtack_call)
+# The command converts .pt2 files with that package.
+add_dependencies(hardtack hardtack_python)
