@@ -5,6 +5,21 @@
 namespace hardtack {
 namespace {
 
+/// The least int64 has no magnitude, and so stays negative as a stride.
+bool is_modest(const Dim& stride) {
+  return stride.typical() >= 0 && stride.typical() <= max_offset;
+}
+
+/// distance / stride, rounded up.
+Value count_strides(Builder& b, Value distance, Value stride) {
+  const Value one = b.symbolic(1);
+  // This is the form of ceil_div(), so the length provably equals that of a slice. But with a huge
+  // stride its sum would wrap.
+  if (const auto known = known_integers(stride); known && is_modest(known->front()))
+    return b.div(b.add(distance, b.sub(stride, one)), stride);
+  return b.add(b.div(distance, stride), b.min(b.apply(ScalarOp::rem, {distance, stride}), one));
+}
+
 Dim range_length(Builder& b, Value start, Value limit, Value delta) {
   b.require_all(b.apply(ScalarOp::bit_not, {b.equal(delta, b.like(delta, 0))}), "the step is 0");
   if (is_float(start.dtype())) {
@@ -17,7 +32,7 @@ Dim range_length(Builder& b, Value start, Value limit, Value delta) {
   const Value direction = b.select(b.less(step, b.symbolic(0)), b.symbolic(-1), b.symbolic(1));
   const Value forward = b.max(b.mul(distance, direction), b.symbolic(0));
   const Value stride = b.mul(step, direction);
-  return to_size(b, b.div(b.add(forward, b.sub(stride, b.symbolic(1))), stride), "length");
+  return to_size(b, count_strides(b, forward, stride), "length");
 }
 
 }  // namespace
