@@ -74,6 +74,7 @@ CASES = [
         [
             x := op.Relu(floats("n")),
             *choose(is_longer(x, 2), [op.Exp(x), weights(2)], [op.Mul(x, weights(1)), floats(2)]),
+            *choose(is_longer(x, 2**63 - 1), [op.Exp(x)], [op.Neg(x)]),
         ],
         sizes=along("n", 2, 5),
     ),

@@ -164,6 +164,7 @@ op::Condition comparison_condition(ScalarOp function, const Dim& a, const Dim& b
   using Kind = op::Condition::Kind;
   if (function == ScalarOp::equal) return {Kind::equal, a, b};
   if (function == ScalarOp::less_equal) return {Kind::at_most, a, b};
+  if (a == Interval::highest) return {Kind::at_most, 1, 0};  // Never, and a + 1 would overflow.
   return {Kind::at_most, a + 1, b};
 }
 
