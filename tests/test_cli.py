@@ -205,6 +205,7 @@ def test_every_stage_can_be_printed(hardtack):
     hint = hardtack("inspect", "layer.onnx", "--ir", "nothing", status=2).stderr.splitlines()[1]
     stages = hint.split("in order: ")[1].split(", ")
     assert {"imported", "optimized", "kernels", "program", "c"} <= set(stages)
+    assert stages.index("keep_quantized") < stages.index("fold_affine") < stages.index("pad_pools")
     for stage in stages:
         assert "node0" in hardtack("inspect", "layer.onnx", "--ir", stage).stdout
 

@@ -156,6 +156,11 @@ def test_inspect_needs_no_compiler(hardtack):
     assert "layer_run(" in inspect("--ir", "c")
 
 
+def test_an_empty_input_needs_fixed_shapes_too(hardtack):
+    model = tiny_models.identity(Path(), "float[0, n, m]")
+    assert "needs fixed shapes" in hardtack("build", model, "-t", "solana", status=2).stderr
+
+
 def test_a_run_that_is_larger_than_an_account_is_refused(hardtack):
     model = tiny_models.identity(Path(), "float[1, 2000000]")
     assert "an account holds" in hardtack("build", model, "-t", "solana", status=2).stderr

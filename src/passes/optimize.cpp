@@ -16,9 +16,7 @@ namespace hardtack {
 Graph optimize(const Graph& graph, const OptimizeOptions& options) {
   Graph current;
   const auto accept = [&](std::string_view pass, Graph result) {
-    current = std::move(result);
-    check(current);
-    if (options.observe) options.observe(pass, current);
+    current = accepted(pass, std::move(result), options);
   };
   accept("unify_dims", unify_dims(graph));
   accept("raise_formulas", raise_formulas(current));
@@ -30,6 +28,12 @@ Graph optimize(const Graph& graph, const OptimizeOptions& options) {
   accept("fold_flatten", fold_flatten(current));
   accept("fold_affine", fold_affine(current));
   return current;
+}
+
+Graph accepted(std::string_view pass, Graph result, const OptimizeOptions& options) {
+  check(result);
+  if (options.observe) options.observe(pass, result);
+  return result;
 }
 
 }  // namespace hardtack

@@ -17,4 +17,7 @@ struct OptimizeOptions {
 /// Runs the passes that every back end wants, in order, checking the graph after each.
 [[nodiscard]] Graph optimize(const Graph& graph, const OptimizeOptions& options);
 
+/// Checks the result of a pass, and shows it to the observer. A back end's own passes use it too.
+[[nodiscard]] Graph accepted(std::string_view pass, Graph result, const OptimizeOptions& options);
+
 }  // namespace hardtack

@@ -10,7 +10,6 @@
 #include "backend/cpu/scale_filters.h"
 #include "backend/cpu/unfold_convolutions.h"
 #include "backend/lowering/trace.h"
-#include "ir/check.h"
 #include "ir/print.h"
 #include "passes/keep_quantized.h"
 #include "passes/optimize.h"
@@ -23,13 +22,19 @@ Graph optimize_for_cpu(const Graph& graph, const Target& target, const StageObse
     return keeps_composite(node) || dequantizes_weights(node);
   };
   const OptimizeOptions options{keeps, lowering::observe_passes(observe)};
-  Graph result = keep_quantized(graph);
-  if (!target.optimize_size) result = overlap_transposed_convolutions(result);
-  result = unfold_convolutions(keep_weights_small(optimize(result, options), target));
-  if (!target.optimize_size) result = pad_pools(scale_filters(result));
-  result = round_shifted_products(result);
-  check(result);
-  return result;
+  Graph result = accepted("keep_quantized", keep_quantized(graph), options);
+  if (!target.optimize_size) {
+    result = accepted("overlap_transposed_convolutions", overlap_transposed_convolutions(result),
+                      options);
+  }
+  result = optimize(result, options);
+  result = accepted("keep_weights_small", keep_weights_small(result, target), options);
+  result = accepted("unfold_convolutions", unfold_convolutions(result), options);
+  if (!target.optimize_size) {
+    result = accepted("scale_filters", scale_filters(result), options);
+    result = accepted("pad_pools", pad_pools(result), options);
+  }
+  return accepted("round_shifted_products", round_shifted_products(result), options);
 }
 
 }  // namespace

@@ -9,7 +9,6 @@
 #include "backend/cuda/print_source.h"
 #include "backend/cuda/routine_calls.h"
 #include "backend/lowering/trace.h"
-#include "ir/check.h"
 #include "ir/print.h"
 #include "passes/join_projections.h"
 #include "passes/optimize.h"
@@ -18,11 +17,11 @@ namespace hardtack::cuda {
 namespace {
 
 Graph optimize_for_gpu(const Graph& graph, const StageObserver& observe) {
-  Graph result = optimize(graph, {keeps_composite, lowering::observe_passes(observe)});
-  result = multiply_halves(join_projections(result));
-  result = multiply_bytes(result);
-  check(result);
-  return result;
+  const OptimizeOptions options{keeps_composite, lowering::observe_passes(observe)};
+  Graph result = optimize(graph, options);
+  result = accepted("join_projections", join_projections(result), options);
+  result = accepted("multiply_halves", multiply_halves(result), options);
+  return accepted("multiply_bytes", multiply_bytes(result), options);
 }
 
 std::string needs_of(const Gpu& gpu) {

@@ -1,7 +1,6 @@
+#include "backend/lowering/planned.h"
 #include "backend/solana/compile.h"
 #include "backend/solana/stage_reductions.h"
-#include "ir/check.h"
-#include "ir/print.h"
 #include "passes/optimize.h"
 #include "passes/to_integers.h"
 #include "support/text.h"
@@ -17,7 +16,7 @@ void refuse_dynamic_inputs(const Model& model) {
                       printable(port.name), name_of(port.kind));
     }
     const TensorType& type = model.graph.inputs()[i].type();
-    if (element_count(type.shape).is_constant()) continue;
+    if (is_static(type.shape)) continue;
     throw UserError("input '{}' is {}, but a Solana program needs fixed shapes",
                     printable(port.name), type)
         .with_hint("fix its sizes with --dim NAME=SIZE or --shape {}=...", printable(port.name));
@@ -41,21 +40,13 @@ void refuse_sizes_from_data(const Graph& graph) {
 
 Graph graph_on_chain(const Model& model, Precision precision, const StageObserver& observe) {
   refuse_dynamic_inputs(model);
-  const auto show = [&](std::string_view pass, const Graph& result) {
-    if (observe) observe(pass, [&] { return to_string(result); });
-  };
   const bool in_integers = precision != Precision::f32;
-  OptimizeOptions options{.observe = show};
+  OptimizeOptions options{.observe = lowering::observe_passes(observe)};
   if (in_integers) options.keeps_composite = has_integer_form;
   Graph graph = optimize(model.graph, options);
   refuse_sizes_from_data(graph);
-  if (in_integers) {
-    graph = to_integers(graph, bits_of(precision));
-    show("to_integers", graph);
-  }
-  graph = stage_reductions(graph);
-  check(graph);
-  return graph;
+  if (in_integers) graph = accepted("to_integers", to_integers(graph, bits_of(precision)), options);
+  return accepted("stage_reductions", stage_reductions(graph), options);
 }
 
 }  // namespace hardtack::solana
