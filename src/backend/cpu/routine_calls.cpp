@@ -203,14 +203,15 @@ bool keeps_composite(const Node& node) {
 }
 
 bool has_routine(const Node& node, const Constants& constants) {
-  if (const auto* conv = node.as<op::Conv>()) {
-    const bool is_planar = conv->windows.size() == 1 || conv->windows.size() == 2;
-    return is_planar && (is_all_f32(node) || multiplies_bytes(node)) &&
-           constants.is_packable(node.operands[1]);
-  }
-  if (!node.as<op::MatMul>())
-    return is_attention(node) || is_large_forest(node) || layout_of_widening_matmul(node);
-  return has_matmul_routine(node, lowering::packed_weights(node, constants).has_value());
+  const bool is_packed = lowering::packed_weights(node, constants).has_value();
+  if (node.as<op::Conv>()) return has_conv_routine(node, is_packed);
+  if (node.as<op::MatMul>()) return has_matmul_routine(node, is_packed);
+  return is_attention(node) || is_large_forest(node) || layout_of_widening_matmul(node);
+}
+
+bool has_conv_routine(const Node& conv, bool is_packed) {
+  const std::size_t axes = conv.as<op::Conv>()->windows.size();
+  return is_packed && (axes == 1 || axes == 2) && (is_all_f32(conv) || multiplies_bytes(conv));
 }
 
 bool has_matmul_routine(const Node& product, bool is_packed) {

@@ -16,7 +16,8 @@ bool keeps_composite(const Node& node);
 
 bool has_routine(const Node& node, const Constants& constants);
 
-/// Whether a routine multiplies matrices of the types that this node has.
+/// The same, for a pass. `is_packed` says that the weights are constant, and so can be packed.
+bool has_conv_routine(const Node& conv, bool is_packed);
 bool has_matmul_routine(const Node& product, bool is_packed);
 
 /// Whether it is a convolution or a matrix product of 8-bit operands, summed in i32.

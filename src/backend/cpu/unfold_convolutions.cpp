@@ -44,11 +44,9 @@ Value windows_of(Builder& b, Value x, const std::vector<Window>& windows, const 
 }
 
 Value unfold(Rewriter& rewriter, const Node& node) {
-  const auto* conv = node.as<op::Conv>();
-  if (conv == nullptr) return {};
+  if (!node.as<op::Conv>()) return {};
   const bool is_constant = rewriter.is_constant(node.operands[1]);
-  const bool has_own_routine = is_constant && conv->windows.size() <= 2;
-  if (has_own_routine || !has_matmul_routine(node, is_constant)) return {};
+  if (has_conv_routine(node, is_constant) || !has_matmul_routine(node, is_constant)) return {};
   return as_matmul(rewriter, node);
 }
 

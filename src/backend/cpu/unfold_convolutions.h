@@ -5,7 +5,7 @@
 namespace hardtack::cpu {
 
 /// Writes a convolution that has no routine as a matmul that has one, on a copy of every window.
-/// That serves 3-D and 8-bit convolutions, and those whose weights come at run time.
+/// That serves 3-D convolutions, and those whose weights come at run time.
 [[nodiscard]] Graph unfold_convolutions(const Graph& graph);
 
 /// One convolution as such a product, or no value if it has groups or too many axes.
