@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "backend/cpu/routines/tiling.h"
 #include "ops/composites.h"
 #include "ops/subpixel_conv.h"
 #include "passes/rewrite.h"
@@ -18,9 +19,10 @@ constexpr std::int64_t most_overlaps = 9;
 /// How many windows reach one output along an axis.
 std::int64_t overlaps_of(const Window& window) { return divide_up(window.size, window.stride); }
 
-/// By the cycles of one typical core.
+/// By the cycles of one typical core. A target's own rate would not do: the costs of loads are
+/// known only beside this one.
 bool is_faster_overlapped(const Node& node, const std::vector<Window>& windows) {
-  constexpr std::int64_t multiplications_per_cycle = 16;
+  constexpr Rates typical;
   const Value x = node.operands[0];
   const std::int64_t filters = node.result().dim(-1).typical();
   double pixels = 1;
@@ -39,14 +41,14 @@ bool is_faster_overlapped(const Node& node, const std::vector<Window>& windows) 
     overlaps *= overlaps_of(window);
     if (overlaps > most_overlaps) return false;
   }
-  const double per_sum = static_cast<double>(x.dim(-1).typical()) / multiplications_per_cycle;
+  const double per_sum = static_cast<double>(x.dim(-1).typical()) / typical.multiplications;
   const double per_load = filters < 4 ? 3 : 0.25;
-  const auto whole_vectors = [](std::int64_t columns) {
-    return static_cast<double>(round_up(columns, multiplications_per_cycle));
+  const auto whole_panels = [](std::int64_t columns) {
+    return static_cast<double>(round_up(columns, panel_width));
   };
   const double convolved =
-      blocks * static_cast<double>(overlaps) * whole_vectors(phases * filters) * per_sum;
-  const double overlapped = pixels * whole_vectors(cells * filters) * (per_sum + 0.25) +
+      blocks * static_cast<double>(overlaps) * whole_panels(phases * filters) * per_sum;
+  const double overlapped = pixels * whole_panels(cells * filters) * (per_sum + 0.25) +
                             pixels * static_cast<double>(phases * overlaps * filters) * per_load;
   return overlaps > 1 && overlapped < 0.85 * convolved;
 }
