@@ -1,12 +1,11 @@
 #include "ops/suppression.h"
 
+#include "ops/arithmetic.h"
 #include "ops/ordering.h"
 #include "ops/selection.h"
 
 namespace hardtack {
 namespace {
-
-Value both(Builder& b, Value x, Value y) { return b.apply(ScalarOp::bit_and, {x, y}); }
 
 Value is_positive(Builder& b, Value x) { return b.less(b.like(x, 0), x); }
 
@@ -51,9 +50,9 @@ Values keep_next_box(Builder& b, const Values& in) {
   // Two empty boxes overlap by 0 / 0, which is not above any threshold.
   const Value suppressed = b.less(threshold, overlaps_with(b, sides, next));
   const Value remaining =
-      both(b, both(b, undecided, b.less(next, box)), b.apply(ScalarOp::bit_not, {suppressed}));
+      logical_and(b, logical_and(b, undecided, b.less(next, box)), logical_not(b, suppressed));
   const Value after = b.reshape(b.reduce(ScalarOp::min, b.select(remaining, box, end), {0}), {});
-  return {both(b, b.less(after, end), is_positive(b, room)),
+  return {logical_and(b, b.less(after, end), is_positive(b, room)),
           b.apply(ScalarOp::bit_or, {kept, b.equal(box, next)}), remaining, after, room};
 }
 
@@ -92,9 +91,9 @@ Value non_max_suppression(Builder& b, Value boxes, Value scores, const Suppressi
   boxes = b.expect_shape(boxes, {scores.dim(0), scores.dim(2), 4},
                          "the boxes must be [batch, boxes, 4], with the sizes of the scores");
   const Value overlap = options.overlap_threshold;
-  b.require_all(
-      both(b, b.less_equal(b.like(overlap, 0), overlap), b.less_equal(overlap, b.like(overlap, 1))),
-      "the threshold of overlap must be from 0 to 1");
+  b.require_all(logical_and(b, b.less_equal(b.like(overlap, 0), overlap),
+                            b.less_equal(overlap, b.like(overlap, 1))),
+                "the threshold of overlap must be from 0 to 1");
 
   // A round is one class of one image.
   const Dim& classes = scores.dim(1);

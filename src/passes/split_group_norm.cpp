@@ -1,8 +1,7 @@
 #include "passes/split_group_norm.h"
 
-#include <numeric>
-
 #include "ops/composites.h"
+#include "ops/shapes.h"
 #include "passes/match.h"
 
 namespace hardtack {
@@ -10,9 +9,7 @@ namespace {
 
 /// The sum over each group of `x` [n, channels, space...], for each channel of that group.
 Value group_sums(Builder& b, Value x, const Dim& groups) {
-  Axes space(x.rank() - 2);
-  std::iota(space.begin(), space.end(), 2);
-  const Value sums = b.reduce(ScalarOp::add, x, space);
+  const Value sums = b.reduce(ScalarOp::add, x, axis_range(2, x.rank()));
   // Each channel adds up its group anew, which keeps fusion from pulling `sums` into that loop.
   const Dim channels = floor_div(x.dim(1), groups);
   const Value grouped = b.broadcast_to(b.reshape(sums, {x.dim(0), groups, 1, channels}),
@@ -56,8 +53,7 @@ Value split_axes(Rewriter& r, const Node& root, const std::function<bool(const N
   Shape split = x.shape();
   split[1] = channels;
   split.insert(split.begin() + 1, groups);
-  Axes axes(split.size() - 2);
-  std::iota(axes.begin(), axes.end(), 2);
+  const Axes axes = axis_range(2, x.rank() + 1);
   return b.reshape(normalize(b, b.reshape(r[x], split), axes, epsilon), x.shape());
 }
 

@@ -4,6 +4,7 @@
 
 #include "ops/builder.h"
 #include "ops/fold/fold.h"
+#include "passes/match.h"
 
 namespace hardtack::lowering {
 namespace {
@@ -13,15 +14,10 @@ std::optional<Dim> as_size(Value scalar) {
   return sizes ? std::optional(sizes->front()) : std::nullopt;
 }
 
-bool applies(Value value, ScalarOp function) {
-  const auto* elementwise = value.as<op::Elementwise>();
-  return elementwise != nullptr && elementwise->function == function;
-}
-
 /// Whether `next`, a value of the body, is 1 in the first turn and 1 more in each that follows.
 bool counts_turns(const Node& loop, Value next) {
   const Graph& body = *loop.as<op::Loop>()->body;
-  if (next.dtype() != DType::i64 || !applies(next, ScalarOp::add)) return false;
+  if (next.dtype() != DType::i64 || !is_result_of(next, ScalarOp::add)) return false;
   const auto is_one = [](Value term) { return as_size(term) == Dim(1); };
   const Values& terms = next.node->operands;
   for (std::size_t i = 0; i < loop.results.size(); ++i) {
@@ -47,7 +43,8 @@ std::optional<op::Condition> as_condition(Value flag) {
 
 std::optional<Dim> count_turns(const Node& loop) {
   const Value more = loop.as<op::Loop>()->body->outputs().front();
-  if (!applies(more, ScalarOp::less) || !counts_turns(loop, more.operand(0))) return std::nullopt;
+  if (!is_result_of(more, ScalarOp::less) || !counts_turns(loop, more.operand(0)))
+    return std::nullopt;
   const std::optional<Dim> limit = as_size(more.operand(1));
   if (!limit) return std::nullopt;
   const Value starts = loop.operands.front();

@@ -7,15 +7,14 @@
 #include "backend/c_names.h"
 #include "backend/runtime_bundle.h"
 #include "kernel/c_syntax.h"
+#include "plan/workspace.h"
+#include "support/rounding.h"
 #include "support/text.h"
 
 namespace hardtack::solana {
 namespace {
 
-std::int64_t padded(std::int64_t bytes) {
-  constexpr std::int64_t alignment = 64;
-  return (bytes + alignment - 1) / alignment * alignment;
-}
+std::int64_t padded(std::int64_t bytes) { return round_up(bytes, plan::alignment); }
 
 /// The caller's workspace holds the three areas.
 struct NativeAreas {

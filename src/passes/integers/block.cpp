@@ -9,7 +9,7 @@ namespace {
 
 /// A constant multiplies as an integer of this many bits, if there is room.
 constexpr int multiplier_bits = 24;
-/// Half of a word, less this, is what an operand of a multiplication keeps.
+/// How many times the typical mantissa a bound may be, before tightened() measures the mantissas.
 constexpr double most_slack = 0x1p14;
 
 bool is_power_of_two(double x) { return std::ldexp(1.0, std::ilogb(x)) == x; }

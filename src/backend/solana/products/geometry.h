@@ -43,5 +43,4 @@ struct Geometry {
 /// Of an op::MatMul or an op::Conv whose sizes are fixed.
 Geometry geometry_of(const Node& product);
 
-/// For a >= 0 and b > 0.
 }  // namespace hardtack::solana
