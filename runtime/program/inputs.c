@@ -73,25 +73,12 @@ static bool hint_at_inputs(const loader* l, const char* advice) {
   return false;
 }
 
-static bool allows_shape(const hardtack_model* model, const hardtack_port* port,
-                         const hardtack_tensor* tensor) {
-  if (tensor->rank != port->rank) return false;
-  for (int i = 0; i < port->rank; ++i) {
-    const hardtack_axis* axis = &port->axes[i];
-    const bool fixed = axis->extent != HARDTACK_DYNAMIC;
-    const int64_t min = fixed ? axis->extent : model->dims[axis->dim].min;
-    const int64_t max = fixed ? axis->extent : model->dims[axis->dim].max;
-    if (tensor->shape[i] < min || tensor->shape[i] > max) return false;
-  }
-  return true;
-}
-
 /* Whether the tensor is many steps of a stream, along one more axis at the front. */
 static bool allows_steps(const hardtack_model* model, int index, const hardtack_tensor* tensor) {
   if (model->state_count == 0 || ht_is_state(model, index) || tensor->rank == 0) return false;
   hardtack_tensor step = {.rank = tensor->rank - 1};
   memcpy(step.shape, tensor->shape + 1, (size_t)step.rank * sizeof *step.shape);
-  return allows_shape(model, model->inputs[index], &step);
+  return ht_allows_shape(model, model->inputs[index], &step);
 }
 
 static bool refuse_shape(const loader* l, const hardtack_port* port, const hardtack_tensor* given) {
@@ -116,7 +103,7 @@ static bool bind(loader* l, place at, ht_array* array) {
     piece* pieces = realloc(l->pieces, bytes);
     if (pieces == NULL) return ht_fail_for_memory(l->failure, bytes);
     l->pieces = pieces;
-  } else if (!allows_shape(l->model, port, &array->tensor) &&
+  } else if (!ht_allows_shape(l->model, port, &array->tensor) &&
              !allows_steps(l->model, at.index, &array->tensor)) {
     return refuse_shape(l, port, &array->tensor);
   }

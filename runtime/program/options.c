@@ -1,12 +1,9 @@
 #include "options.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { MAX_THREADS = 1024, MAX_SECONDS = 86400 };
-
-static const char see_help[] = "--help lists the options";
+#include "command_line.h"
 
 void ht_print_help(const char* name) {
   printf(
@@ -31,91 +28,39 @@ void ht_print_help(const char* name) {
       name, name, name, name);
 }
 
-typedef struct arguments {
-  char** next;
-  char** end;
-  const char* option; /* the one being read */
-  char* attached;     /* the value in --option=value, or null */
-} arguments;
+static bool is_like_option(const char* word) { return word[0] == '-' && word[1] != '\0'; }
 
-static bool is_option(const char* word) { return word[0] == '-' && word[1] != '\0'; }
-
-static bool matches(arguments* args, char* word, const char* option) {
-  const size_t length = strlen(option);
-  if (strncmp(word, option, length) != 0 || (word[length] != '\0' && word[length] != '='))
-    return false;
-  args->option = option;
-  args->attached = word[length] == '=' ? word + length + 1 : NULL;
-  return true;
-}
-
-static char* take_value(arguments* args, ht_failure* failure) {
-  if (args->attached != NULL) return args->attached;
-  if (args->next < args->end) return *args->next++;
-  ht_fail(failure, see_help, "%s needs a value", args->option);
-  return NULL;
-}
-
-static bool take_integer(arguments* args, uint64_t min, uint64_t max, uint64_t* value,
-                         ht_failure* failure) {
-  const char* text = take_value(args, failure);
-  if (text == NULL) return false;
-  const char* at = text;
-  for (*value = 0; *at >= '0' && *at <= '9' && *value <= (max - (unsigned)(*at - '0')) / 10; ++at) {
-    *value = *value * 10 + (unsigned)(*at - '0');
-  }
-  if (at > text && *at == '\0' && *value >= min) return true;
-  return ht_fail(failure, see_help, "%s takes a whole number from %llu to %llu, not '%s'",
-                 args->option, (unsigned long long)min, (unsigned long long)max, text);
-}
-
-static bool take_seconds(arguments* args, double* seconds, ht_failure* failure) {
-  const char* text = take_value(args, failure);
-  if (text == NULL) return false;
-  char* end;
-  *seconds = strtod(text, &end);
-  if (*end == '\0' && *seconds > 0 && *seconds <= MAX_SECONDS) return true;
-  return ht_fail(failure, see_help, "%s takes seconds, above 0 and up to %d, not '%s'",
-                 args->option, MAX_SECONDS, text);
-}
-
-static bool take_inputs(arguments* args, ht_options* options, ht_failure* failure) {
+static bool take_inputs(ht_words* words, ht_options* options, ht_failure* failure) {
   const int before = options->input_count;
-  if (args->attached != NULL) options->inputs[options->input_count++] = args->attached;
-  while (args->next < args->end && !is_option(*args->next)) {
-    options->inputs[options->input_count++] = *args->next++;
+  if (words->attached != NULL) options->inputs[options->input_count++] = words->attached;
+  while (words->next < words->end && !is_like_option(*words->next)) {
+    options->inputs[options->input_count++] = *words->next++;
   }
   return options->input_count > before ||
-         ht_fail(failure, see_help, "%s needs a file", args->option);
+         ht_fail(failure, HT_SEE_HELP, "%s needs a file", words->option);
 }
 
-static bool take_option(arguments* args, ht_options* options, ht_failure* failure) {
-  char* word = *args->next++;
-  if (matches(args, word, "-i") || matches(args, word, "--input"))
-    return take_inputs(args, options, failure);
-  if (matches(args, word, "-o") || matches(args, word, "--output")) {
-    options->output = take_value(args, failure);
-    return options->output != NULL;
-  }
-  if (matches(args, word, "--resume")) {
-    options->resume = take_value(args, failure);
-    return options->resume != NULL;
-  }
-  if (matches(args, word, "--weights")) {
-    options->weights = take_value(args, failure);
-    return options->weights != NULL;
-  }
-  if (matches(args, word, "--threads")) {
+static bool take_option(ht_words* words, ht_options* options, ht_failure* failure) {
+  char* word = *words->next++;
+  if (ht_is_option(words, word, "-i") || ht_is_option(words, word, "--input"))
+    return take_inputs(words, options, failure);
+  if (ht_is_option(words, word, "-o") || ht_is_option(words, word, "--output"))
+    return ht_take_text(words, &options->output, failure);
+  if (ht_is_option(words, word, "--resume")) return ht_take_text(words, &options->resume, failure);
+  if (ht_is_option(words, word, "--weights"))
+    return ht_take_text(words, &options->weights, failure);
+  if (ht_is_option(words, word, "--threads")) {
     uint64_t threads = 1;
-    const bool taken = take_integer(args, 1, MAX_THREADS, &threads, failure);
+    const bool taken = ht_take_integer(words, 1, HT_MAX_THREADS, &threads, failure);
     options->threads = (int)threads;
     return taken;
   }
-  if (matches(args, word, "--repeat"))
-    return take_integer(args, 1, UINT64_MAX, &options->repeat, failure);
-  if (matches(args, word, "--seed"))
-    return take_integer(args, 0, UINT64_MAX, &options->seed, failure);
-  if (matches(args, word, "--time")) return take_seconds(args, &options->seconds, failure);
+  if (ht_is_option(words, word, "--repeat"))
+    return ht_take_integer(words, 1, UINT64_MAX, &options->repeat, failure);
+  if (ht_is_option(words, word, "--seed"))
+    return ht_take_integer(words, 0, UINT64_MAX, &options->seed, failure);
+  if (ht_is_option(words, word, "--time"))
+    return ht_take_seconds(words, &options->seconds, failure);
   if (strcmp(word, "--layers") == 0) {
     options->layers = true;
   } else if (strcmp(word, "--packed") == 0) {
@@ -124,8 +69,8 @@ static bool take_option(arguments* args, ht_options* options, ht_failure* failur
     options->info = true;
   } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
     options->help = true;
-  } else if (is_option(word)) {
-    return ht_fail(failure, see_help, "there is no option %s", word);
+  } else if (is_like_option(word)) {
+    return ht_fail(failure, HT_SEE_HELP, "there is no option %s", word);
   } else {
     return ht_fail(failure, "put -i before the inputs, and -o before the output",
                    "'%s' follows no option", word);
@@ -135,9 +80,9 @@ static bool take_option(arguments* args, ht_options* options, ht_failure* failur
 
 bool ht_parse_options(int argc, char** argv, ht_options* options, ht_failure* failure) {
   *options = (ht_options){.inputs = argv, .threads = 1, .repeat = 1};
-  arguments args = {.next = argv + 1, .end = argv + argc};
-  while (args.next < args.end) {
-    if (!take_option(&args, options, failure)) return false;
+  ht_words words = {.next = argv + 1, .end = argv + argc};
+  while (words.next < words.end) {
+    if (!take_option(&words, options, failure)) return false;
   }
   if (options->help || options->info || options->seconds > 0) return true;
   if (options->layers) return ht_fail(failure, "add --time 1", "--layers needs --time");

@@ -30,17 +30,6 @@ static bool run_with_state(ht_session* session, const ht_options* options, ht_fa
   return done;
 }
 
-static bool start_threads(hardtack_context* context, ht_failure* failure) {
-  if (context->threads == 1) return true;
-  context->parallel_for = hardtack_pool_run;
-  context->pool = hardtack_pool_create(context->threads);
-  if (context->pool != NULL) return true;
-  ht_fail(failure, "ask for fewer with --threads", "cannot start %d threads",
-          (int)context->threads);
-  failure->status = HT_EXIT_ENVIRONMENT;
-  return false;
-}
-
 static bool run(const hardtack_model* model, const ht_options* options, ht_failure* failure) {
   if (options->output != NULL && !ht_check_output_path(model, options->output, failure))
     return false;
@@ -52,7 +41,7 @@ static bool run(const hardtack_model* model, const ht_options* options, ht_failu
   session.context.threads = options->threads;
   session.context.seed = options->seed;
   const bool done = is_open && ht_load_inputs(model, options, session.inputs, failure) &&
-                    start_threads(&session.context, failure) &&
+                    ht_start_threads(&session.context, failure) &&
                     (model->state_count > 0 ? run_with_state(&session, options, failure)
                                             : run_without_state(&session, options, failure));
   hardtack_pool_destroy(session.context.pool);
@@ -85,7 +74,12 @@ static void report(const char* title, const ht_text* text) {
   fprintf(stderr, "\n");
 }
 
-static int report_failure(const ht_failure* failure) {
+int ht_conclude(bool is_done, ht_failure* failure) {
+  if (is_done) {
+    if (fflush(stdout) == 0) return 0;
+    ht_fail(failure, "", "cannot write to standard output");
+    failure->status = HT_EXIT_ENVIRONMENT;
+  }
   report("error", &failure->message);
   report("hint", &failure->hint);
   return failure->status;
@@ -93,16 +87,10 @@ static int report_failure(const ht_failure* failure) {
 
 int ht_refuse_cpu(const char* needed) {
   ht_failure failure;
-  ht_fail_for_cpu(&failure, needed);
-  return report_failure(&failure);
+  return ht_conclude(ht_fail_for_cpu(&failure, needed), &failure);
 }
 
 int ht_program_main(const hardtack_model* model, int argc, char** argv) {
   ht_failure failure;
-  if (obey(model, argc, argv, &failure)) {
-    if (fflush(stdout) == 0) return 0;
-    ht_fail(&failure, "", "cannot write to standard output");
-    failure.status = HT_EXIT_ENVIRONMENT;
-  }
-  return report_failure(&failure);
+  return ht_conclude(obey(model, argc, argv, &failure), &failure);
 }

@@ -4,9 +4,10 @@
 
 #include "array.h"
 #include "describe.h"
+#include "hardtack_pool.h"
 #include "pages.h"
 
-static bool is_ours_to_allocate(const hardtack_port* output) {
+bool ht_owns_output(const hardtack_port* output) {
   return (output->flags & HARDTACK_DATA_DEPENDENT) == 0;
 }
 
@@ -43,15 +44,31 @@ static bool fail_by_status(const ht_session* session, int status, const char* re
   }
 }
 
-/* It at least doubles, so that a need that keeps growing is met in few tries. */
-static bool grow_workspace(hardtack_context* context, size_t bytes, ht_failure* failure) {
-  if (bytes < 2 * context->workspace_bytes) bytes = 2 * context->workspace_bytes;
+/* Up to its limit it at least doubles, so that a need that keeps growing is met in few tries. */
+static bool grow_workspace(ht_session* session, size_t bytes, ht_failure* failure) {
+  hardtack_context* context = &session->context;
+  const size_t had = context->workspace_bytes, most = session->max_workspace_bytes;
+  const size_t doubled = had < most / 2 ? 2 * had : most;
+  if (bytes < doubled) bytes = doubled;
   ht_free_pages(context->workspace, context->workspace_bytes);
   context->workspace_bytes = bytes > HARDTACK_ALIGNMENT ? bytes : HARDTACK_ALIGNMENT;
   context->workspace = ht_allocate_pages(context->workspace_bytes);
   if (context->workspace != NULL) return true;
   context->workspace_bytes = 0;
   return ht_fail_for_memory(failure, bytes);
+}
+
+bool ht_allows_shape(const hardtack_model* model, const hardtack_port* port,
+                     const hardtack_tensor* tensor) {
+  if (tensor->rank != port->rank) return false;
+  for (int i = 0; i < port->rank; ++i) {
+    const hardtack_axis* axis = &port->axes[i];
+    const bool fixed = axis->extent != HARDTACK_DYNAMIC;
+    const int64_t min = fixed ? axis->extent : model->dims[axis->dim].min;
+    const int64_t max = fixed ? axis->extent : model->dims[axis->dim].max;
+    if (tensor->shape[i] < min || tensor->shape[i] > max) return false;
+  }
+  return true;
 }
 
 void ht_collect_dims(ht_session* session) {
@@ -77,7 +94,7 @@ static bool shape_outputs(ht_session* session, ht_failure* failure) {
 }
 
 bool ht_allocate_output(ht_session* session, int index, ht_failure* failure) {
-  if (!is_ours_to_allocate(session->model->outputs[index])) return true;
+  if (!ht_owns_output(session->model->outputs[index])) return true;
   hardtack_tensor* output = &session->outputs[index];
   free(output->data);
   output->data = malloc(output->bytes > 0 ? output->bytes : 1);
@@ -91,6 +108,7 @@ bool ht_open_session(ht_session* session, const hardtack_model* model, ht_failur
       .inputs = calloc((size_t)model->input_count + 1, sizeof(hardtack_tensor)),
       .outputs = calloc((size_t)model->output_count + 1, sizeof(hardtack_tensor)),
       .dims = calloc((size_t)model->dim_count + 1, sizeof(int64_t)),
+      .max_workspace_bytes = SIZE_MAX,
   };
   /* They may have come from a file. A GPU's are in its handle. */
   if (!ht_is_for_gpu(model)) session->context.weights = model->weights;
@@ -111,13 +129,24 @@ bool ht_attach_gpu(ht_session* session, ht_failure* failure) {
   return status == HARDTACK_OK || fail_by_status(session, status, result.message, failure);
 }
 
+bool ht_start_threads(hardtack_context* context, ht_failure* failure) {
+  if (context->threads == 1) return true;
+  context->parallel_for = hardtack_pool_run;
+  context->pool = hardtack_pool_create(context->threads);
+  if (context->pool != NULL) return true;
+  ht_fail(failure, "ask for fewer with --threads", "cannot start %d threads",
+          (int)context->threads);
+  failure->status = HT_EXIT_ENVIRONMENT;
+  return false;
+}
+
 bool ht_size_session(ht_session* session, ht_failure* failure) {
   hardtack_context* context = &session->context;
   session->status = HARDTACK_OK;
   ht_collect_dims(session);
   const size_t bytes = session->model->workspace_bytes(session->dims, context->threads);
   const bool is_enough = context->workspace != NULL && bytes <= context->workspace_bytes;
-  return (is_enough || grow_workspace(context, bytes, failure)) && shape_outputs(session, failure);
+  return (is_enough || grow_workspace(session, bytes, failure)) && shape_outputs(session, failure);
 }
 
 bool ht_prepare_session(ht_session* session, ht_failure* failure) {
@@ -134,7 +163,7 @@ void ht_close_session(ht_session* session) {
   for (int i = 0; session->inputs != NULL && i < model->input_count; ++i)
     free(session->inputs[i].data);
   for (int i = 0; session->outputs != NULL && i < model->output_count; ++i) {
-    if (is_ours_to_allocate(model->outputs[i])) free(session->outputs[i].data);
+    if (ht_owns_output(model->outputs[i])) free(session->outputs[i].data);
   }
   free(session->inputs);
   free(session->outputs);
@@ -143,6 +172,7 @@ void ht_close_session(ht_session* session) {
 
 bool ht_run_session(ht_session* session, ht_failure* failure) {
   hardtack_context* context = &session->context;
+  session->is_at_limit = false;
   for (;;) {
     hardtack_result result = {.size = sizeof result};
     const int status = session->model->invoke(context, session->inputs, session->outputs, &result);
@@ -150,6 +180,9 @@ bool ht_run_session(ht_session* session, ht_failure* failure) {
     if (status == HARDTACK_OK) return true;
     if (status != HARDTACK_WORKSPACE_TOO_SMALL)
       return fail_by_status(session, status, result.message, failure);
-    if (!grow_workspace(context, result.workspace_bytes, failure)) return false;
+    session->is_at_limit = result.workspace_bytes > session->max_workspace_bytes ||
+                           context->workspace_bytes >= session->max_workspace_bytes;
+    if (session->is_at_limit) return ht_fail_for_memory(failure, result.workspace_bytes);
+    if (!grow_workspace(session, result.workspace_bytes, failure)) return false;
   }
 }

@@ -11,6 +11,8 @@ typedef struct ht_session {
   hardtack_tensor* inputs;
   hardtack_tensor* outputs;
   int64_t* dims;
+  size_t max_workspace_bytes; /* how far a run may make the workspace grow */
+  bool is_at_limit;           /* whether the last run failed for that reason */
   int status; /* a hardtack_status: the model's reason, if sizing or running has just failed */
 } ht_session;
 
@@ -24,6 +26,16 @@ bool ht_is_for_gpu(const hardtack_model* model);
 
 /* Gives the context a handle, if the model is for a GPU. */
 bool ht_attach_gpu(ht_session* session, ht_failure* failure);
+
+/* Gives the context a pool for its `threads`, if they are several. The caller destroys it. */
+bool ht_start_threads(hardtack_context* context, ht_failure* failure);
+
+/* Whether each axis has its port's size, or lies within its bounds. */
+bool ht_allows_shape(const hardtack_model* model, const hardtack_port* port,
+                     const hardtack_tensor* tensor);
+
+/* Whether an output's memory is the session's. Otherwise it lies in the workspace. */
+bool ht_owns_output(const hardtack_port* output);
 
 /* Sets `dims` from the shapes of the inputs. */
 void ht_collect_dims(ht_session* session);

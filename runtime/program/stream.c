@@ -59,21 +59,33 @@ static bool find_steps(ht_stream* stream, ht_failure* failure) {
   return true;
 }
 
-static bool reset_missing_state(ht_session* session, ht_failure* failure) {
+size_t ht_shape_missing_state(ht_session* session) {
   const hardtack_model* model = session->model;
+  size_t bytes = 0;
   ht_collect_dims(session);
   for (int i = 0; i < model->state_count; ++i) {
     const hardtack_feedback* state = &model->states[i];
+    if (session->inputs[state->input].data != NULL) continue;
     const hardtack_port* port = model->inputs[state->input];
-    hardtack_tensor* input = &session->inputs[state->input];
-    if (input->data != NULL) continue;
-    int64_t shape[HARDTACK_MAX_RANK];
+    ht_array array = {port->type, {.rank = port->rank}};
     for (int axis = 0; axis < port->rank; ++axis) {
       const hardtack_axis* size = &state->reset_axes[axis];
-      shape[axis] = size->dim >= 0 ? session->dims[size->dim] : size->extent;
+      array.tensor.shape[axis] = size->dim >= 0 ? session->dims[size->dim] : size->extent;
     }
-    if (!reallocate(input, port, port->rank, shape, failure)) return false;
-    memset(input->data, 0, input->bytes);
+    if (!ht_measure_array(&array) || array.tensor.bytes >= SIZE_MAX - bytes) return SIZE_MAX;
+    session->inputs[state->input] = array.tensor;
+    bytes += array.tensor.bytes;
+  }
+  ht_collect_dims(session);
+  return bytes;
+}
+
+bool ht_reset_missing_state(ht_session* session, ht_failure* failure) {
+  if (ht_shape_missing_state(session) == SIZE_MAX) return ht_fail_for_memory(failure, SIZE_MAX);
+  for (int i = 0; i < session->model->state_count; ++i) {
+    hardtack_tensor* input = &session->inputs[session->model->states[i].input];
+    if (input->data == NULL) input->data = calloc(input->bytes + 1, 1);
+    if (input->data == NULL) return ht_fail_for_memory(failure, input->bytes);
   }
   return true;
 }
@@ -203,7 +215,7 @@ bool ht_run_stream(ht_stream* stream, ht_session* session, uint64_t repeat, ht_f
   if (stream->stacked == NULL || stream->outputs == NULL) {
     return ht_fail_for_memory(failure, sizeof(hardtack_tensor));
   }
-  if (!find_steps(stream, failure) || !reset_missing_state(session, failure)) return false;
+  if (!find_steps(stream, failure) || !ht_reset_missing_state(session, failure)) return false;
   uint64_t done = 0;
   for (uint64_t pass = 0; pass < repeat; ++pass) {
     for (int64_t step = 0; step == 0 || step < stream->steps; ++step, ++done) {

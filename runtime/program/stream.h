@@ -14,6 +14,13 @@ typedef struct ht_stream {
 /* Whether an output feeds this input. */
 bool ht_is_state(const hardtack_model* model, int input);
 
+/* Shapes the state that was not given, as after a reset. Gives its bytes, or SIZE_MAX if they are
+ * too many to count. */
+size_t ht_shape_missing_state(ht_session* session);
+
+/* Also gives it memory, and fills that with zeros. */
+bool ht_reset_missing_state(ht_session* session, ht_failure* failure);
+
 /* Resets the state that was not given, and goes through all steps `repeat` times. The session is
  * left ready to run the last step again. The caller closes the stream, whether this fails or not.
  */

@@ -126,18 +126,11 @@ static int on_text(llhttp_t* parser, const char* text, size_t length) {
   return 0;
 }
 
-/* A request that was meant for a proxy names the host too. */
-static const char* without_host(const char* target) {
-  const char* host = *target != '/' ? strstr(target, "://") : NULL;
-  const char* path = host != NULL ? strchr(host + strlen("://"), '/') : NULL;
-  return path != NULL ? path : target;
-}
-
 static int on_target(llhttp_t* parser) {
   ht_reader* reader = parser->data;
   ht_message* message = &reader->message;
   if (!is_whole(&reader->field)) refuse(reader, 414, "the URL is too long");
-  const char* target = without_host(take_field(&reader->field));
+  const char* target = take_field(&reader->field);
   message->is_head = parser->method == HTTP_HEAD;
   const bool is_get = message->is_head || parser->method == HTTP_GET;
   const ht_method method = is_get                        ? HT_GET

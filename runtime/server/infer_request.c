@@ -77,24 +77,9 @@ static int find_port(const reader* r, int entry, const char* role,
   return -1;
 }
 
-static bool allows_shape(const hardtack_model* model, const hardtack_port* port,
-                         const hardtack_tensor* tensor) {
-  if (tensor->rank != port->rank) return false;
-  for (int i = 0; i < port->rank; ++i) {
-    const hardtack_axis* axis = &port->axes[i];
-    const int64_t size = tensor->shape[i];
-    if (axis->extent != HARDTACK_DYNAMIC
-            ? size != axis->extent
-            : size < model->dims[axis->dim].min || size > model->dims[axis->dim].max) {
-      return false;
-    }
-  }
-  return true;
-}
-
 /* Checks an array's shape against its port, and sets its `bytes`. */
 static bool measure(const reader* r, const hardtack_port* port, ht_array* array) {
-  const bool is_allowed = allows_shape(r->model, port, &array->tensor);
+  const bool is_allowed = ht_allows_shape(r->model, port, &array->tensor);
   if (is_allowed && ht_measure_array(array)) return true;
   ht_fail(r->failure, "", "its shape is ");
   ht_append_shape(&r->failure->message, &array->tensor);

@@ -16,19 +16,6 @@ typedef struct model_list {
   int count;
 } model_list;
 
-static void report(const char* title, const ht_text* text) {
-  if (text->chars[0] == '\0') return;
-  fprintf(stderr, "%s: ", title);
-  ht_print_escaped(stderr, text->chars);
-  fprintf(stderr, "\n");
-}
-
-static int report_failure(const ht_failure* failure) {
-  report("error", &failure->message);
-  report("hint", &failure->hint);
-  return failure->status;
-}
-
 /* Removes --model NAME from the arguments, and gives the last such name, or null. */
 static const char* take_model_name(int* argc, char** argv) {
   static const char attached[] = "--model=";
@@ -61,7 +48,7 @@ static int run(model_list models, int argc, char** argv) {
   }
   for (int i = 0; i < models.count; ++i)
     ht_append(&failure.hint, "%s --model %s", i == 0 ? "give" : " or", models.each[i]->name);
-  return report_failure(&failure);
+  return ht_conclude(false, &failure);
 }
 
 static bool print_info(model_list models, int threads, ht_failure* failure) {
@@ -120,10 +107,5 @@ int ht_server_main(const hardtack_model** models, int count, int argc, char** ar
   const model_list list = {models, count};
   if (argc > 1 && strcmp(argv[1], "run") == 0) return run(list, argc - 1, argv + 1);
   ht_failure failure;
-  if (obey(list, argc, argv, &failure)) {
-    if (fflush(stdout) == 0) return 0;
-    ht_fail(&failure, "", "cannot write to standard output");
-    failure.status = HT_EXIT_ENVIRONMENT;
-  }
-  return report_failure(&failure);
+  return ht_conclude(obey(list, argc, argv, &failure), &failure);
 }

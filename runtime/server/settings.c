@@ -1,14 +1,12 @@
 #include "settings.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "command_line.h"
 #include "service.h"
 
-enum { MAX_THREADS = 1024, MAX_CLIENTS = 1000000, MAX_SECONDS = 86400, MEBIBYTE = 1 << 20 };
-
-static const char see_help[] = "--help lists the options";
+enum { MAX_CLIENTS = 1000000, MEBIBYTE = 1 << 20 };
 
 void ht_print_server_help(const hardtack_model* const* models, int count) {
   const char* name = models[0]->name;
@@ -52,44 +50,25 @@ typedef struct option {
   size_t min, max;
 } option;
 
-static bool parse_number(const option* given, const char* text, ht_failure* failure) {
-  static const char units[] = "KMG";
-  char* end;
-  const unsigned long long number = strtoull(text, &end, 10);
-  const char* unit = given->bytes != NULL && *end != '\0' ? strchr(units, *end) : NULL;
-  const int shift = unit != NULL ? 10 * (int)(unit - units + 1) : 0;
-  const bool is_number = *text >= '0' && *text <= '9' && end[unit != NULL] == '\0';
-  if (!is_number || number > given->max >> shift || number << shift < given->min) {
-    return ht_fail(failure, see_help, "%s takes a whole number from %zu to %zu, not '%s'",
-                   given->name, given->min, given->max, text);
-  }
-  *(given->bytes != NULL ? given->bytes : given->count) = (size_t)(number << shift);
-  return true;
+static bool take_value(ht_words* words, const option* given, ht_failure* failure) {
+  if (given->text != NULL) return ht_take_text(words, given->text, failure);
+  if (given->seconds != NULL) return ht_take_seconds(words, given->seconds, failure);
+  uint64_t number = 0;
+  const bool is_taken = given->bytes != NULL
+                            ? ht_take_bytes(words, given->min, given->max, &number, failure)
+                            : ht_take_integer(words, given->min, given->max, &number, failure);
+  *(given->bytes != NULL ? given->bytes : given->count) = (size_t)number;
+  return is_taken;
 }
 
-static bool parse_seconds(const option* given, const char* text, ht_failure* failure) {
-  char* end;
-  *given->seconds = strtod(text, &end);
-  if (*end == '\0' && *given->seconds > 0 && *given->seconds <= MAX_SECONDS) return true;
-  return ht_fail(failure, see_help, "%s takes seconds, above 0 and up to %d, not '%s'", given->name,
-                 MAX_SECONDS, text);
-}
-
-static bool parse_value(const option* given, const char* text, ht_failure* failure) {
-  if (given->seconds != NULL) return parse_seconds(given, text, failure);
-  if (given->text == NULL) return parse_number(given, text, failure);
-  *given->text = text;
-  return true;
-}
-
-static bool take_option(char*** next, char** end, ht_settings* settings, ht_failure* failure) {
+static bool take_option(ht_words* words, ht_settings* settings, ht_failure* failure) {
   const option options[] = {
       {"--host", .text = &settings->host},
       {"--port", .count = &settings->port, .max = UINT16_MAX},
       {"--token-file", .text = &settings->token_file},
       {"--weights", .text = &settings->weights},
-      {"--workers", .count = &settings->workers, .min = 1, .max = MAX_THREADS},
-      {"--threads", .count = &settings->threads, .min = 1, .max = MAX_THREADS},
+      {"--workers", .count = &settings->workers, .min = 1, .max = HT_MAX_THREADS},
+      {"--threads", .count = &settings->threads, .min = 1, .max = HT_MAX_THREADS},
       {"--queue", .count = &settings->queue, .max = MAX_CLIENTS},
       {"--max-body", .bytes = &settings->max_body, .min = 1, .max = INT32_MAX},
       {"--max-buffered", .bytes = &settings->max_buffered, .min = 1, .max = PTRDIFF_MAX},
@@ -98,21 +77,16 @@ static bool take_option(char*** next, char** end, ht_settings* settings, ht_fail
       {"--timeout", .seconds = &settings->timeout},
       {"--drain", .seconds = &settings->drain},
   };
-  const char* word = *(*next)++;
-  const size_t length = strcspn(word, "=");
+  char* word = *words->next++;
   for (size_t i = 0; i < sizeof options / sizeof *options; ++i) {
-    const option* known = &options[i];
-    if (strlen(known->name) != length || strncmp(word, known->name, length) != 0) continue;
-    if (word[length] == '=') return parse_value(known, word + length + 1, failure);
-    if (*next == end) return ht_fail(failure, see_help, "%s needs a value", word);
-    return parse_value(known, *(*next)++, failure);
+    if (ht_is_option(words, word, options[i].name)) return take_value(words, &options[i], failure);
   }
   if (strcmp(word, "--info") == 0) {
     settings->info = true;
   } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
     settings->help = true;
   } else {
-    return ht_fail(failure, see_help, "there is no %s %s", *word == '-' ? "option" : "command",
+    return ht_fail(failure, HT_SEE_HELP, "there is no %s %s", *word == '-' ? "option" : "command",
                    word);
   }
   return true;
@@ -123,7 +97,7 @@ static size_t usual_buffered(size_t max_body) {
   return 4 * (max_body > (size_t)4 * MEBIBYTE ? max_body : (size_t)4 * MEBIBYTE);
 }
 
-bool ht_parse_settings(char** words, char** end, ht_settings* settings, ht_failure* failure) {
+bool ht_parse_settings(char** first, char** end, ht_settings* settings, ht_failure* failure) {
   *settings = (ht_settings){.host = "127.0.0.1",
                             .port = 8000,
                             .threads = 1,
@@ -133,8 +107,9 @@ bool ht_parse_settings(char** words, char** end, ht_settings* settings, ht_failu
                             .max_connections = 1000,
                             .timeout = 60,
                             .drain = 25};
-  while (words < end) {
-    if (!take_option(&words, end, settings, failure)) return false;
+  ht_words words = {.next = first, .end = end};
+  while (words.next < words.end) {
+    if (!take_option(&words, settings, failure)) return false;
   }
   if (settings->max_buffered == 0) settings->max_buffered = usual_buffered(settings->max_body);
   return settings->max_buffered >= settings->max_body ||

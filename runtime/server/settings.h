@@ -23,7 +23,7 @@ typedef struct ht_settings {
   bool help;
 } ht_settings;
 
-bool ht_parse_settings(char** words, char** end, ht_settings* settings, ht_failure* failure);
+bool ht_parse_settings(char** first, char** end, ht_settings* settings, ht_failure* failure);
 
 void ht_print_server_help(const hardtack_model* const* models, int count);
 
