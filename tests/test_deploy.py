@@ -193,7 +193,7 @@ def test_a_release_that_fails_leaves_the_old_one_serving(deploy, host, builds):
 
         good = deploy(builds[2], "--token-file", "token")["release"]
         pid = host.pid()
-        error = deploy(builds[3], "--server-flags=--nonsense", status=3)
+        error = deploy(builds[3], "--no-token", "--server-flags=--nonsense", status=3)
         assert "nothing was switched" in error and "--nonsense" in error
         assert host.pid() == pid
 
@@ -219,6 +219,35 @@ def test_a_token_stays_secret_and_is_not_rolled_back(deploy, host, builds):
     deploy(builds[3], "--token-file", "token")
     deploy(builds[3], "--rollback")
     assert factor_served(host.port, "new") == 2
+
+
+def test_a_forgotten_flag_neither_opens_nor_stops_a_server(deploy, host, builds):
+    Path("token").write_text(TOKEN)
+    deploy(builds[2], "--token-file", "token")
+    before = host.files(), host.pid()
+    assert "--no-token" in deploy(builds[3], status=2)
+    assert "--emit server" in deploy(builds[3] / "layer", status=2)
+    assert (host.files(), host.pid()) == before
+    deploy(builds[2], "--no-token")
+    assert factor_served(host.port) == 2
+
+
+def test_a_server_of_several_models_with_separate_weights(hardtack, deploy, host, tmp_path):
+    """Neither `far` nor `farther` takes the typical size."""
+    text = "(float[n] x) => (float[1] y) { y = Gather(x, place) }"
+    models = [tiny_models.layer(tmp_path)]
+    for name, place in [("far", 1000), ("farther", 2000)]:
+        models.append(tiny_models.save(tmp_path / f"{name}.onnx", text, place=np.int64([place])))
+    hardtack("build", *models, "--emit", "server", "--separate-weights", "--name", "all")
+    assert "far refuses seeded inputs" in deploy("dist", "--as", "layer", status=2)
+
+    np.save("x.npy", np.arange(1001, dtype=np.float32))
+    spy = host.environment_with('tee -a sent | "$@"')
+    report = deploy("dist", "--as", "layer", "--name", "far", "-i", "x.npy", env=spy)
+    verified = [step["outcome"] for step in report["steps"] if step["name"] == "verify"]
+    assert verified == ["checked", "warning", "checked"]
+    assert Path("dist/host/all.weights").read_bytes() not in Path("sent").read_bytes()
+    assert infer(host.port).json()["outputs"][0]["data"] == tiny_models.layer_of(X)[0].tolist()
 
 
 def test_the_model_is_verified_on_the_users_data(deploy, host, builds):
@@ -387,6 +416,7 @@ def test_systemd_accepts_the_units(hardtack, deploy, host, builds):
         (["--as=-x"], "cannot name a service"),
         (["--token-file", "/dev/null"], "holds no token"),
         (["--token-file", "missing"], "missing"),
+        (["--token-file", "missing", "--no-token"], "only one of"),
         (["--server-flags=--port 1"], "which deploy sets"),
         (["--server-flags=health"], "takes flags"),
         (["--name", "other"], "called other"),

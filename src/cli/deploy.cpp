@@ -50,6 +50,7 @@ Verb deploy_verb() {
       {"--port", "N", "The port to serve on (default: 8000)", &host.service.port},
       {"--token-file", "FILE", "A file here, with the bearer token that clients must send",
        &host.service.token_file},
+      {"--no-token", "", "Let a server that has a token go without", &host.service.no_token},
       {"--server-flags", "FLAGS", "More for the server, as in --server-flags='--workers 2'",
        &host.service.server_flags},
       {"--health-timeout", "SECONDS", "How long the server may take to be ready (default: 60)",

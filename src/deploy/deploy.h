@@ -27,6 +27,7 @@ struct ServiceOptions {
   std::string listen;
   int port = 0;
   std::string token_file;
+  bool no_token = false;  ///< Even if the server that is there has one.
   std::string server_flags;
   int health_timeout = 0;
 

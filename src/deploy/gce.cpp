@@ -12,6 +12,7 @@
 #include "run/ssh/connection.h"
 #include "support/error.h"
 #include "support/progress.h"
+#include "support/shell.h"
 #include "support/text.h"
 
 namespace hardtack {
@@ -29,21 +30,11 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-bool consists_of(std::string_view text, std::string_view punctuation, bool may_have_capitals) {
-  return std::ranges::all_of(text, [&](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || contains(punctuation, {&c, 1}) ||
-           (may_have_capitals && c >= 'A' && c <= 'Z');
-  });
-}
-
 /// Compute Engine's rule for names. It also keeps gcloud from reading one as a flag or a URL.
 bool is_resource_name(std::string_view name) {
-  return !name.empty() && name.size() <= 63 && name.front() >= 'a' && name.back() != '-' &&
-         consists_of(name, "-", false);
-}
-
-bool is_plain(std::string_view text, std::string_view punctuation) {
-  return !text.empty() && text.front() != '-' && consists_of(text, punctuation, true);
+  const auto is_capital = [](char c) { return c >= 'A' && c <= 'Z'; };
+  return is_plain_word(name, "-") && std::ranges::none_of(name, is_capital) && name.size() <= 63 &&
+         name.front() >= 'a' && name.back() != '-';
 }
 
 struct Address {
@@ -74,9 +65,9 @@ Address read_address(const std::string& url) {
   require(parts.size() == 3, "it does not have three parts");
   const Words login = split(parts[2], '@');
   // An old project's ID may begin with a domain, as in example.com:models.
-  require(is_plain(parts[0], "-.:"), "the project is not an ID");
+  require(is_plain_operand(parts[0], "-.:"), "the project is not an ID");
   require(is_resource_name(parts[1]), "the zone is not a plain name");
-  require(login.size() == 1 || (login.size() == 2 && is_plain(login[0], "-._")),
+  require(login.size() == 1 || (login.size() == 2 && is_plain_operand(login[0], "-._")),
           "the user is not a plain name");
   require(is_resource_name(login.back()),
           "an instance's name is up to 63 small letters, digits and inner dashes, a letter first");
@@ -166,7 +157,8 @@ class GceHost : public Host {
   void upload(const std::filesystem::path& file, const std::string& path) const override {
     // Whether a shell reads scp's paths depends on its version, so no quoting of them is right.
     const std::string source = std::filesystem::absolute(file).string();
-    if (!is_plain(source, "-._/") || !is_plain(path, "-._/")) return Host::upload(file, path);
+    if (!is_plain_operand(source, "-._/") || !is_plain_operand(path, "-._/"))
+      return Host::upload(file, path);
     const ProcessResult result = connect("scp", {source, address_.login + ":" + path}, {});
     if (result.ok()) return;
     throw EnvironmentError("cannot copy {} to {}: {}", file.filename().string(), url(),

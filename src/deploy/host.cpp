@@ -2,6 +2,7 @@
 
 #include "run/ssh/connection.h"
 #include "support/error.h"
+#include "support/shell.h"
 #include "support/text.h"
 
 namespace hardtack {

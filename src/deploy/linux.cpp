@@ -10,6 +10,7 @@
 #include "run/ssh/connection.h"
 #include "support/error.h"
 #include "support/progress.h"
+#include "support/shell.h"
 #include "support/text.h"
 #include "support/units.h"
 
@@ -89,6 +90,7 @@ class Deployment {
     check_processor(payload, target, device, host_.url());
     steps_.add({"processor", Outcome::checked,
                 fmt::format("{} runs code for {}", device.target.cpu, payload.target)});
+    check_nothing_is_lost(service);
     if (service) check_systemd(*service);
 
     Release release = make_release(payload, target.architecture.name, service, site());
@@ -163,7 +165,23 @@ class Deployment {
                             {"scope", asked.system ? "system"
                                       : asked.user ? "user"
                                                    : ""}};
-    found_ = run_script(host_, {{"survey"}, variables(more), "survey"}, steps_);
+    found_ = run_script(host_, {{"store", "survey"}, variables(more), "survey"}, steps_);
+  }
+
+  /// A flag that was forgotten must neither stop a server nor open it to all.
+  void check_nothing_is_lost(const std::optional<Service>& service) const {
+    if (found_["address"].empty()) return;
+    if (!service) {
+      throw UserError("{} is a server on {}, and this build has only an executable", name_,
+                      host_.url())
+          .with_hint(
+              "build it with --emit server; or give it another name with --as, or use "
+              "--remove first");
+    }
+    if (found_["has_token"].empty() || !service->token.empty() || options_.host.service.no_token)
+      return;
+    throw UserError("{} asks for a token on {}, and none is given", name_, host_.url())
+        .with_hint("give --token-file again, or --no-token to serve without one");
   }
 
   void check_systemd(const Service& service) const {

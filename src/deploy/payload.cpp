@@ -3,10 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "support/error.h"
 #include "support/sha256.h"
+#include "support/shell.h"
 #include "support/text.h"
 
 namespace hardtack {
@@ -92,11 +92,7 @@ ManifestFile describe_file(const Payload& payload, const std::string& path) {
 }  // namespace
 
 bool is_plain_name(std::string_view name) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
-  };
-  return !name.empty() && !name.starts_with('-') && !name.starts_with('.') &&
-         std::ranges::all_of(name, is_plain);
+  return is_plain_operand(name, "_-.") && !name.starts_with('.');
 }
 
 std::vector<ManifestFile> Payload::files() const {

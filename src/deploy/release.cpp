@@ -2,8 +2,8 @@
 
 #include <fmt/ranges.h>
 
-#include "run/ssh/connection.h"
 #include "support/sha256.h"
+#include "support/shell.h"
 
 namespace hardtack {
 namespace {

@@ -10,6 +10,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/runtime_files.h"
+#include "support/shell.h"
 #include "support/text.h"
 
 namespace hardtack {

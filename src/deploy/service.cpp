@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "support/error.h"
 #include "support/files.h"
 #include "support/process.h"
+#include "support/shell.h"
 #include "support/text.h"
 
 namespace hardtack {
@@ -120,13 +120,7 @@ std::vector<std::string> read_flags(const std::string& text) {
   return flags;
 }
 
-bool needs_no_quotes(std::string_view word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("/._-=").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  return !word.empty() && std::ranges::all_of(word, is_plain);
-}
+bool needs_no_quotes(std::string_view word) { return is_plain_word(word, "/._-="); }
 
 /// One word of ExecStart, in which systemd expands nothing.
 std::string unit_word(std::string_view word) {
@@ -179,6 +173,8 @@ Service read_service(const ServiceOptions& options) {
   if (options.port > UINT16_MAX) {
     throw UserError("--port takes a number up to {}, not {}", UINT16_MAX, options.port);
   }
+  if (options.no_token && !options.token_file.empty())
+    throw UserError("only one of --token-file and --no-token can be given");
   return {.address = read_address(options.listen.empty() ? "127.0.0.1" : options.listen),
           .port = options.port != 0 ? options.port : usual_port,
           .token = options.token_file.empty() ? "" : read_token(options.token_file),

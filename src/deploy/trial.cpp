@@ -10,10 +10,10 @@
 #include "run/program_runner.h"
 #include "run/seeded_inputs.h"
 #include "run/signature.h"
-#include "run/ssh/connection.h"
 #include "run/ssh/invocation.h"
 #include "run/test_data.h"
 #include "support/files.h"
+#include "support/shell.h"
 #include "support/text.h"
 
 namespace hardtack {
@@ -70,7 +70,10 @@ class Trial::Subject {
         payload_(trial.payload_),
         built_{.folder = payload_.folder, .target = payload_.target, .model = model},
         host_(host),
-        files_(files) {}
+        files_(files) {
+    // Or the runner would look for the model's own file, and send that along with each run.
+    built_.model.options.weights.clear();
+  }
 
   Step check(const Case& given) const {
     std::string source = "what --expect gives";
@@ -101,6 +104,12 @@ class Trial::Subject {
       } catch (const UserError& error) {
         refusal = error.what();
       }
+    }
+    // Data can be given for only one model, so that must be enough for a server of several.
+    if (trial_.has_given_data()) {
+      return {"verify", Outcome::warning,
+              fmt::format("{} was not run, as it refuses seeded inputs: {}", built_.model.name,
+                          refusal)};
     }
     throw UserError("{} refuses seeded inputs: {}", built_.model.name, refusal)
         .with_hint("give real ones with --name {} -i INPUT", built_.model.name);

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "package/oci/kubernetes.h"
-#include "run/ssh/connection.h"
+#include "support/shell.h"
 #include "support/text.h"
 
 namespace hardtack::cli {
@@ -15,9 +15,7 @@ namespace fs = std::filesystem;
 
 /// Quoted only where a shell needs that.
 std::string word(const std::string& text) {
-  constexpr std::string_view plain = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:";
-  const bool is_plain = upper_case(text).find_first_not_of(plain) == std::string::npos;
-  return printable(is_plain ? text : shell_word(text));
+  return printable(is_plain_word(text, "_-./:") ? text : shell_word(text));
 }
 
 std::string describe(const BuiltImage& image) {

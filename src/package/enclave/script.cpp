@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include "support/error.h"
 #include "support/files.h"
 #include "support/runtime_files.h"
+#include "support/shell.h"
 
 namespace hardtack::enclave {
 
@@ -17,10 +17,8 @@ void write_script(const Contents& contents, std::string_view kind, const Variabl
       "#!/bin/sh\n# Signs and runs the enclave in this folder. Written by hardtack.\n"
       "# shellcheck disable=SC2034 # Some options are only for other kinds.\n";
   text += fmt::format("set -eu\n\nscript={}.sh\n", kind);
-  for (const auto& [name, value] : variables) {
-    HT_ASSERT(value.find('\'') == std::string::npos);
-    text += fmt::format("{}='{}'\n", name, value);
-  }
+  for (const auto& [name, value] : variables)
+    text += fmt::format("{}={}\n", name, shell_word(value));
   text += fmt::format("arguments='{}'\n\n{}\n{}", fmt::join(contents.arguments, " "),
                       runtime_file("enclave/common.sh"),
                       runtime_file(fmt::format("enclave/{}.sh", kind)));

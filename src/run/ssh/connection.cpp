@@ -1,11 +1,11 @@
 #include "run/ssh/connection.h"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "support/error.h"
+#include "support/shell.h"
 #include "support/text.h"
 
 namespace hardtack {
@@ -16,14 +16,6 @@ constexpr int ssh_failed = 255;
 
 /// The script's output begins after this line. A login shell may have printed a greeting first.
 constexpr std::string_view start_line = "hardtack-output-follows";
-
-/// ssh puts names into the commands of its configuration, such as ProxyCommand, without quotes.
-bool is_plain_name(std::string_view name, std::string_view punctuation) {
-  const auto is_allowed = [&](unsigned char c) {
-    return std::isalnum(c) != 0 || punctuation.find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  return !name.empty() && name.front() != '-' && std::ranges::all_of(name, is_allowed);
-}
 
 bool is_port(const std::string& text) {
   return !text.empty() && text.size() <= 5 &&
@@ -39,10 +31,6 @@ bool is_port(const std::string& text) {
 }  // namespace
 
 bool is_ssh_url(std::string_view text) { return text.starts_with(scheme); }
-
-std::string shell_word(std::string_view text) {
-  return fmt::format("'{}'", fmt::join(split(text, '\''), R"('\'')"));
-}
 
 std::string failure_reason(const ProcessResult& result) {
   std::vector<std::string> lines = split(result.err, '\n');
@@ -69,6 +57,7 @@ ProcessResult script_result(ProcessResult ssh, std::string_view url, std::string
   return ssh;
 }
 
+// ssh puts names into the commands of its configuration, such as ProxyCommand, without quotes.
 SshHost::SshHost(std::string_view url) : url_(url) {
   if (!is_ssh_url(url)) refuse_url(url, "it does not begin with ssh://");
   std::string_view rest = url.substr(scheme.size());
@@ -76,7 +65,7 @@ SshHost::SshHost(std::string_view url) : url_(url) {
   if (const std::size_t at = rest.rfind('@'); at != std::string_view::npos) {
     user_ = rest.substr(0, at);
     rest.remove_prefix(at + 1);
-    if (!is_plain_name(user_, "._-@")) refuse_url(url, "the user is not a plain name");
+    if (!is_plain_operand(user_, "._-@")) refuse_url(url, "the user is not a plain name");
   }
   if (const std::size_t colon = rest.rfind(':');
       colon != std::string_view::npos && !rest.ends_with(']')) {
@@ -86,7 +75,7 @@ SshHost::SshHost(std::string_view url) : url_(url) {
   }
   const bool is_ipv6 = rest.starts_with('[') && rest.ends_with(']');
   host_ = is_ipv6 ? rest.substr(1, rest.size() - 2) : rest;
-  if (!is_plain_name(host_, is_ipv6 ? ":.%" : "._-")) {
+  if (!is_plain_operand(host_, is_ipv6 ? ":.%" : "._-")) {
     refuse_url(url, "the host is not a plain name");
   }
 }

@@ -12,9 +12,6 @@ namespace hardtack {
 
 bool is_ssh_url(std::string_view text);
 
-/// One word of a POSIX shell, in which nothing is expanded.
-std::string shell_word(std::string_view text);
-
 /// The last line that a failed command printed on stderr, or else how it ended.
 std::string failure_reason(const ProcessResult& result);
 

@@ -11,6 +11,7 @@
 #include "support/files.h"
 #include "support/progress.h"
 #include "support/sha256.h"
+#include "support/shell.h"
 #include "support/text.h"
 #include "toolchain/cuda_toolkit.h"
 #include "toolchain/tools.h"

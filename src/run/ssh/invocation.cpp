@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "run/ssh/connection.h"
+#include "support/shell.h"
 #include "support/text.h"
 
 namespace hardtack {
