@@ -8,8 +8,10 @@
 #include "package/weights_file.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/progress.h"
 #include "support/runtime_files.h"
 #include "support/text.h"
+#include "toolchain/zig.h"
 
 namespace hardtack {
 namespace {
@@ -25,6 +27,17 @@ void check_has_parsers() {
                            fs::path(licence).stem().string())
         .with_hint("install node-llhttp and libjsmn-dev, and build hardtack again");
   }
+}
+
+/// zig carries it, beside itself or as a system's package lays it out.
+void copy_licence_of_musl(const fs::path& file) {
+  std::error_code ignored;
+  const fs::path folder = fs::canonical(find_zig(), ignored).parent_path();
+  for (const char* library : {"lib", "../lib/zig", "../lib"}) {
+    const fs::path licence = folder / library / "libc/musl/COPYRIGHT";
+    if (fs::exists(licence, ignored)) return write_file(file, read_file(licence));
+  }
+  note("The licence of musl is not beside this zig, so the server's licences lack it.");
 }
 
 /// Nothing unwinds a C program's stack, and the tables are a twentieth of a small executable.
@@ -92,10 +105,18 @@ void link_program(const PackageInput& input, Program program, Linkage linkage,
   compile_and_link(relinked, program, file);
 }
 
-void write_server_licences(const fs::path& folder) {
+void write_server_licences(const PackageInput& input, const fs::path& folder) {
   make_folders(folder);
   for (const std::string_view licence : server_licences)
     write_file(folder / fs::path(licence).filename(), runtime_file(licence));
+  if (input.models[0].description.options.cc.empty()) copy_licence_of_musl(folder / "musl.txt");
+}
+
+std::vector<ManifestModel> descriptions_of(const PackageInput& input) {
+  std::vector<ManifestModel> models;
+  models.reserve(input.models.size());
+  for (const ModelFiles& model : input.models) models.push_back(model.description);
+  return models;
 }
 
 }  // namespace hardtack

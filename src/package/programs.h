@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <vector>
 
 #include "package/package.h"
 
@@ -18,6 +19,8 @@ void link_program(const PackageInput& input, Program program, Linkage linkage,
                   const std::filesystem::path& file);
 
 /// Writes the licences of the libraries that are in a server into `folder`.
-void write_server_licences(const std::filesystem::path& folder);
+void write_server_licences(const PackageInput& input, const std::filesystem::path& folder);
+
+std::vector<ManifestModel> descriptions_of(const PackageInput& input);
 
 }  // namespace hardtack

@@ -7,7 +7,7 @@ namespace hardtack {
 
 void make_server(const PackageInput& input, const std::filesystem::path& out) {
   link_program(input, Program::server, Linkage::static_musl, out / (input.name + "-server"));
-  write_server_licences(out / program_folder / "licences");
+  write_server_licences(input, out / program_folder / "licences");
 }
 
 }  // namespace hardtack

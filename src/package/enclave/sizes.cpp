@@ -1,10 +1,12 @@
 #include "package/enclave/sizes.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "ops/shapes.h"
+#include "package/programs.h"
+#include "package/server_memory.h"
 #include "support/error.h"
+#include "support/rounding.h"
 #include "support/saturating.h"
 #include "support/text.h"
 #include "support/units.h"
@@ -12,14 +14,15 @@
 namespace hardtack::enclave {
 namespace {
 
+using server_memory::At;
+using server_memory::Tensors;
+
 constexpr std::int64_t kib = 1 << 10;
 
 // What runtime/program and runtime/server do.
 constexpr std::int64_t huge_page = 2 * mib;
 constexpr std::int64_t stack_bytes = mib;
 constexpr std::int64_t thread_bytes = stack_bytes + 64 * kib;  ///< With its guard and its own data.
-constexpr std::int64_t connection_bytes = 20 * kib;
-constexpr int spare_connections = 16;  ///< That are told that the server is full.
 constexpr int most_threads = 1024;
 
 /// Names, shapes, buffers of streams, and malloc's own.
@@ -27,35 +30,19 @@ constexpr std::int64_t small_things = 2 * mib;
 /// The dynamic linker, and the program's variables.
 constexpr std::int64_t beside_the_file = 2 * mib;
 
-/// No machine has that much memory for enclaves. Below it, no sum here overflows.
-constexpr std::int64_t largest_part = std::int64_t{1} << 40;
-
 constexpr int connections = 64;
-/// The longest that a number gets in JSON, with its comma. Clients write any float as a double.
-constexpr std::int64_t json_float_bytes = 17;
-constexpr std::int64_t json_double_bytes = 26;
-/// A request's names, shapes and parameters.
-constexpr std::int64_t json_frame_bytes = 64 * kib;
 /// Beyond this, tensors must come as binary data.
 constexpr std::int64_t largest_json = 16 * mib;
-constexpr std::int64_t largest_body = std::numeric_limits<std::int32_t>::max();
-
-std::int64_t round_up(std::int64_t bytes, std::int64_t unit) {
-  return (bytes + unit - 1) / unit * unit;
-}
 
 /// Of ht_allocate_pages(), which maps one page more in order to align the rest.
 std::int64_t in_pages(std::int64_t bytes) {
   return round_up(std::max<std::int64_t>(bytes, 1), huge_page) + huge_page;
 }
 
-/// A buffer grows to less than twice its contents, and the old one is there while it is copied.
-std::int64_t while_growing(std::int64_t bytes) { return 3 * bytes; }
-
-std::int64_t checked(std::int64_t bytes, const ManifestModel& model) {
-  if (bytes <= largest_part) return bytes;
+void check_size(std::int64_t bytes, const ManifestModel& model) {
+  if (bytes < server_memory::no_bound) return;
   throw UserError("at its largest dimensions {} needs more than {}, which no enclave has",
-                  model.name, format_bytes(largest_part))
+                  model.name, format_bytes(server_memory::no_bound))
       .with_hint("give smaller bounds with --dim, or fewer threads");
 }
 
@@ -66,30 +53,14 @@ std::int64_t checked(std::int64_t bytes, const ManifestModel& model) {
           "with --fix, or cut the model with --from and --to");
 }
 
-/// Of some ports together, at their largest.
-struct Tensors {
-  std::int64_t elements = 0;
-  std::int64_t bytes = 0;
-  std::int64_t file_bytes = 0;  ///< NumPy has no bfloat16, so files hold it as float32.
-  std::int64_t json_bytes = 0;  ///< As the server writes them.
-};
-
-Tensors measure(const ManifestModel& model, const std::vector<ManifestPort>& ports) {
-  Tensors all;
+void check_bounded(const ManifestModel& model, const std::vector<ManifestPort>& ports) {
   for (const ManifestPort& port : ports) {
-    std::int64_t elements = 1;
     for (const ManifestAxis& axis : port.axes) {
-      const std::int64_t most = axis.extent.value_or(axis.max.value_or(max_axis_size));
-      if (!axis.extent && most >= max_axis_size)
+      if (!axis.extent && axis.max.value_or(max_axis_size) >= max_axis_size)
         refuse_unbounded(model, fmt::format("the size of '{}'", printable(port.name)));
-      elements = saturating_multiply(elements, most);
     }
-    all.elements = checked(saturating_add(all.elements, elements), model);
-    all.bytes += elements * size_of(port.dtype);
-    all.file_bytes += elements * size_of(port.dtype == DType::bf16 ? DType::f32 : port.dtype);
-    all.json_bytes += elements * (size_of(port.dtype) > 4 ? json_double_bytes : json_float_bytes);
   }
-  return all;
+  check_size(server_memory::measure(ports, At::largest_sizes).elements, model);
 }
 
 bool is_dynamic(const ManifestPort& port) {
@@ -105,7 +76,8 @@ bool has_state(const ManifestModel& model) {
 std::int64_t workspace_of(const ManifestModel& model, int threads, bool shapes_change) {
   if (!model.most_workspace_bytes) refuse_unbounded(model, "the workspace");
   const std::int64_t others = saturating_multiply(threads - 1, model.most_thread_bytes);
-  const std::int64_t bound = checked(saturating_add(*model.most_workspace_bytes, others), model);
+  const std::int64_t bound = saturating_add(*model.most_workspace_bytes, others);
+  check_size(bound, model);
   const bool may_grow =
       model.most_heap_bytes > 0 || (shapes_change && std::ranges::any_of(model.inputs, is_dynamic));
   return in_pages(may_grow ? 2 * bound : bound);
@@ -127,14 +99,16 @@ Sizes sizes_for(const PackageInput& input, std::int64_t bytes, int threads) {
   return {.heap = round_up(bytes, mib), .stack = stack_bytes, .threads = threads};
 }
 
-/// Large enough for any inputs as binary data, and for all but large ones as JSON.
-std::int64_t body_for(const ManifestModel& model) {
-  const Tensors inputs = measure(model, model.inputs);
-  const std::int64_t json = std::min(inputs.elements * json_double_bytes, largest_json);
-  const std::int64_t bytes = std::max(inputs.bytes, json) + json_frame_bytes;
-  if (bytes <= largest_body) return bytes;
+server_memory::Request largest_request(const PackageInput& input) {
+  const std::vector<ManifestModel> models = descriptions_of(input);
+  for (const ManifestModel& model : models) {
+    check_bounded(model, model.inputs);
+    check_bounded(model, model.outputs);
+  }
+  const auto request = server_memory::largest_request(models, At::largest_sizes, largest_json);
+  if (request.body <= server_memory::largest_body) return request;
   throw UserError("the inputs of {} take up to {}, and the server takes {} in a request",
-                  model.name, format_bytes(bytes), format_bytes(largest_body))
+                  input.name, format_bytes(request.body), format_bytes(server_memory::largest_body))
       .with_hint("give smaller bounds with --dim");
 }
 
@@ -143,8 +117,10 @@ std::int64_t body_for(const ManifestModel& model) {
 Budget budget_of_executable(const PackageInput& input) {
   const ManifestModel& model = input.models[0].description;
   const int threads = count_of(input.enclave.threads, "--enclave-threads");
-  const Tensors inputs = measure(model, model.inputs);
-  const Tensors outputs = measure(model, model.outputs);
+  check_bounded(model, model.inputs);
+  check_bounded(model, model.outputs);
+  const Tensors inputs = server_memory::measure(model.inputs, At::largest_sizes);
+  const Tensors outputs = server_memory::measure(model.outputs, At::largest_sizes);
   // The file, the arrays in it, and their copies in another order or type.
   const std::int64_t reading = 3 * inputs.file_bytes;
   const std::int64_t writing =
@@ -159,30 +135,18 @@ Budget budget_of_executable(const PackageInput& input) {
 Budget budget_of_server(const PackageInput& input) {
   const int threads = count_of(input.enclave.threads, "--enclave-threads");
   const int workers = count_of(input.enclave.workers, "--enclave-workers");
-  std::int64_t body = 0;
-  std::int64_t response = 0;
+  const server_memory::Request request = largest_request(input);
   std::int64_t workspace = 0;
-  std::int64_t tensors = 0;
-  for (const ModelFiles& files : input.models) {
-    const ManifestModel& model = files.description;
-    const Tensors inputs = measure(model, model.inputs);
-    const Tensors outputs = measure(model, model.outputs);
-    body = std::max(body, body_for(model));
-    response = std::max(response, outputs.json_bytes + json_frame_bytes);
-    workspace = std::max(workspace, workspace_of(model, threads, false));
-    // As JSON, narrow floats are read by way of doubles and written by way of floats.
-    tensors = std::max(tensors,
-                       inputs.bytes + 8 * inputs.elements + outputs.bytes + 4 * outputs.elements);
-  }
-  response += body;  // It repeats the request's id.
-  const std::int64_t buffered = (workers + 1) * body;
-  const std::int64_t worker = workspace + tensors + while_growing(body) + while_growing(response);
-  const std::int64_t network = 2 * (buffered + response) + while_growing(body) +
-                               (connections + spare_connections) * connection_bytes;
-  return {sizes_for(input, network + workers * worker, 1 + workers * threads),
+  for (const ModelFiles& model : input.models)
+    workspace = std::max(workspace, workspace_of(model.description, threads, false));
+  const std::int64_t buffered = (workers + 1) * request.body;
+  const std::int64_t heap = server_memory::heap_bytes(
+      request, workspace,
+      {.workers = workers, .max_connections = connections, .max_buffered = buffered});
+  return {sizes_for(input, heap, 1 + workers * threads),
           {"--workers", std::to_string(workers), "--threads", std::to_string(threads),
-           "--max-connections", std::to_string(connections), "--max-body", std::to_string(body),
-           "--max-buffered", std::to_string(buffered)}};
+           "--max-connections", std::to_string(connections), "--max-body",
+           std::to_string(request.body), "--max-buffered", std::to_string(buffered)}};
 }
 
 std::int64_t image_size(const std::filesystem::path& program) {
