@@ -190,15 +190,17 @@ def test_definitions_stay_text(server):
 
 @pytest.mark.parametrize("options", [[], ["--plain-data"]], ids=["encrypted", "plain"])
 @pytest.mark.parametrize("built", ["embedded", "executable"])
-def test_direct_runs_the_executable(request, user, model, built, options):
-    user.script(request.getfixturevalue(built), "direct", "-i", "-x.npz", "-o", "-y.npz", *options)
+def test_simulate_runs_the_executable(request, user, model, built, options):
+    user.script(
+        request.getfixturevalue(built), "simulate", "-i", "-x.npz", "-o", "-y.npz", *options
+    )
     check_answer(model, np.load(user.folder / "-y.npz")["y"])
 
 
 def test_a_failed_run_has_the_programs_status_and_keeps_the_old_output(user, executable):
     np.save(user.folder / "long.npy", np.zeros((9, 64), np.float32))
     (user.folder / "y.npz").write_text("old")
-    assert "batch" in user.script(executable, "direct", "-i", "long.npy", "-o", "y.npz", status=2)
+    assert "batch" in user.script(executable, "simulate", "-i", "long.npy", "-o", "y.npz", status=2)
     assert (user.folder / "y.npz").read_text() == "old"
 
 
@@ -243,8 +245,8 @@ def test_signing_again_replaces_the_enclave(user, model, embedded):
     check_answer(model, np.load(user.folder / "y.npz")["y"])
 
 
-def test_direct_serves_and_stops_when_told(user, model, server):
-    with user.serving(server / "gramine.sh", "direct") as running:
+def test_simulate_serves_and_stops_when_told(user, model, server):
+    with user.serving(server / "gramine.sh", "simulate") as running:
         check_serves(model, running)
 
 
@@ -263,13 +265,13 @@ KEYS = "--key -key --key-server localhost:4433 --ca ca"
 @pytest.mark.parametrize(
     ("built", "words", "message"),
     [
-        ("embedded", "", "there is no command"),
+        ("embedded", "", "no command"),
         ("embedded", "run -i -x.npz -o y.npz", "not signed"),
-        ("embedded", "direct -o y.npz", "needs -i"),
-        ("embedded", "direct -i -x.npz -o", "-o needs a value"),
-        ("embedded", "direct -i missing -o y.npz", "cannot read"),
-        ("embedded", "direct -i -x.npz -o missing/y.npz", "cannot write"),
-        ("embedded", "direct --port 1", "does not take '--port'"),
+        ("embedded", "simulate -o y.npz", "needs -i"),
+        ("embedded", "simulate -i -x.npz -o", "-o needs a value"),
+        ("embedded", "simulate -i missing -o y.npz", "cannot read"),
+        ("embedded", "simulate -i -x.npz -o missing/y.npz", "cannot write"),
+        ("embedded", "simulate --port 1", "does not take '--port'"),
         ("embedded", "encrypt --key ca -i -x.npz -o y", "not a key of 16 bytes"),
         ("embedded", "sign -o signed --plain-data", "needs --signing-key"),
         ("embedded", "sign -o . --signing-key ca --plain-data", "not a signed enclave"),
@@ -281,9 +283,9 @@ KEYS = "--key -key --key-server localhost:4433 --ca ca"
         ("executable", f"{SIGN} --key-server a:1 --key -key", "needs --ca"),
         ("executable", f"{SIGN} --key-server 4433", "takes HOST:PORT"),
         ("executable", f'{SIGN} --key-server a":1', "takes HOST:PORT"),
-        ("server", "direct --host $(id)", "takes an IP address"),
-        ("server", "direct --port 65536", "up to 65535"),
-        ("server", "direct --plain-data", "does not take"),
+        ("server", "simulate --host $(id)", "takes an IP address"),
+        ("server", "simulate --port 65536", "up to 65535"),
+        ("server", "simulate --plain-data", "does not take"),
         ("server", "encrypt", "has no files"),
     ],
 )
@@ -298,5 +300,5 @@ def test_a_mistake_is_refused_and_nothing_is_written(request, tmp_path, built, w
 
 def test_without_gramine_the_script_says_to_install_it(tmp_path, embedded):
     user = User(tmp_path, str(tmp_path))
-    errors = user.script(embedded, "direct", "-i", "-x.npz", "-o", "y.npz", status=3)
+    errors = user.script(embedded, "simulate", "-i", "-x.npz", "-o", "y.npz", status=3)
     assert "where Gramine is installed" in errors

@@ -33,17 +33,21 @@ need_new_folder() {
     refuse "cannot make $output" "give -o a folder that does not exist, in one that does"
 }
 
+need_output() {
+  need_value -o "$output"
+  { [ -d "${output%/*}/" ] && [ ! -d "$output" ]; } ||
+    refuse "cannot write $output" "give -o a file in a folder that exists"
+}
+
 # What the program needs to run.
 need_data() {
   [ "$role" = executable ] || return 0
   need_file -i "$input"
-  need_value -o "$output"
+  need_output
   case $output in
     *.npz) ;;
     *) refuse "cannot write $output" "end its name in .npz" ;;
   esac
-  { [ ! -d "$output" ] && [ -d "$(dirname "$output")" ]; } ||
-    refuse "cannot write $output" "give -o a file in a folder that exists"
 }
 
 # Tools run in other folders, and none may take a path for an option.
@@ -54,11 +58,33 @@ set_path() { # VARIABLE PATH
   esac
 }
 
+# They may be signed, and a mistake would then show only on the SGX host.
+check_addresses() {
+  case $host in
+    localhost) ;;
+    *[!0-9A-Fa-f.:]*) refuse "--host takes an IP address, not '$host'" ;;
+  esac
+  case $port in *[!0-9]* | ??????*) false ;; *) [ "$port" -le 65535 ] ;; esac ||
+    refuse "--port takes a number up to 65535, not '$port'"
+  case $key_server in
+    '') ;;
+    *[!0-9A-Za-z._:\;-]* | *[!0-9]) false ;;
+    *) [ "${key_server#?*:}" != "$key_server" ] ;;
+  esac || refuse "--key-server takes HOST:PORT, not '$key_server'"
+}
+
+# Each kind's `takes` says which of them it has.
 read_options() {
   input='' output='' signing_key='' key='' key_server_config='' token_file=''
   session='' folder='' host=127.0.0.1 port=8000
+  key_server='' ca='' launcher=/usr/bin/env plain_data=''
   while [ $# -gt 0 ]; do
     takes "$1" || refuse "for the $role, $action does not take '$1'"
+    if [ "$1" = --plain-data ]; then
+      plain_data=yes
+      shift
+      continue
+    fi
     [ -n "${2:-}" ] || refuse "$1 needs a value"
     case $1 in
       -i) set_path input "$2" ;;
@@ -67,6 +93,9 @@ read_options() {
       --key) set_path key "$2" ;;
       --key-server-config) set_path key_server_config "$2" ;;
       --token-file) set_path token_file "$2" ;;
+      --ca) set_path ca "$2" ;;
+      --launcher) set_path launcher "$2" ;;
+      --key-server) key_server=$2 ;;
       --session) session=$2 ;;
       --folder) folder=$2 ;;
       --host) host=$2 ;;
@@ -74,16 +103,14 @@ read_options() {
     esac
     shift 2
   done
-  need_plain "$host" "give --host an IP address"
-  case $port in
-    *[!0-9]*) refuse "--port takes a number, not '$port'" ;;
-  esac
+  check_addresses
   [ -z "$token_file" ] || need_file --token-file "$token_file"
 }
 
 # Keys and plain weights pass through it, so only its owner may look.
 make_work_folder() {
   work=$(mktemp -d)
+  set_path work "$work"
   trap 'cd /; rm -rf "$work"' EXIT
   trap 'exit 1' HUP INT TERM
 }
@@ -110,7 +137,8 @@ serve() { # COMMAND...
 
 main() {
   work=''
-  here=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
+  set_path here "$0"
+  here=$(cd "${here%/*}/" && pwd)
   action=${1:-}
   case $action in
     simulate | sign | run) shift ;;

@@ -4,7 +4,7 @@ usage() {
   cat <<END
 usage: gramine.sh COMMAND [options]
 
-  direct                     run without SGX, and so without protection, to try it out
+  simulate                   run under gramine-direct, and so without protection
   sign -o FOLDER             write all that the SGX host needs, and no secret key, to FOLDER
   run                        in that folder, on that host: run under gramine-sgx
   encrypt -i FILE -o SEALED  for the executable: encrypt its input with --key
@@ -18,20 +18,14 @@ for sign:
   --launcher FILE            an env that needs only glibc (default: /usr/bin/env)
 
 for the executable:
-  -i INPUT -o OUTPUT         with direct or run: an .npz or a .npy in, an .npz out
-  --plain-data               with direct or sign: the host may read and change both
+  -i INPUT -o OUTPUT         with simulate or run: an .npz or a .npy in, an .npz out
+  --plain-data               with simulate or sign: the host may read and change both
 
-for the server, with direct or sign:
+for the server, with simulate or sign:
   --host ADDRESS             default: 127.0.0.1
   --port N                   default: 8000
   --token-file FILE          ask for this bearer token
 END
-}
-
-need_output() {
-  need_value -o "$output"
-  { [ -d "${output%/*}/" ] && [ ! -d "$output" ]; } ||
-    refuse "cannot write $output" "give -o a file in a folder that exists"
 }
 
 need_key() {
@@ -44,64 +38,19 @@ takes() { # OPTION
   case $role/$action/$1 in
     */sign/-o | */sign/--signing-key | */sign/--key | */sign/--key-server) ;;
     */sign/--ca | */sign/--launcher) ;;
-    executable/direct/-[io] | executable/run/-[io]) ;;
-    executable/direct/--plain-data | executable/sign/--plain-data) ;;
+    executable/simulate/-[io] | executable/run/-[io]) ;;
+    executable/simulate/--plain-data | executable/sign/--plain-data) ;;
     executable/??crypt/-[io] | executable/??crypt/--key) ;;
-    server/direct/--host | server/direct/--port | server/direct/--token-file) ;;
+    server/simulate/--host | server/simulate/--port | server/simulate/--token-file) ;;
     server/sign/--host | server/sign/--port | server/sign/--token-file) ;;
     *) return 1 ;;
   esac
 }
 
-read_gramine_options() {
-  input='' output='' signing_key='' key='' key_server='' ca='' launcher=/usr/bin/env
-  plain_data='' host=127.0.0.1 port=8000 token_file=''
-  while [ $# -gt 0 ]; do
-    takes "$1" || refuse "for the $role, $action does not take '$1'"
-    if [ "$1" = --plain-data ]; then
-      plain_data=yes
-      shift
-      continue
-    fi
-    [ -n "${2-}" ] || refuse "$1 needs a value"
-    case $1 in
-      -i) set_path input "$2" ;;
-      -o) set_path output "$2" ;;
-      --signing-key) set_path signing_key "$2" ;;
-      --key) set_path key "$2" ;;
-      --ca) set_path ca "$2" ;;
-      --launcher) set_path launcher "$2" ;;
-      --token-file) set_path token_file "$2" ;;
-      --key-server) key_server=$2 ;;
-      --host) host=$2 ;;
-      --port) port=$2 ;;
-    esac
-    shift 2
-  done
-}
-
-# These are signed, so a mistake would otherwise show only on the SGX host.
-check_addresses() {
-  case $host in *[!0-9A-Fa-f.:]*) refuse "--host takes an IP address, not '$host'" ;; esac
-  case $port in *[!0-9]* | ??????*) false ;; *) [ "$port" -le 65535 ] ;; esac ||
-    refuse "--port takes a number up to 65535, not '$port'"
-  case $key_server in
-    '') ;;
-    *[!0-9A-Za-z._:\;-]* | *[!0-9]) false ;;
-    *) [ "${key_server#?*:}" != "$key_server" ] ;;
-  esac || refuse "--key-server takes HOST:PORT, not '$key_server'"
-}
-
 needs_a_key() { [ -n "$weights" ] || { [ "$role" = executable ] && [ -z "$plain_data" ]; }; }
-
-need_built_folder() {
-  [ -f "$here/enclave.manifest.template" ] ||
-    refuse "this folder is already signed" "use $action in the folder that hardtack built"
-}
 
 enter_work_folder() {
   make_work_folder
-  set_path work "$work"
   mkdir "$work/enclave"
   cd "$work/enclave"
 }
@@ -133,7 +82,6 @@ write_enclave() { # DEFINITION...
     crypt encrypt "$here/$weights" weights.encrypted
   fi
   if [ -n "$token_file" ]; then
-    need_file --token-file "$token_file"
     (umask 077 && cat "$token_file" >token.txt)
     set -- "$@" -Dtoken=yes
   fi
@@ -162,12 +110,8 @@ run_enclave() { # LOADER
   [ "$status" -eq 0 ] || exit "$status"
 }
 
-direct() {
-  need_built_folder
-  if [ "$role" = executable ]; then
-    need_file -i "$input"
-    need_output
-  fi
+simulate() {
+  need_data
   need_tool gramine-direct Gramine
   enter_work_folder
   # Nothing can attest here, so the manifest holds the key: one that is made for this run alone.
@@ -210,7 +154,6 @@ check_provisioning() {
 }
 
 sign() {
-  need_built_folder
   need_value -o "$output"
   if [ -e "$output" ] && [ ! -f "$output/enclave.sig" ] && [ -n "$(ls -A "$output")" ]; then
     refuse "$output exists, and is not a signed enclave" "give -o a new folder"
@@ -239,8 +182,6 @@ sign() {
 }
 
 run() {
-  [ -f "$here/enclave.manifest.sgx" ] ||
-    refuse "this folder is not signed" "use sign -o FOLDER, and then FOLDER/gramine.sh run"
   need_tool gramine-sgx Gramine
   if [ "$role" = server ]; then
     cd "$here"
@@ -254,7 +195,11 @@ run() {
   run_on_files gramine-sgx
 }
 
-convert() {
+convert() { # encrypt|decrypt OPTION...
+  action=$1
+  shift
+  [ "$role" = executable ] || refuse "the server has no files to $action" "sign encrypts weights"
+  read_options "$@"
   need_key
   need_file -i "$input"
   need_output
@@ -267,23 +212,7 @@ convert() {
   fi
 }
 
-set_path here "$0"
-here=${here%/*}
-action=${1-}
-case $action in
-  -h | --help) usage && exit ;;
-  direct | sign | run) ;;
-  encrypt | decrypt)
-    [ "$role" = executable ] || refuse "the server has no files to $action" "sign encrypts weights"
-    ;;
-  *) refuse "there is no command '$action'" ;;
-esac
-shift
-read_gramine_options "$@"
-check_addresses
-case $action in
-  direct) direct ;;
-  sign) sign ;;
-  run) run ;;
-  *) convert ;;
+case ${1-} in
+  encrypt | decrypt) convert "$@" ;;
+  *) main "$@" ;;
 esac
