@@ -85,6 +85,19 @@ def test_build_writes_each_target_and_kind(tmp_path):
         results[0].load()
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="enclaves are for x86-64")
+def test_build_takes_the_options_of_images_and_enclaves(tmp_path):
+    layer = tiny_models.layer(tmp_path)
+    [built] = hardtack.build(layer, emit="oci", out=tmp_path, image="example.com/a:v1")
+    assert "example.com/a:v1@sha256:" in (built.folder / "layer.kubernetes.yaml").read_text()
+    options = {"separate_weights": True, "enclave_threads": 2, "enclave_workers": 3}
+    hardtack.build(layer, emit=["server", "gramine"], out=tmp_path, dims={"batch": 1}, **options)
+    assert json.loads((built.folder / "layer-gramine/sizes.json").read_text())["threads"] == 7
+    assert (built.folder / "layer.weights").exists()
+    assert (built.folder / "hardtack/licences/musl.txt").exists()
+
+
 def test_names_and_paths_stay_text(scratch):
     table, state, before, after = "-t=1,[2]:3", "--s=a", "[a,b]", "-o=c,d"
     nodes = [

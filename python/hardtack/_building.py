@@ -218,6 +218,9 @@ def build(
     plugin: str | Iterable[str] = (),
     tensorrt: StrPath | None = None,
     image: str | None = None,
+    separate_weights: bool = False,
+    enclave_threads: int | None = None,
+    enclave_workers: int | None = None,
     **options: Unpack[ModelOptions],
 ) -> list[Built]:
     """Does what `hardtack build` does, and gives what it made for each target and model.
@@ -230,15 +233,17 @@ def build(
     flags = [("--target", target) for target in targets]
     flags += [("--emit", kind) for kind in one_or_many(emit)]
     flags += [("--output", os.fspath(out))]
-    if runtime_version is not None:
-        flags += [("--runtime-version", runtime_version)]
-    if bundle_api is not None:
-        flags += [("--bundle-api", bundle_api)]
     flags += [("--plugin", nodes) for nodes in one_or_many(plugin)]
-    if tensorrt is not None:
-        flags += [("--tensorrt", os.fspath(tensorrt))]
-    if image is not None:
-        flags += [("--image", image)]
+    optional = {
+        "--runtime-version": runtime_version,
+        "--bundle-api": bundle_api,
+        "--tensorrt": None if tensorrt is None else os.fspath(tensorrt),
+        "--image": image,
+        "--separate-weights": "true" if separate_weights else None,
+        "--enclave-threads": enclave_threads,
+        "--enclave-workers": enclave_workers,
+    }
+    flags += [(flag, str(value)) for flag, value in optional.items() if value is not None]
     with _job(model, name, example_inputs, options) as job:
         if job.has_checks:
             # Options may suit only the target.
