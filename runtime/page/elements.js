@@ -32,15 +32,19 @@ function svg(tag, attributes = {}, ...children) {
 /** A list of [label, value], without those that have no value. */
 function facts(pairs) {
   const known = pairs.filter(([, value]) => value);
-  return html("dl", { class: "facts" },
-    known.map(([label, value]) => html("div", {}, html("dt", {}, label), html("dd", {}, value))));
+  return html(
+    "dl",
+    { class: "facts" },
+    known.map(([label, value]) => html("div", {}, html("dt", {}, label), html("dd", {}, value))),
+  );
 }
 
 /** Listeners that show what `describe` gives beside the pointer. */
 function tooltip(describe) {
   const box = byId("tooltip");
   const gap = 14;
-  const beside = (at, size, room) => Math.max(0, at + gap + size > room ? at - gap - size : at + gap);
+  const beside = (at, size, room) =>
+    Math.max(0, at + gap + size > room ? at - gap - size : at + gap);
   return {
     pointerenter() {
       setChildren(box, describe());

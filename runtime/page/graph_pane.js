@@ -36,7 +36,9 @@ class GraphPane {
   /** The part of the graph that is in view. */
   view() {
     const { scrollLeft, scrollTop, clientWidth, clientHeight } = this.element;
-    const [x, y, width, height] = [scrollLeft, scrollTop, clientWidth, clientHeight].map((n) => n / this.scale);
+    const [x, y, width, height] = [scrollLeft, scrollTop, clientWidth, clientHeight].map(
+      (n) => n / this.scale,
+    );
     return { x, y, width, height };
   }
 
@@ -65,7 +67,9 @@ class GraphPane {
 
   /** Marks those of the items that this graph has, and unless they are in view, goes to the first. */
   mark(items) {
-    const nodes = items.map((item) => this.positions.get(item)).filter((node) => node !== undefined);
+    const nodes = items
+      .map((item) => this.positions.get(item))
+      .filter((node) => node !== undefined);
     this.marked = new Set(nodes);
     const { x, y, width, height } = this.view();
     const isInView = (node) => {
@@ -74,7 +78,10 @@ class GraphPane {
     };
     if (nodes.every(isInView)) return this.draw();
     const first = this.places[nodes[0]];
-    const span = Math.min(this.top(this.places[nodes.at(-1)].row) - this.top(first.row), height * 0.75);
+    const span = Math.min(
+      this.top(this.places[nodes.at(-1)].row) - this.top(first.row),
+      height * 0.75,
+    );
     this.goTo(first.x - this.left, this.top(first.row) + (Math.max(span, 0) + box.height) / 2);
   }
 
@@ -97,24 +104,39 @@ class GraphPane {
       if (place.lastRow < firstRow || place.row > lastRow) return;
       const middle = place.x - this.left;
       const end = Math.min(place.lastRow - 1, lastRow);
-      edges[this.marked.has(node) ? "marked" : "plain"].push(this.trunk(place, Math.max(place.row, firstRow), end));
+      edges[this.marked.has(node) ? "marked" : "plain"].push(
+        this.trunk(place, Math.max(place.row, firstRow), end),
+      );
       if (place.row < firstRow) return;
       for (const source of this.sources[node]) {
         const from = this.places[source];
-        if (!this.marked.has(node) && !this.marked.has(source)) edges.plain.push(this.branch(from, place));
-        else edges.marked.push(this.trunk(from, Math.max(from.row, firstRow), place.row - 1), this.branch(from, place));
+        if (!this.marked.has(node) && !this.marked.has(source))
+          edges.plain.push(this.branch(from, place));
+        else
+          edges.marked.push(
+            this.trunk(from, Math.max(from.row, firstRow), place.row - 1),
+            this.branch(from, place),
+          );
       }
       if (middle > x - width && middle < x + 2 * width) nodes.push(this.node(node));
     });
-    setChildren(this.picture, svg("g", { transform: `scale(${this.scale}) translate(${-this.left} 0)` },
-      svg("path", { class: "edges", d: edges.plain.join("") }),
-      svg("path", { class: "edges marked", d: edges.marked.join("") }),
-      nodes));
+    setChildren(
+      this.picture,
+      svg(
+        "g",
+        { transform: `scale(${this.scale}) translate(${-this.left} 0)` },
+        svg("path", { class: "edges", d: edges.plain.join("") }),
+        svg("path", { class: "edges marked", d: edges.marked.join("") }),
+        nodes,
+      ),
+    );
     hideTooltip();
   }
 
   trunk({ x }, fromRow, toRow) {
-    return toRow > fromRow ? `M${x} ${this.top(fromRow) + box.height}V${this.top(toRow) + box.height}` : "";
+    return toRow > fromRow
+      ? `M${x} ${this.top(fromRow) + box.height}V${this.top(toRow) + box.height}`
+      : "";
   }
 
   branch(from, to) {
@@ -128,11 +150,16 @@ class GraphPane {
     const item = this.items[node];
     const { x, row } = this.places[node];
     const isFree = item.role === "operator" && item.related.length === 0;
-    return svg("g", {
-      class: `node ${item.family}${isFree ? " free" : ""}${this.marked.has(node) ? " marked" : ""}`,
-      transform: `translate(${x} ${this.top(row)})`,
-      click: () => this.choose(item),
-      ...tooltip(() => describe(item)),
-    }, outline(item), labels(item));
+    return svg(
+      "g",
+      {
+        class: `node ${item.family}${isFree ? " free" : ""}${this.marked.has(node) ? " marked" : ""}`,
+        transform: `translate(${x} ${this.top(row)})`,
+        click: () => this.choose(item),
+        ...tooltip(() => describe(item)),
+      },
+      outline(item),
+      labels(item),
+    );
   }
 }

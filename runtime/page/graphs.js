@@ -6,18 +6,30 @@ const mostLinks = 40;
 function linksTo(item, choose) {
   if (item.family === "port") return null;
   if (item.related.length === 0) {
-    return html("p", { class: "faint" }, item.role === "step"
-      ? "It copies an input or a constant."
-      : "No step is named after it: it is a view, or was folded or merged into its neighbours.");
+    return html(
+      "p",
+      { class: "faint" },
+      item.role === "step"
+        ? "It copies an input or a constant."
+        : "No step is named after it: it is a view, or was folded or merged into its neighbours.",
+    );
   }
-  const label = (other) => (other.role === "step"
-    ? `step ${other.number}: ${other.kind}`
-    : [other.kind, " ", html("span", { class: "name faint" }, shortened(other.name, 32))]);
+  const label = (other) =>
+    other.role === "step"
+      ? `step ${other.number}: ${other.kind}`
+      : [other.kind, " ", html("span", { class: "name faint" }, shortened(other.name, 32))];
   const rest = item.related.length - mostLinks;
-  return html("p", { class: "chips" },
+  return html(
+    "p",
+    { class: "chips" },
     html("span", { class: "faint" }, item.role === "step" ? "Made from" : "Computed by"),
-    item.related.slice(0, mostLinks).map((other) => html("button", { click: () => choose(other) }, swatch(other.family), label(other))),
-    rest > 0 && `and ${rest} more`);
+    item.related
+      .slice(0, mostLinks)
+      .map((other) =>
+        html("button", { click: () => choose(other) }, swatch(other.family), label(other)),
+      ),
+    rest > 0 && `and ${rest} more`,
+  );
 }
 
 /** Each Enter goes to the next match. */
@@ -53,13 +65,21 @@ function showGraphs(model) {
   byId("before-title").textContent = `Before: ${counted(model.operators.length, "operator")}`;
   byId("after-title").textContent =
     `After: ${counted(model.steps.length, "step")}, in ${counted(model.inspection.kernels, "kernel")}`;
-  setChildren(byId("legend"), families.map(({ name }) => html("span", {}, swatch(name), name)));
-  for (const [id, factor] of [["zoom-in", 1.3], ["zoom-out", 1 / 1.3]])
+  setChildren(
+    byId("legend"),
+    families.map(({ name }) => html("span", {}, swatch(name), name)),
+  );
+  for (const [id, factor] of [
+    ["zoom-in", 1.3],
+    ["zoom-out", 1 / 1.3],
+  ])
     byId(id).addEventListener("click", () => panes.forEach((pane) => pane.zoom(factor)));
   offerSearch([...model.before.items, ...model.steps], choose);
   document.addEventListener("reveal", ({ detail: item }) => {
     choose(item);
     byId("graph").scrollIntoView();
   });
-  choose(model.steps.find((step) => step.related.length > 1) ?? model.steps[0] ?? model.before.items[0]);
+  choose(
+    model.steps.find((step) => step.related.length > 1) ?? model.steps[0] ?? model.before.items[0],
+  );
 }

@@ -12,7 +12,8 @@ function assignRows(sources) {
   const firstReader = sources.map(() => Infinity);
   for (let node = sources.length - 1; node >= 0; node--) {
     if (firstReader[node] < Infinity) rows[node] = firstReader[node] - 1;
-    for (const source of sources[node]) firstReader[source] = Math.min(firstReader[source], rows[node]);
+    for (const source of sources[node])
+      firstReader[source] = Math.min(firstReader[source], rows[node]);
   }
   return rows;
 }
@@ -40,12 +41,18 @@ function layOut(sources) {
   const byRow = Array.from({ length: greatest(places, ({ row }) => row + 1) }, () => []);
   places.forEach(({ row }, node) => {
     byRow[row].push(node);
-    for (const source of sources[node]) places[source].lastRow = Math.max(places[source].lastRow, row);
+    for (const source of sources[node])
+      places[source].lastRow = Math.max(places[source].lastRow, row);
   });
 
   // A node goes under the source that is nearest to the middle, so branches return there.
-  const wanted = (node) => sources[node].map((source) => places[source].x)
-    .reduce((best, x) => (Math.abs(x) < Math.abs(best) ? x : best), places[sources[node][0]]?.x ?? 0);
+  const wanted = (node) =>
+    sources[node]
+      .map((source) => places[source].x)
+      .reduce(
+        (best, x) => (Math.abs(x) < Math.abs(best) ? x : best),
+        places[sources[node][0]]?.x ?? 0,
+      );
   let trunks = [];
   byRow.forEach((nodes, row) => {
     trunks = trunks.filter(({ lastRow }) => lastRow > row).sort((a, b) => a.x - b.x);

@@ -12,7 +12,11 @@ const families = [
   { name: "convolution", pattern: /conv|winograd|depthwise|bands/i },
   { name: "product", pattern: /matmul|gemm|gemv|dense|attention|einsum|lstm|gru|rnn|forest|tree/i },
   { name: "reduction", pattern: /reduce|pool|norm|softmax|argm|sort|topk|scan|cumsum/i },
-  { name: "movement", pattern: /copy|fill|gather|scatter|shape|transpose|squeeze|flatten|concat|split|slice|pad|expand|tile/i },
+  {
+    name: "movement",
+    pattern:
+      /copy|fill|gather|scatter|shape|transpose|squeeze|flatten|concat|split|slice|pad|expand|tile/i,
+  },
   { name: "elementwise", pattern: /(?:)/ },
 ];
 
@@ -20,19 +24,25 @@ const familyOf = (kind) => families.find(({ pattern }) => pattern.test(kind)).na
 
 function readModel(text) {
   const data = JSON.parse(text, (_, value) => (typeof value === "string" ? visible(value) : value));
-  const operators = data.operators.map((operator) => (
-    { ...operator, role: "operator", family: familyOf(operator.kind), related: [] }));
+  const operators = data.operators.map((operator) => ({
+    ...operator,
+    role: "operator",
+    family: familyOf(operator.kind),
+    related: [],
+  }));
 
   const steps = data.steps.map((details, number) => {
     const step = { ...data.inspection.steps[number], ...data.benchmark?.steps[number], ...details };
     step.related = details.operators.map((position) => operators[position]);
     for (const operator of step.related) operator.related.push(step);
-    const chief = step.related.find(({ family }) => family === familyOf(step.kind)) ?? step.related[0];
+    const chief =
+      step.related.find(({ family }) => family === familyOf(step.kind)) ?? step.related[0];
     const name = chief ? chief.name || chief.kind : step.kernel;
     return Object.assign(step, { role: "step", number, name, family: familyOf(step.kind) });
   });
 
-  const portsOf = (role) => data[`${role}s`].map((port) => ({ ...port, role, kind: role, family: "port", related: [] }));
+  const portsOf = (role) =>
+    data[`${role}s`].map((port) => ({ ...port, role, kind: role, family: "port", related: [] }));
   const inputs = portsOf("input");
   const outputs = portsOf("output");
   return {
@@ -55,7 +65,14 @@ function fusedTypes(step) {
 function describe(item) {
   const title = item.role === "step" ? `Step ${item.number}: ${item.kind}` : item.kind;
   return [
-    html("h3", {}, swatch(item.family), title, " ", html("span", { class: "name faint" }, item.name)),
+    html(
+      "h3",
+      {},
+      swatch(item.family),
+      title,
+      " ",
+      html("span", { class: "name faint" }, item.name),
+    ),
     facts([
       ["Result", item.result],
       ["Function", item.kernel],

@@ -28,10 +28,12 @@ function labels(item) {
   const time = item.ms ? formatTime(item.ms) : "";
   const room = 2 * edge - (time ? widthOf(time, fonts.caption) + 6 : 0);
   const title = fitted(item.family === "port" ? item.name : item.kind, fonts.title, 2 * edge);
-  const caption = item.role === "operator" && item.name
-    ? fitted(item.name, fonts.caption, room, shortened)
-    : fitted((item.role === "step" && fusedTypes(item)) || item.result, fonts.caption, room);
-  const line = (style, font, x, y, text) => svg("text", { class: style, style: `font: ${font}`, x, y }, text);
+  const caption =
+    item.role === "operator" && item.name
+      ? fitted(item.name, fonts.caption, room, shortened)
+      : fitted((item.role === "step" && fusedTypes(item)) || item.result, fonts.caption, room);
+  const line = (style, font, x, y, text) =>
+    svg("text", { class: style, style: `font: ${font}`, x, y }, text);
   return [
     line("title", fonts.title, -edge, 17, title),
     line("caption", fonts.caption, -edge, 32, caption),

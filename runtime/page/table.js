@@ -31,14 +31,23 @@ function numberColumn(title, value, format) {
 }
 
 const stepColumns = [
-  { title: "Step", style: "number faint", key: (step) => step.number, cell: (step) => String(step.number) },
+  {
+    title: "Step",
+    style: "number faint",
+    key: (step) => step.number,
+    cell: (step) => String(step.number),
+  },
   { title: "Kind", key: (step) => step.kind, cell: (step) => [swatch(step.family), step.kind] },
   {
     title: "Layer",
     style: "wide",
     key: (step) => step.name,
     cell: (step) => [
-      html("button", { class: "link name", title: step.name, click: () => reveal(step) }, shortened(step.name, 38)),
+      html(
+        "button",
+        { class: "link name", title: step.name, click: () => reveal(step) },
+        shortened(step.name, 38),
+      ),
       " ",
       html("span", { class: "faint" }, fusedTypes(step)),
     ],
@@ -69,19 +78,40 @@ function table(rows, columns, { sortedBy, shown = firstRows } = {}) {
 
   function heading(column) {
     const style = column === sortedBy ? "link sorted" : "link";
-    return html("th", { class: column.style ?? "" },
-      column.key ? html("button", { class: style, click: () => sortBy(column) }, column.title) : column.title);
+    return html(
+      "th",
+      { class: column.style ?? "" },
+      column.key
+        ? html("button", { class: style, click: () => sortBy(column) }, column.title)
+        : column.title,
+    );
   }
 
   function draw() {
-    const line = (row) => html("tr", {}, columns.map(({ style, cell }) => html("td", { class: style ?? "" }, cell(row))));
+    const line = (row) =>
+      html(
+        "tr",
+        {},
+        columns.map(({ style, cell }) => html("td", { class: style ?? "" }, cell(row))),
+      );
     const left = rows.length - shown;
-    setChildren(holder,
-      html("table", {},
+    setChildren(
+      holder,
+      html(
+        "table",
+        {},
         html("thead", {}, html("tr", {}, columns.map(heading))),
-        html("tbody", {}, sorted().slice(0, shown).map(line))),
-      left > 0 && html("button", { class: "more", click: showMore },
-        left > furtherRows ? `Show ${furtherRows} of the other ${left.toLocaleString("en")}` : `Show the other ${left}`));
+        html("tbody", {}, sorted().slice(0, shown).map(line)),
+      ),
+      left > 0 &&
+        html(
+          "button",
+          { class: "more", click: showMore },
+          left > furtherRows
+            ? `Show ${furtherRows} of the other ${left.toLocaleString("en")}`
+            : `Show the other ${left}`,
+        ),
+    );
   }
 
   draw();

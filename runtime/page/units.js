@@ -10,7 +10,8 @@ function scaled(value, units) {
 }
 
 const formatBytes = (bytes) => scaled(bytes, ["B", "kB", "MB", "GB", "TB", "PB", "EB"]);
-const formatWork = (operations) => scaled(operations, ["FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP"]);
+const formatWork = (operations) =>
+  scaled(operations, ["FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP"]);
 const formatTime = (ms) => scaled(ms * 1e6, ["ns", "\u00b5s", "ms", "s"]);
 const formatRate = (gflops) => `${digits(gflops)} GFLOP/s`;
 const formatShare = (share) => `${(100 * share).toFixed(share < 0.0995 ? 1 : 0)}%`;
