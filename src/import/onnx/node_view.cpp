@@ -83,6 +83,10 @@ Integers NodeView::constant_integers(int position) {
   return values;
 }
 
+DType NodeView::stored_type(int position) const {
+  return scope_.lookup(proto_.inputs.at(position)).contents.dtype;
+}
+
 bool NodeView::has_output(int position) const {
   return position < output_count() && !proto_.outputs[position].empty();
 }

@@ -41,6 +41,8 @@ class NodeView {
   Values inputs(int first = 0);
   /// The elements of an input that must be known when the model is compiled.
   Integers constant_integers(int position);
+  /// The type of an input that is given, before it was widened.
+  DType stored_type(int position) const;
   /// As the first three, for inputs that need not be tensors.
   Item item(int position);
   Item optional_item(int position);

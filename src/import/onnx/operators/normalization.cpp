@@ -52,8 +52,9 @@ Values lower_batch_normalization(Builder& b, NodeView& node) {
   const auto running = [&](Value old, Value batch) {
     const Value blend =
         b.add(hardtack::scale(b, old, momentum), hardtack::scale(b, batch, 1 - momentum));
-    return b.cast(b.squeeze(blend, axes), node.input(3).dtype());
+    return b.squeeze(blend, axes);
   };
+  for (const int output : {1, 2}) node.set_output_type(output, node.stored_type(3));
   const Value y = batch_normalize(b, x, batch_mean, batch_variance, scale, bias, epsilon);
   return {b.reshape(y, given.shape()), running(mean, batch_mean),
           running(variance, batch_variance)};
@@ -99,6 +100,7 @@ Values lower_rms_normalization(Builder& b, NodeView& node) {
   const Value x = stashed_input(b, node);
   const Axes axes = axis_range(node.axis(x.rank(), -1), x.rank());
   const Value normal = b.cast(rms_normalize(b, x, axes, epsilon_of(node)), node.input(1).dtype());
+  node.set_output_type(0, node.stored_type(1));
   return {scale_and_shift(b, normal, node.input(1), {})};
 }
 

@@ -62,8 +62,10 @@ Values lower_simplified_normalization(Builder& b, NodeView& node) {
   const Value x = expect_float(node.input(0));
   const Axes axes = axis_range(node.axis(x.rank(), -1), x.rank());
   const double epsilon = node.real("epsilon", 1e-5F);
+  const Value normal = b.cast(rms_normalize(b, x, axes, epsilon), node.input(1).dtype());
+  node.set_output_type(0, node.stored_type(1));
   node.set_output_type(1, node.dtype("stash_type", DType::f32));
-  return {scale_and_shift(b, rms_normalize(b, x, axes, epsilon), node.input(1), {}),
+  return {scale_and_shift(b, normal, node.input(1), {}),
           inverse_deviation(b, x, b.like(x, 0), axes, epsilon)};
 }
 
