@@ -206,6 +206,18 @@ def test_a_body_replaces_an_operator_and_may_use_helpers_and_defaults(evaluate):
     np.testing.assert_array_equal(outputs["y"], np.maximum(X, X / 2))
 
 
+def test_a_definition_that_no_node_uses_gets_a_warning(hardtack):
+    body = write("body.onnx", "graph (float x) => (float y) { y = vendor.Inner(x) }")
+    inner = write("inner.onnx", "graph (float x) => (float y) { y = Neg(x) }")
+    other = write("other.onnx", "graph (float[2] x) => (float y) { y = Relu(x) }")
+    used = [f"--op=vendor::Scale={body}", f"--op=vendor::Inner={inner}"]
+    build = ["build", scaling_model(), other, "--emit=source"]
+    assert hardtack(*build, *used).stderr == ""
+    assert hardtack(*build, *used, f"--op=vendor::Relu={inner}").stderr == (
+        "warning: no node uses --op vendor::Relu; there is Relu\n"
+    )
+
+
 def test_the_cache_goes_by_the_content_of_named_files(build):
     options = [scaling_model(), "--fix=x=x.npy", f"--op=vendor::Scale={scaling_body([1])}"]
     from_cache, entry = build(*options)

@@ -10,6 +10,7 @@
 #include "driver/chain.h"
 #include "driver/pytorch.h"
 #include "driver/tuning.h"
+#include "driver/unused_operators.h"
 #include "run/calibrate/calibrate.h"
 #include "run/ssh/connection.h"
 #include "run/tune.h"
@@ -183,6 +184,7 @@ std::vector<ModelSource> ModelFlags::sources(std::span<const std::string> argume
   for (ModelSource& source : sources) convert_if_pytorch(source, names_nvcc(cc) ? "" : cc);
   if (chain) sources = {chain_of(std::move(sources))};
   import.apply(sources);
+  warn_of_unused_operators(sources);
   for (ModelSource& source : sources) {
     if (!precision.empty()) source.precision = parse_precision(precision);
     for (const std::string& path : meant_for(source, calibrate, sources))

@@ -53,6 +53,15 @@ FunctionProto function_for(const ModelProto& body, const OperatorDefinition& def
   return function;
 }
 
+void add_calls(const GraphProto& graph, std::set<std::pair<std::string, std::string>>& calls) {
+  for (const NodeProto& node : graph.nodes) {
+    calls.emplace(node.domain, node.op_type);
+    for (const AttributeProto& attribute : node.attributes) {
+      if (attribute.graph) add_calls(*attribute.graph, calls);
+    }
+  }
+}
+
 }  // namespace
 
 void add_definitions(ModelProto& model, std::span<const OperatorDefinition> definitions,
@@ -74,6 +83,15 @@ void add_definitions(ModelProto& model, std::span<const OperatorDefinition> defi
       functions.push_back(function_for(body, definition));
     }
   }
+}
+
+std::set<std::pair<std::string, std::string>> operators_called(const std::filesystem::path& path) {
+  const MappedFile file(path);
+  const ModelProto model = parse_model(file.text());
+  std::set<std::pair<std::string, std::string>> calls;
+  add_calls(model.graph, calls);
+  for (const FunctionProto& function : model.functions) add_calls(function.body, calls);
+  return calls;
 }
 
 }  // namespace hardtack::onnx

@@ -1,7 +1,11 @@
 // --op: an operator that the user defines becomes one more function of the model.
 #pragma once
 
+#include <filesystem>
+#include <set>
 #include <span>
+#include <string>
+#include <utility>
 
 #include "import/import.h"
 #include "import/onnx/proto.h"
@@ -14,5 +18,9 @@ namespace hardtack::onnx {
 /// and `definitions` must outlive the model.
 void add_definitions(ModelProto& model, std::span<const OperatorDefinition> definitions,
                      TensorReader& tensors);
+
+/// The domain and the name of every operator that a node of the file calls, in its subgraphs and
+/// functions too. Throws UserError if it is no ONNX file.
+std::set<std::pair<std::string, std::string>> operators_called(const std::filesystem::path& path);
 
 }  // namespace hardtack::onnx
