@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol, Union, cast
 
@@ -60,7 +61,7 @@ def _pieces(model: Any, is_chain: bool) -> list[Any]:
         )
     if not model:
         raise UsageError("there is no model in the list")
-    if any(map(is_pytorch, model)):
+    if any(is_pytorch(piece) and not isinstance(piece, (str, PathLike)) for piece in model):
         raise UsageError(
             "chain=True does not join PyTorch modules",
             "put them in a torch.nn.Sequential, or give their .pt2 or .onnx files",

@@ -217,6 +217,9 @@ CacheKey TargetBuild::key(const Group& group) const {
     key.add(model.name()).add(model.digest());
     key.add(model.source().probe ? model.source().probe->key : "");
     key.add(fingerprint(describe_options(model.source(), options_)));
+    // A .pt2 file has ranges that its conversion lacks, and no option lists a later piece's.
+    for (const ModelSource& piece : model.source().converted_pieces)
+      key.add(fingerprint(describe_options(piece, options_)));
   }
   return key;
 }

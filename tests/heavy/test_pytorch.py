@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import onnx
+import onnx.parser
 import pytest
 import torch
 import torchvision
@@ -187,6 +188,23 @@ def test_the_command_takes_a_pt2(program, hardtack, tmp_path):
 
     path.write_bytes(path.read_bytes()[:1000])
     assert "cut short" in hardtack("inspect", path, status=2).stderr
+
+
+def test_a_chain_follows_the_ranges_of_a_later_pt2(tmp_path):
+    text = "graph (float[n, 4] x) => (float[n, 4] y) { y = Neg(x) }"
+    first = onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["": 18]> {text}')
+
+    def chain_for(most_rows):
+        axes = ({0: Dim("rows", max=most_rows)},)
+        program = torch.export.export(nn.ReLU(), (torch.ones(2, 4),), dynamic_shapes=axes)
+        torch.export.save(program, tmp_path / "relu.pt2")
+        return compile([first, tmp_path / "relu.pt2"], chain=True, name="both")
+
+    x = torch.randn(6, 4)
+    with pytest.raises(ShapeError):
+        chain_for(4)(x)
+    [y] = chain_for(8)(x).values()
+    assert_close(y, (-x).relu())
 
 
 def test_a_program_that_was_exported_with_keywords():
