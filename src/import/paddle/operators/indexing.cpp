@@ -82,7 +82,8 @@ Value strided_part(Builder& b, NodeView& node, Value x) {
   const Values starts = node.integer_scalars({"StartsTensor", "StartsTensorList", "starts"});
   const Values ends = node.integer_scalars({"EndsTensor", "EndsTensorList", "ends"});
   const Integers steps =
-      node.integers({"StridesTensor", "StridesTensorList", "StepsTensorList", "strides", "steps"});
+      node.integers({"StridesTensor", "StridesTensorList", "StepsTensorList", "strides", "steps"},
+                    Integers(axes.size(), 1));
   if (starts.size() != axes.size() || ends.size() != axes.size() || steps.size() != axes.size()) {
     throw UserError("there are {} starts, {} ends and {} steps for {} axes", starts.size(),
                     ends.size(), steps.size(), axes.size());
@@ -104,7 +105,7 @@ Value strided_part(Builder& b, NodeView& node, Value x) {
   return b.squeeze(x, dropped);
 }
 
-Values lower_strided_slice(Builder& b, NodeView& node) {
+Values lower_slice(Builder& b, NodeView& node) {
   return {strided_part(b, node, node.input("Input"))};
 }
 
@@ -139,7 +140,8 @@ OperatorTable indexing_operators() {
       {"set_value", "set_value set_value_", lower_set_value, "Input starts ends steps"},
       {"", "set_value_with_tensor set_value_with_tensor_", lower_set_value,
        "Input ValueTensor starts ends steps"},
-      {"strided_slice", "strided_slice", lower_strided_slice, "Input starts ends strides"},
+      {"slice", "slice", lower_slice, "Input StartsTensor EndsTensor"},
+      {"strided_slice", "strided_slice", lower_slice, "Input starts ends strides"},
       {"take_along_axis", "take_along_axis", lower_take_along_axis, "Input Index", "Result"},
       {"tril_triu", "tril triu", lower_triangle},
       {"where_index", "nonzero", lower_nonzero, "Condition"},

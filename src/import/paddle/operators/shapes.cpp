@@ -4,7 +4,6 @@
 
 #include "import/paddle/operators.h"
 #include "ops/arithmetic.h"
-#include "ops/slicing.h"
 
 namespace hardtack::paddle {
 namespace {
@@ -75,29 +74,6 @@ Values lower_stack(Builder& b, NodeView& node) {
   return {b.concat(parts, axis)};
 }
 
-Values lower_slice(Builder& b, NodeView& node) {
-  Value x = node.input("Input");
-  node.ignore("infer_flags");
-  const Axes axes = normalize_axes(node.integers("axes"), x.rank());
-  const Values starts = node.integer_scalars({"StartsTensor", "StartsTensorList", "starts"});
-  const Values ends = node.integer_scalars({"EndsTensor", "EndsTensorList", "ends"});
-  if (starts.size() != axes.size() || ends.size() != axes.size()) {
-    throw UserError("there are {} starts and {} ends for {} axes", starts.size(), ends.size(),
-                    axes.size());
-  }
-  Axes dropped = normalize_axes(node.integers("decrease_axis", Integers{}), x.rank());
-  std::ranges::sort(dropped);
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    Value end = ends[i];
-    if (std::ranges::binary_search(dropped, axes[i])) {
-      // x[i] is saved as x[i:i + 1], also where i turns out to be -1.
-      end = b.select(b.equal(end, b.symbolic(0)), b.symbolic(x.dim(axes[i])), end);
-    }
-    x = slice_between(b, x, axes[i], starts[i], end, 1);
-  }
-  return {b.squeeze(x, dropped)};
-}
-
 }  // namespace
 
 OperatorTable shape_operators() {
@@ -107,7 +83,6 @@ OperatorTable shape_operators() {
       {"reshape reshape2", "reshape reshape_", lower_reshape, "X Shape"},
       {"shape", "shape", lower_shape<DType::i32>, "Input"},
       {"", "shape64", lower_shape<DType::i64>, "Input"},
-      {"slice", "slice", lower_slice, "Input StartsTensor EndsTensor"},
       {"squeeze squeeze2", "squeeze squeeze_", lower_squeeze, "X axes"},
       {"stack", "stack", lower_stack, "X", "Y"},
       {"transpose transpose2", "transpose", lower_transpose},
