@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "toolchain/sbpf/opcodes.h"
+
 namespace hardtack::sbpf {
 namespace {
-
-enum class Class : std::uint8_t { wide, load, store_constant, store, alu32, jump, jump32, alu64 };
 
 constexpr std::uint8_t add_constant = 0x07;
 constexpr std::uint8_t move_register = 0xbf;
@@ -33,8 +33,6 @@ bool is_among(const Instruction& instruction, std::span<const std::uint8_t> opco
   return std::ranges::count(opcodes, instruction.opcode) > 0;
 }
 
-Class class_of(const Instruction& instruction) { return Class(instruction.opcode & 7); }
-
 bool is_allowed(const Instruction& instruction) {
   switch (instruction.opcode) {
     case opcode::load_wide: return instruction.source == 0;
@@ -53,8 +51,8 @@ bool is_allowed(const Instruction& instruction) {
 }
 
 bool has_sound_registers(const Instruction& instruction) {
-  const Class kind = class_of(instruction);
-  const bool only_reads = kind == Class::store_constant || kind == Class::store;
+  const Family family = family_of(instruction);
+  const bool only_reads = family == Family::store_constant || family == Family::store;
   return instruction.source <= frame_pointer &&
          instruction.destination <= (only_reads ? frame_pointer : frame_pointer - 1);
 }
@@ -62,7 +60,7 @@ bool has_sound_registers(const Instruction& instruction) {
 /// How far below the frame pointer an instruction reaches, or makes a pointer.
 std::int64_t depth_in_frame(const Instruction& instruction, const Instruction& next) {
   if (is_among(instruction, accesses)) {
-    const bool is_load = class_of(instruction) == Class::load;
+    const bool is_load = family_of(instruction) == Family::load;
     const int base = is_load ? instruction.source : instruction.destination;
     return base == frame_pointer ? -instruction.offset : 0;
   }

@@ -5,6 +5,7 @@
 
 #include "support/error.h"
 #include "support/files.h"
+#include "support/rounding.h"
 #include "support/text.h"
 #include "toolchain/sbpf/check_code.h"
 #include "toolchain/sbpf/object.h"
@@ -17,10 +18,6 @@ using Binding = ObjectSymbol::Binding;
 
 constexpr std::string_view entry_name = "entrypoint";
 constexpr std::size_t word_bytes = 8;
-
-std::size_t aligned(std::size_t bytes, std::size_t alignment) {
-  return (bytes + alignment - 1) / alignment * alignment;
-}
 
 Object object_of(std::span<const Blob> blobs) {
   Object object{.name = "the linked data"};
@@ -168,12 +165,12 @@ class Linker {
         address = text_address + program_.text.size() * word_bytes;
         program_.text.resize(program_.text.size() + kept.bytes.size() / word_bytes);
       } else {
-        address = data_address + aligned(data.size(), kept.alignment);
+        address = data_address + round_up(std::ssize(data), std::int64_t(kept.alignment));
         data.resize(address - data_address + kept.bytes.size());
       }
       std::ranges::copy(kept.bytes, byte_at(address));
     }
-    data.resize(aligned(data.size(), word_bytes));
+    data.resize(round_up(std::ssize(data), word_bytes));
   }
 
   static std::size_t slot_at(std::uint64_t address) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "toolchain/sbpf/meter/opcodes.h"
+#include "toolchain/sbpf/opcodes.h"
 
 namespace hardtack::sbpf {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "toolchain/sbpf/meter/opcodes.h"
+#include "toolchain/sbpf/opcodes.h"
 
 namespace hardtack::sbpf {
 
