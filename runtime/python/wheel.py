@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,20 @@ from .errors import UnsupportedCpuError
 from .model import Model
 
 _AT_HWCAP = 16
+_PIECE_BYTES = 1 << 20
+
+
+def sha256_of(*parts: Path | bytes) -> str:
+    """Of files and bytes, end to end."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, bytes):
+            digest.update(part)
+            continue
+        with part.open("rb") as file:
+            while piece := file.read(_PIECE_BYTES):
+                digest.update(piece)
+    return digest.hexdigest()
 
 
 def _hwcap() -> int:
@@ -28,6 +43,9 @@ class Models:
     cpu: str
     hwcap: int
     """The bits of Linux's AT_HWCAP without which any code of the library may be illegal."""
+
+    def listing(self) -> str:
+        return ", ".join(f"{name} ({sha256[:12]})" for name, sha256 in self.sha256.items())
 
     def load(self, name: str, threads: int = 1) -> Model:
         # A wheel's tags tell pip the architecture, but not the processor.

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any
 
 from ..errors import HardtackError, quoted
 from ..model import Model
-from ..wheel import Models
+from ..wheel import Models, sha256_of
 from .declaration import Declaration
 from .errors import Fail, NoModel, NoSuchFile
 from .options import DATA_FOLDER_ENTRY, SessionOptions
 from .session import check_is_onnx, title_of
-
-_PIECE_BYTES = 1 << 20
 
 
 class Catalogue:
@@ -45,7 +42,7 @@ class Catalogue:
 
     def _recognise(self, source: Path | bytes, folder: Path) -> str:
         """Models that were tuned from one another may differ in nothing but their data files."""
-        sha256 = _sha256(source)
+        sha256 = sha256_of(source)
         known = self._models.sha256.items()
         detail = f"(SHA-256 {sha256})"
         for name in [name for name, expected in known if expected == sha256]:
@@ -54,22 +51,11 @@ class Catalogue:
                 return name
             detail = f"with the data that is now in {quoted([changed])}"
         check_is_onnx(source)
-        inside = ", ".join(f"{name} ({expected[:12]})" for name, expected in known)
         raise NoModel(
             f"{title_of(source)} {detail} was not compiled into this onnxruntime, "
-            f"which holds only {inside}",
+            f"which holds only {self._models.listing()}",
             "name every model in one `hardtack build --emit onnxruntime,wheel`",
         )
-
-
-def _sha256(source: Path | bytes) -> str:
-    if isinstance(source, bytes):
-        return hashlib.sha256(source).hexdigest()
-    digest = hashlib.sha256()
-    with source.open("rb") as file:
-        while piece := file.read(_PIECE_BYTES):
-            digest.update(piece)
-    return digest.hexdigest()
 
 
 def _changed_file(hashes: dict[str, str], folder: Path) -> Path | None:
@@ -77,6 +63,6 @@ def _changed_file(hashes: dict[str, str], folder: Path) -> Path | None:
         path = folder / location
         if not path.is_file():
             raise NoSuchFile(f"there is no file {quoted([path])}, which holds the model's data")
-        if _sha256(path) != sha256:
+        if sha256_of(path) != sha256:
             return path
     return None

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from pathlib import Path
 
 from ..errors import UsageError, quoted
 from ..model import Model
-from ..wheel import Models
+from ..wheel import Models, sha256_of
 from .config import Config
-
-_PIECE_BYTES = 1 << 20
 
 
 def _files(config: Config) -> list[Path]:
@@ -27,21 +24,12 @@ def _files(config: Config) -> list[Path]:
     return [graph, weights] if weights.is_file() else [graph]
 
 
-def _sha256(files: list[Path]) -> str:
-    digest = hashlib.sha256()
-    for path in files:
-        with path.open("rb") as file:
-            while piece := file.read(_PIECE_BYTES):
-                digest.update(piece)
-    return digest.hexdigest()
-
-
 def find_model(models: Models, config: Config) -> Model:
     if config._buffers is not None:
-        title, sha256 = "memory", hashlib.sha256(b"".join(config._buffers)).hexdigest()
+        title, sha256 = "memory", sha256_of(*config._buffers)
     else:
         files = _files(config)
-        title, sha256 = quoted(files), _sha256(files)
+        title, sha256 = quoted(files), sha256_of(*files)
         if len(files) == 1:
             title += f", with no weights at {quoted([config.params_file()])}"
     # PaddleOCR asks for 10 threads on any machine.
@@ -49,9 +37,8 @@ def find_model(models: Models, config: Config) -> Model:
     for name, expected in models.sha256.items():
         if expected == sha256:
             return models.load(name, threads)
-    inside = ", ".join(f"{name} ({expected[:12]})" for name, expected in models.sha256.items())
     raise UsageError(
         f"the model in {title} (SHA-256 {sha256}) was not compiled into this paddlepaddle, "
-        f"which holds only {inside}",
+        f"which holds only {models.listing()}",
         "name every model in one `hardtack build --emit paddle,wheel`",
     )
