@@ -2,10 +2,12 @@
  *
  * They talk through files of 64-bit numbers. A tensor is its rank, its shape, its size in bytes and
  * its data.
- *   request  the seed; how many steps; for how many nanoseconds to time them, or -1; whether to
- * time each layer; then each step's inputs. State that is not given is just a rank of -1. reply
- * each step's outputs; or, for each timed run, its nanoseconds and those of any layers failure  an
- * ht_failure, a number that goes with it, the step, and then any message */
+ *
+ * - "request" has the seed; how many steps; for how many nanoseconds to time them, or -1; whether
+ *   to time each layer; then each step's inputs. State that is not given is just a rank of -1.
+ * - "reply" has each step's outputs; or, for each timed run, its nanoseconds and those of any
+ *   layers.
+ * - "failure" has an ht_failure, a number that goes with it, the step, and then any message. */
 #include "hardtack.h"
 #include "semihosting.h"
 #include "startup.h"

@@ -1,5 +1,5 @@
 /* Operations on single integers and indices, for a machine that has no signed division. They mean
- * what those of runtime/scalar.h do. No loop's turns depend on data. */
+ * what those of runtime/integers.h do. No loop's turns depend on data. */
 #ifndef HT_SOLANA_SCALAR_H
 #define HT_SOLANA_SCALAR_H
 

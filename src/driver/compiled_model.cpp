@@ -66,10 +66,6 @@ void check_options(const ModelSource& source, const Target& target) {
                        ? "the build weighs a program's size against its cost by itself"
                        : "a GPU's code is always built for speed");
   }
-  if (source.optimize_size && target.architecture.platform == Platform::cuda) {
-    throw UserError("--optimize is not for {}", target.name)
-        .with_hint("leave it out: --precision f16 makes the weights smaller");
-  }
   if (source.weights_account_bytes && !back_end.has_accounts) {
     throw UserError("{} has no accounts to put weights in", target.name)
         .with_hint("leave out --weights, or add -t solana");

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "package/program_sources.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/progress.h"
-#include "support/runtime_files.h"
 #include "support/text.h"
 #include "toolchain/c_toolchain.h"
 
@@ -45,10 +45,7 @@ fs::path library_of(const Built& built) {
 }
 
 void write_harness(const Board& board, const fs::path& folder) {
-  for (const RuntimeFile& file : runtime_files()) {
-    if (file.path == "hardtack.h" || file.path.starts_with("firmware/"))
-      write_file(folder / fs::path(file.path).filename(), file.text);
-  }
+  write_runtime_sources({"firmware/"}, folder);
   write_file(folder / "board.ld",
              fmt::format(linker_script, fmt::arg("address", board.memory_address),
                          fmt::arg("bytes", Board::memory_bytes)));
