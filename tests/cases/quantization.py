@@ -53,6 +53,14 @@ CASES = [
         [op.QuantizeLinear(given(TIES), 1.0, np.int8(3))],
     ),
     Case(
+        "data_that_begins_with_a_constant",
+        [
+            op.DequantizeLinear(
+                op.QuantizeLinear(op.Mul(-0.6, floats(3, 8)), 0.03, np.int8(0)), 0.03, np.int8(0)
+            )
+        ],
+    ),
+    Case(
         "dequantize",
         [
             op.DequantizeLinear(x := bytes_of(2, 3, 8), 0.5),

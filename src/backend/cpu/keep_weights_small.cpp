@@ -22,6 +22,11 @@ constexpr std::int64_t least_weights = 256;
 /// few weights have the largest inputs, and the least to gain.
 constexpr std::int64_t least_window_weights = 16384;
 
+bool dequantizes(const Node& node) {
+  const auto* composite = node.as<op::Composite>();
+  return composite != nullptr && composite->name == composite_name::dequantize;
+}
+
 Value under_views(Value value) {
   while (is_view(*value.node)) value = value.operand(0);
   return value;
@@ -180,7 +185,8 @@ Value gather_unwidened(Rewriter& r, const Node& gather) {
 class Packer {
  public:
   Value rewrite_node(Rewriter& r, const Node& node) {
-    if (dequantizes_weights(node))
+    // All of them: after other passes, one that was kept may no longer look like weights.
+    if (dequantizes(node))
       return r.inline_body(*node.as<op::Composite>()->body, r[node.operands])[0];
     const auto* gather = node.as<op::Gather>();
     const bool gathers_rows =
@@ -267,8 +273,7 @@ Value unfold_if_small(Rewriter& r, const Node& node, const Target& target) {
 }  // namespace
 
 bool dequantizes_weights(const Node& node) {
-  const auto* composite = node.as<op::Composite>();
-  if (composite == nullptr || composite->name != composite_name::dequantize) return false;
+  if (!dequantizes(node)) return false;
   Value integers = node.operands[0];
   if (node.results[0].dtype != DType::f32 || integers.rank() < 2 || !is_integer(integers.dtype()) ||
       bit_width(integers.dtype()) > 8) {
