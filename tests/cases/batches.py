@@ -33,6 +33,11 @@ def _with_own_axes(model, prefix):
     return SimpleNamespace(model=copy)
 
 
+def side_by_side(models):
+    """One model that holds them all. The names in each begin with `prefix_at` its position."""
+    return merge([_with_own_axes(model, prefix_at(i)) for i, model in enumerate(models)])
+
+
 class Batch:
     """Its `model` runs as often as that of any of its cases. The others repeat their sizes."""
 
@@ -44,7 +49,7 @@ class Batch:
             self._prefixes, self.model = [""], models[0]
         else:
             self._prefixes = [prefix_at(position) for position in range(len(models))]
-            self.model = merge(list(map(_with_own_axes, models, self._prefixes)))
+            self.model = side_by_side(models)
 
     def differences(self, run):
         """Says which cases `run`, a function from inputs to outputs, gets wrong."""

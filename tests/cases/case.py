@@ -11,13 +11,17 @@ from onnx.reference import ReferenceEvaluator
 from cases.expressions import ModelWriter
 
 
-def onnx_runtime(model, inputs):
+def onnx_runtime_session(model, quiet=False):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
-    options.log_severity_level = 3
+    options.log_severity_level = 4 if quiet else 3
     options.add_session_config_entry("session.x64quantprecision", "1")
-    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, inputs)
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+def onnx_runtime(model, inputs):
+    return onnx_runtime_session(model).run(None, inputs)
 
 
 def onnx_reference(model, inputs):

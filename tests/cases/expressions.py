@@ -48,6 +48,7 @@ class Subgraph:
 
     outputs: list
     parameters: list = field(default_factory=list)
+    captures: list = field(default_factory=list)  # These are written outside it.
 
 
 @dataclass(eq=False)
@@ -189,13 +190,17 @@ class ModelWriter:
 
     def _write(self, node, names, nodes):
         operands = [self._name(operand, names, nodes) for operand in node.operands]
-        attributes = {key: self._attribute(value, names) for key, value in node.attributes.items()}
+        attributes = {
+            key: self._attribute(value, names, nodes) for key, value in node.attributes.items()
+        }
         outputs = [self._fresh(node.op_type.lower()) for _ in range(node.output_count)]
         nodes.append(helper.make_node(node.op_type, operands, outputs, **attributes))
         return outputs
 
-    def _attribute(self, value, names):
+    def _attribute(self, value, names, nodes):
         if isinstance(value, Subgraph):
+            for captured in value.captures:
+                self._name(captured, names, nodes)
             return self._graph(value, names, [self._fresh("output") for _ in value.outputs])
         if isinstance(value, np.ndarray):
             return numpy_helper.from_array(value)

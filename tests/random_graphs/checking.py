@@ -1,0 +1,93 @@
+"""Checks many graphs with one build, and finds those to blame."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from cases.batches import side_by_side
+from onnx_suite.batches import prefix_at
+from random_graphs.generator import Graph
+from random_graphs.running import Runner, Stopped
+
+
+@dataclass
+class Fault:
+    graph: Graph
+    by_evaluator: bool
+    stops: bool
+    message: str
+    turn: int = 0
+
+    def __str__(self):
+        who = "the evaluator" if self.by_evaluator else "compiled"
+        return f"graph {self.graph.name}, {who}: {self.message}"
+
+
+def joined(graphs):
+    """One graph that holds them all. Those with fewer runs repeat theirs."""
+    runs = [
+        {
+            prefix_at(position) + name: values
+            for position, graph in enumerate(graphs)
+            for name, values in graph.runs[turn % len(graph.runs)].items()
+        }
+        for turn in range(max(len(graph.runs) for graph in graphs))
+    ]
+    name = f"{graphs[0].name}-{graphs[-1].name}"
+    return Graph(name, side_by_side([graph.model for graph in graphs]), runs)
+
+
+class Checker:
+    def __init__(self, hardtack, configuration):
+        self.hardtack, self.configuration = hardtack, configuration
+
+    def faults(self, judges):
+        """The evaluator goes first: it is cheap, and shows what the importer gets wrong."""
+        evaluated, faults = self._outputs(judges, by_evaluator=True)
+        faults += self._objections(evaluated, by_evaluator=True)
+        blamed = [fault.graph for fault in faults]
+        rest = [judge for judge in evaluated if judge.graph not in blamed]
+        compiled, stops = self._outputs(rest, by_evaluator=False)
+        return faults + stops + self._objections(compiled, by_evaluator=False, evaluated=evaluated)
+
+    def evaluator_faults(self, judges):
+        evaluated, stops = self._outputs(judges, by_evaluator=True)
+        return stops + self._objections(evaluated, by_evaluator=True)
+
+    def _outputs(self, judges, by_evaluator):
+        """The outputs of each judge's graph, and the faults of those that stop."""
+        if not judges:
+            return {}, []
+        is_alone = len(judges) == 1
+        graph = judges[0].graph if is_alone else joined([judge.graph for judge in judges])
+        try:
+            with tempfile.TemporaryDirectory(prefix="random-graphs-") as folder:
+                runner = Runner(self.hardtack, self.configuration, graph, Path(folder))
+                runs = runner.evaluated() if by_evaluator else runner.compiled()
+        except Stopped as stop:
+            whole = [Fault(graph, by_evaluator, True, str(stop))]
+            if is_alone:
+                return {}, whole
+            middle = len(judges) // 2
+            first, first_faults = self._outputs(judges[:middle], by_evaluator)
+            second, second_faults = self._outputs(judges[middle:], by_evaluator)
+            return first | second, first_faults + second_faults or whole
+        outputs = {}
+        for position, judge in enumerate(judges):
+            prefix = "" if is_alone else prefix_at(position)
+            own = runs[: len(judge.graph.runs)]
+            outputs[judge] = [[run[prefix + name] for name in judge.names] for run in own]
+        return outputs, []
+
+    def _objections(self, outputs, by_evaluator, evaluated=None):
+        faults = []
+        for judge, runs in outputs.items():
+            for turn, found in enumerate(runs):
+                message = judge.objection(turn, found, noise=self.configuration.noise)
+                if not message and evaluated and not self.configuration.rounds:
+                    message = judge.objection(turn, found, reference=evaluated[judge][turn])
+                    message = message and f"against the evaluator, {message}"
+                if message:
+                    faults.append(Fault(judge.graph, by_evaluator, False, message, turn))
+                    break
+        return faults

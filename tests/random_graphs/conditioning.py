@@ -1,0 +1,128 @@
+"""Measures how far rounding can move each element of a graph's outputs.
+
+A twin of the graph adds random errors wherever an operator may round, and ONNX Runtime runs it
+several times. An element that hardly moves there may hardly differ between two right answers. One
+that follows a cancellation, or lies next to the jump of a comparison, moves far and is excused.
+"""
+
+import itertools
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper, shape_inference
+
+from cases.case import onnx_runtime_session
+
+TRIALS = 16
+RANDOM_NUMBERS = 10_007  # The twin takes this many as an input, and uses them over and over.
+# The largest error that is added, as a share of the value: some units in the last place.
+NOISE = {TensorProto.FLOAT16: 2.0**-9, TensorProto.FLOAT: 2.0**-20, TensorProto.DOUBLE: 2.0**-47}
+
+# These give the same bits everywhere, so ties among their results are judged exactly.
+EXACT = {
+    *("Abs", "ArgMax", "ArgMin", "Ceil", "Clip", "Compress", "Concat", "DepthToSpace", "Equal"),
+    *("Expand", "Flatten", "Floor", "Gather", "GatherElements", "GatherND", "GlobalMaxPool"),
+    *("Greater", "GreaterOrEqual", "Identity", "If", "IsNaN", "Less", "LessOrEqual", "Loop", "Max"),
+    *("MaxPool", "Min", "Neg", "Pad", "ReduceMax", "ReduceMin", "Relu", "Reshape", "Round", "Scan"),
+    *("ScatterND", "Shape", "Sign", "Size", "Slice", "SpaceToDepth", "Split", "Squeeze", "Tile"),
+    *("TopK", "Transpose", "Trilu", "Unsqueeze", "Where"),
+}
+# The error of these is relative to each element, and that of the others to the largest, or to 1.
+CORRECTLY_ROUNDED = {"Add", "Sub", "Mul", "Div", "Sum", "Sqrt", "Reciprocal", "DequantizeLinear"}
+# Only the first operand of these is data.
+ONE_OPERAND = {"Pow", "Resize"}
+# Winograd's transforms, and the coordinates of a resize, lose a few more bits.
+LOSSES = {"Conv": 4, "Resize": 4}
+
+
+class _Shaker:
+    def __init__(self, least_noise):
+        self._least_noise = least_noise
+        self._types = {}
+        self._numbers = itertools.count(1)
+        self._nodes = []
+
+    def shake(self, graph):
+        self._types |= {tensor.name: tensor.data_type for tensor in graph.initializer}
+        for value in (*graph.input, *graph.value_info, *graph.output):
+            self._types[value.name] = value.type.tensor_type.elem_type
+        outer, self._nodes = self._nodes, []
+        for node in graph.node:
+            for attribute in node.attribute:
+                if attribute.HasField("g"):
+                    self.shake(attribute.g)
+            self._shake_node(node)
+        graph.ClearField("node")
+        graph.ClearField("value_info")
+        graph.node.extend(self._nodes)
+        self._nodes = outer
+
+    def _shake_node(self, node):
+        kind = node.op_type
+        if kind in EXACT or (kind == "Cast" and not self._narrows(node)):
+            self._nodes.append(node)
+            return
+        for place, name in enumerate(node.input[: 1 if kind in ONE_OPERAND else None]):
+            if self._types.get(name) in NOISE:
+                node.input[place] = self._disturbed(name, self._types[name], relative=True)
+        self._nodes.append(node)
+        for place, name in enumerate(node.output):
+            if self._types.get(name) in NOISE:
+                node.output[place] = f"{name}_unshaken"
+                relative = kind in CORRECTLY_ROUNDED or kind == "Cast"
+                shaken = self._disturbed(
+                    node.output[place], self._types[name], relative, LOSSES.get(kind, 1)
+                )
+                self._nodes.append(helper.make_node("Identity", [shaken], [name]))
+
+    def _narrows(self, cast):
+        """ONNX Runtime may skip such a rounding."""
+        source, result = (self._types.get(name) for name in (cast.input[0], cast.output[0]))
+        return source in NOISE and result in NOISE and NOISE[result] > NOISE[source]
+
+    def _add(self, op_type, *operands, **attributes):
+        name = f"shaken_{next(self._numbers)}"
+        self._nodes.append(helper.make_node(op_type, operands, [name], **attributes))
+        return name
+
+    def _number(self, number):
+        return self._add("Constant", value=numpy_helper.from_array(np.array(number)))
+
+    def _disturbed(self, name, element_type, relative, loss=1):
+        add, noise = self._add, max(NOISE[element_type] * loss, self._least_noise)
+        x = add("Cast", name, to=TensorProto.DOUBLE)
+        # Masks must stay finite if they are, and infinite if not.
+        size = add("Min", add("Abs", x), self._number(1e30))
+        if not relative:
+            size = add("Max", add("ReduceMax", size, keepdims=0), self._number(0.25))
+        errors = add("Mul", self._random_like(x), add("Mul", size, self._number(noise)))
+        return add("Cast", add("Add", x, errors), to=element_type)
+
+    def _random_like(self, x):
+        add, first = self._add, self._number(next(self._numbers) * 613)
+        places = add("Range", first, add("Add", first, add("Size", x)), self._number(1))
+        numbers = add("Gather", "random", add("Mod", places, self._number(RANDOM_NUMBERS)))
+        return add("Reshape", numbers, add("Shape", x), allowzero=1)
+
+
+def spreads(model, inputs, expected, least_noise=0.0):
+    """For each output, how far each element strays."""
+    twin = shape_inference.infer_shapes(model)
+    _Shaker(least_noise).shake(twin.graph)
+    twin.graph.input.append(helper.make_tensor_value_info("random", TensorProto.DOUBLE, [None]))
+    session, random = onnx_runtime_session(twin), np.random.default_rng(0)
+    found = [np.zeros(values.shape) for values in expected]
+    for _ in range(TRIALS):
+        numbers = random.uniform(-1, 1, RANDOM_NUMBERS)
+        for place, shaken in enumerate(session.run(None, inputs | {"random": numbers})):
+            found[place] = np.maximum(found[place], distance(shaken, expected[place]))
+    return found
+
+
+def distance(a, b):
+    """0 between equal infinities and between NaNs, and at least 1 between unequal integers."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        apart = np.abs(a.astype(np.float64) - b.astype(np.float64))
+    if a.dtype.kind != "f":
+        return np.maximum(apart, a != b)
+    same = (a == b) | (np.isnan(a) & np.isnan(b))
+    return np.where(same, 0, np.where(np.isnan(apart), np.inf, apart))
