@@ -34,7 +34,10 @@ SEEDS = {
     "name", [pytest.param(name, marks=() if name == "host" else pytest.mark.slow) for name in SEEDS]
 )
 def test_slice(hardtack_path, name):
-    (tally,) = hunt(Checker(hardtack_path, CONFIGURATIONS[name]), SEEDS[name])
+    checker = Checker(hardtack_path, CONFIGURATIONS[name])
+    if obstacle := checker.obstacle():
+        pytest.skip(obstacle)
+    (tally,) = hunt(checker, SEEDS[name])
     assert [str(fault) for fault in tally.faults] == []
     assert tally.checked - tally.ill_conditioned >= 0.9 * len(SEEDS[name])
 

@@ -57,10 +57,14 @@ def _cpu_seconds():
 
 
 def _hunt_all(hardtack, arguments):
+    """Prints a row for each configuration, and says whether all is well."""
     total, saved = Counter(), 0
     _print_row("", COLUMNS)
     for name, seeds in _seeds_by_name(arguments.on, arguments.seed, arguments.graphs):
         checker, row, began = Checker(hardtack, CONFIGURATIONS[name]), Counter(), _cpu_seconds()
+        if obstacle := checker.obstacle():
+            print(f"{name} cannot run here: {obstacle}", flush=True)
+            continue
         for tally in hunt(checker, seeds):
             counts = tally.checked, tally.skipped, tally.ill_conditioned, len(tally.faults)
             row.update(dict(zip(COLUMNS, counts, strict=False)))
@@ -75,7 +79,7 @@ def _hunt_all(hardtack, arguments):
         _print_row(name, [row[title] for title in COLUMNS])
         total.update(row)
     _print_row("in all", [total[title] for title in COLUMNS])
-    return total["faults"]
+    return total["checked"] > 0 and total["faults"] == 0
 
 
 def main():
@@ -88,7 +92,7 @@ def main():
         os.environ.setdefault("HARDTACK_CACHE", cache)
         user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         os.environ.setdefault("ZIG_GLOBAL_CACHE_DIR", str(user_cache / "zig"))
-        sys.exit(1 if _hunt_all(hardtack, arguments) else 0)
+        sys.exit(0 if _hunt_all(hardtack, arguments) else 1)
 
 
 if __name__ == "__main__":

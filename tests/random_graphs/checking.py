@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cases.batches import side_by_side
+from cases.case import Case
+from cases.expressions import floats, op
 from onnx_suite.batches import prefix_at
-from random_graphs.generator import Graph
-from random_graphs.running import Runner, Stopped
+from random_graphs.generator import OPSET, Graph
+from random_graphs.judging import Judge
+from random_graphs.running import LACKS_A_TOOL, Runner, Stopped
 
 
 @dataclass
@@ -40,6 +43,12 @@ def joined(graphs):
 class Checker:
     def __init__(self, hardtack, configuration):
         self.hardtack, self.configuration = hardtack, configuration
+
+    def obstacle(self):
+        """What this machine lacks, if it cannot run even one operator in this configuration."""
+        graph = Graph("trial", *Case("trial", [op.Relu(floats(2))], OPSET).build())
+        _, stops = self._outputs([Judge(graph)], by_evaluator=False)
+        return next((stop.message for stop in stops if stop.message.startswith(LACKS_A_TOOL)), None)
 
     def faults(self, judges):
         """The evaluator goes first: it is cheap, and shows what the importer gets wrong."""
@@ -81,10 +90,12 @@ class Checker:
 
     def _objections(self, outputs, by_evaluator, evaluated=None):
         faults = []
+        if self.configuration.rounds or self.configuration.verifies:
+            evaluated = None
         for judge, runs in outputs.items():
             for turn, found in enumerate(runs):
                 message = judge.objection(turn, found, noise=self.configuration.noise)
-                if not message and evaluated and not self.configuration.rounds:
+                if not message and evaluated:
                     message = judge.objection(turn, found, reference=evaluated[judge][turn])
                     message = message and f"against the evaluator, {message}"
                 if message:

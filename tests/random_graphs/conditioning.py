@@ -25,13 +25,16 @@ EXACT = {
     *("MaxPool", "Min", "Neg", "Pad", "ReduceMax", "ReduceMin", "Relu", "Reshape", "Round", "Scan"),
     *("ScatterND", "Shape", "Sign", "Size", "Slice", "SpaceToDepth", "Split", "Squeeze", "Tile"),
     *("TopK", "Transpose", "Trilu", "Unsqueeze", "Where"),
+    *("ConcatFromSequence", "SequenceAt", "SequenceInsert", "SplitToSequence"),
 }
 # The error of these is relative to each element, and that of the others to the largest, or to 1.
 CORRECTLY_ROUNDED = {"Add", "Sub", "Mul", "Div", "Sum", "Sqrt", "Reciprocal", "DequantizeLinear"}
 # Only the first operand of these is data.
 ONE_OPERAND = {"Pow", "Resize"}
-# Winograd's transforms, and the coordinates of a resize, lose a few more bits.
-LOSSES = {"Conv": 4, "Resize": 4}
+# Winograd's transforms, and the coordinates of samples, lose a few more bits.
+LOSSES = {"Conv": 4.0, "Resize": 4.0, "GridSample": 4.0}
+# ONNX Runtime adds terms one by one, so the errors of a long sum may all go one way.
+TERMS_PER_LOSS = 256
 
 
 class _Shaker:
@@ -69,10 +72,22 @@ class _Shaker:
             if self._types.get(name) in NOISE:
                 node.output[place] = f"{name}_unshaken"
                 relative = kind in CORRECTLY_ROUNDED or kind == "Cast"
-                shaken = self._disturbed(
-                    node.output[place], self._types[name], relative, LOSSES.get(kind, 1)
-                )
+                loss = self._loss(node)
+                shaken = self._disturbed(node.output[place], self._types[name], relative, loss)
                 self._nodes.append(helper.make_node("Identity", [shaken], [name]))
+
+    def _loss(self, node):
+        """How many times the usual noise the node's result gets."""
+        add, one = self._add, self._number(1)
+        if node.op_type == "CumSum":
+            terms = add("Gather", add("Shape", node.input[0]), node.input[1])
+        elif node.op_type.startswith(("Reduce", "Global")):
+            sums = add("Max", add("Size", node.output[0]), one)
+            terms = add("Div", add("Size", node.input[0]), sums)
+        else:
+            return self._number(LOSSES.get(node.op_type, 1.0))
+        loss = add("Max", add("Div", terms, self._number(TERMS_PER_LOSS)), one)
+        return add("Cast", loss, to=TensorProto.DOUBLE)
 
     def _narrows(self, cast):
         """ONNX Runtime may skip such a rounding."""
@@ -87,13 +102,15 @@ class _Shaker:
     def _number(self, number):
         return self._add("Constant", value=numpy_helper.from_array(np.array(number)))
 
-    def _disturbed(self, name, element_type, relative, loss=1):
-        add, noise = self._add, max(NOISE[element_type] * loss, self._least_noise)
+    def _disturbed(self, name, element_type, relative, loss=None):
+        add, noise = self._add, max(NOISE[element_type], self._least_noise)
         x = add("Cast", name, to=TensorProto.DOUBLE)
         # Masks must stay finite if they are, and infinite if not.
         size = add("Min", add("Abs", x), self._number(1e30))
         if not relative:
             size = add("Max", add("ReduceMax", size, keepdims=0), self._number(0.25))
+        if loss and element_type != TensorProto.FLOAT16 and not self._least_noise:
+            size = add("Mul", size, loss)  # Coarser noise has room for it already.
         errors = add("Mul", self._random_like(x), add("Mul", size, self._number(noise)))
         return add("Cast", add("Add", x, errors), to=element_type)
 

@@ -11,7 +11,8 @@ SANITIZED = ("--cc", "clang -O0 -fsanitize=address,undefined -fno-sanitize-recov
 ON_CUDA = ("--cc", str(NVCC))
 
 BOUNDED = Traits(sized_by_data=False)
-SMOOTH = Traits(jumps=False)
+# A build measures a precision on made-up inputs, which must not choose sizes.
+SMOOTH = Traits(jumps=False, sized_by_data=False, most_elements=10_000)
 SMALL = Traits(most_elements=4000)
 ON_CHAIN = Traits(dynamic=False, sized_by_data=False, most_elements=400)
 
@@ -31,15 +32,22 @@ class Configuration:
     calibrates: bool = False
     # Activations are rounded, so a tie may part the compiled code from the evaluator.
     rounds: bool = False
+    # Only `verify` evaluates the graph in Solana's integers, so it makes that comparison.
+    verifies: bool = False
 
 
 def _reduced(share, precision, noise, *options, traits=SMOOTH, **rest):
     options = ("--precision", precision, *options)
-    return Configuration(share, options, traits=traits, noise=noise, **rest)
+    return Configuration(share, options, traits=traits, noise=noise, bounds=True, **rest)
 
 
 _ALL_LAYERS = ("--max-error", "1000", *QUICK)
-_ON_CHAIN = {"target": "solana", "traits": replace(ON_CHAIN, jumps=False), "batch": 10}
+_ON_CHAIN = {
+    "target": "solana",
+    "traits": replace(ON_CHAIN, jumps=False),
+    "batch": 10,
+    "verifies": True,
+}
 
 CONFIGURATIONS = {
     "host": Configuration(22, QUICK),
@@ -67,7 +75,13 @@ CONFIGURATIONS = {
     ),
     "cuda": Configuration(3, ON_CUDA, "cuda", traits=SMALL, batch=50),
     "cuda-f16": _reduced(
-        1, "f16", 2**-9, *ON_CUDA, target="cuda", traits=replace(SMALL, jumps=False), rounds=True
+        1,
+        "f16",
+        2**-9,
+        *ON_CUDA,
+        target="cuda",
+        traits=replace(SMOOTH, most_elements=4000),
+        rounds=True,
     ),
     "solana-f32": Configuration(0.5, ("--precision", "f32"), "solana", traits=ON_CHAIN, batch=10),
     "solana-int8": _reduced(0.3, "int8", 2**-5, **_ON_CHAIN),

@@ -135,13 +135,17 @@ class Draft:
         return self.input(shape, dtype, bounds).value
 
     def operand(self, shape, dtype):
-        """An earlier tensor, a constant, or a new input that may be seen through a transpose."""
+        """An earlier tensor, a constant expression, or a new input, perhaps through a view."""
         shape = tuple(shape)
         earlier = [x for x in self.tensors if (x.shape, x.dtype) == (shape, dtype)]
         if earlier and self.chance(0.7 if len(earlier) > 1 else 0.2):
             return self.pick(*earlier).value
         if is_fixed(*shape) and self.chance(0.5):
-            return self.constant(shape, dtype)
+            constant = Tensor(self.constant(shape, dtype), shape, dtype)
+            return self.vary(constant, self.pick(0, 0, 0, 0, 1, 2)).value
+        if shape and self.chance(0.1):
+            small = self.input(self.stretchable(shape), dtype)
+            return op.Expand(small.value, self.shape_value(shape))
         if len(shape) > 1 and self.chance(0.25):
             order = self.shuffled(range(len(shape)))
             stored = self.input([shape[order.index(axis)] for axis in range(len(shape))], dtype)

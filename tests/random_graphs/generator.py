@@ -7,7 +7,7 @@ from onnx import ModelProto, helper
 
 from cases.case import Case
 from random_graphs.draft import INTEGERS, Draft
-from random_graphs.sizes import RUNS
+from random_graphs.sizes import RUNS, is_fixed
 from random_graphs.steps import all_steps
 
 OPSET = 23
@@ -40,6 +40,8 @@ def _outputs(g):
     if g.chance(0.25):
         dtype = g.pick(np.float16, np.float16, np.float64, np.int32, np.int64, np.bool_, *INTEGERS)
     x = g.input(shape, dtype)
+    if is_fixed(*shape) and g.chance(0.06):
+        x = x.becomes(g.constant(shape, dtype))
     g.tensors.append(x)
     made, outputs = [x], []
     for _ in range(g.pick(2, 3, 4, 5, 6, 7, 8, 12)):

@@ -9,6 +9,7 @@ import onnx
 
 # A program that runs longer than this is taken to hang.
 MOST_SECONDS = 900
+LACKS_A_TOOL = "exit status 3:"
 
 
 class Stopped(Exception):
@@ -52,6 +53,8 @@ class Runner:
         target, threads = self._configuration.target, self._configuration.threads
         is_cuda = target == "cuda"
         self._call([self._hardtack, "build", *self._options, *(["--emit", "exe"] * is_cuda)])
+        for inputs in self._inputs if self._configuration.verifies else ():
+            self._call([self._hardtack, "verify", *self._options, *inputs])
         if is_cuda:
             return self._outputs(["dist/cuda/model"])
         return self._outputs([self._hardtack, "run", f"dist/{target}", "--threads", str(threads)])
@@ -61,8 +64,10 @@ class Runner:
         threads = ["--threads", str(self._configuration.threads)]
         options = self._evaluator_options() if by_evaluator else [*self._options, *threads]
         variables = [f"{name}={value}" for name, value in self._variables.items()]
-        words = [*variables, "hardtack", "run", *options, *self._inputs[turn], "-o", "found.npz"]
-        return shlex.join(words)
+        commands = [["run", *options, *self._inputs[turn], "-o", "found.npz"]]
+        if self._configuration.verifies and not by_evaluator:
+            commands.append(["verify", *self._options, *self._inputs[turn]])
+        return "\n".join(shlex.join([*variables, "hardtack", *words]) for words in commands)
 
     def _evaluator_options(self):
         return [*(self._options if self._configuration.noise else ["model.onnx"]), "--evaluator"]
@@ -89,4 +94,5 @@ class Runner:
         except subprocess.TimeoutExpired as error:
             raise Stopped(f"no end after {MOST_SECONDS} seconds") from error
         if done.returncode != 0:
-            raise Stopped(f"exit status {done.returncode}: {done.stderr.strip()[:1500]}")
+            said = done.stderr.strip() or done.stdout.strip()
+            raise Stopped(f"exit status {done.returncode}: {said[:1500]}")

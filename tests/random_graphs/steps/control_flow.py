@@ -1,9 +1,9 @@
-"""If, Loop and Scan, whose bodies grow by the same steps and read the graph around them."""
+"""Sequences, and If, Loop and Scan, whose bodies grow by the same steps."""
 
 import numpy as np
 
 from cases.expressions import Parameter, Subgraph, given, op
-from random_graphs.sizes import each, in_runs, most
+from random_graphs.sizes import count, each, in_runs, least, most, plus, replaced
 from random_graphs.steps import COMMON, step
 
 
@@ -93,3 +93,33 @@ def scan(g, x):
         outputs=2,
     )
     return g.pick(x.becomes(last, shape), x.becomes(rows))
+
+
+@step(0.6, COMMON, ranks=(1, 4))
+def append_in_loop(g, x):
+    """A state that grows each turn, so that its size depends on data."""
+    if not g.traits.sized_by_data:
+        return None
+    axis, turns = g.axis(x), g.between(0, 3)
+    turn, going, state = Parameter(np.int64, ()), Parameter(np.bool_, ()), Parameter(x.dtype)
+    with g.subgraph():
+        part = g.vary(x, g.between(0, 1)).value
+    longer = op.Concat(*g.shuffled([g.pick(state, op.Neg(state)), part]), axis=axis)
+    inner = Subgraph([going, longer], [turn, going, state])
+    result = op.Loop(g.pick(np.int64(turns), given(turns)), np.bool_(True), x.value, body=inner)
+    return x.becomes(result, replaced(x.shape, axis, count([x.shape[axis], turns + 1])))
+
+
+@step(0.6, COMMON, ranks=(1, 4), takes_empty=False)
+def through_sequence(g, x):
+    axis = g.axis(x)
+    if not g.traits.sized_by_data or most(x.shape[axis]) > 9:
+        return None
+    rows = op.SplitToSequence(x.value, axis=axis)
+    position = g.pick(np.int64, given)(g.between(-least(x.shape[axis]), least(x.shape[axis]) - 1))
+    row = x.becomes(op.SequenceAt(rows, position), replaced(x.shape, axis, 1))
+    if g.chance(0.3):
+        return row
+    longer = op.SequenceInsert(rows, g.vary(row, 1).value, g.pick(position, None))
+    joined = op.ConcatFromSequence(longer, axis=axis)
+    return x.becomes(joined, replaced(x.shape, axis, plus(x.shape[axis], 1)))

@@ -12,7 +12,7 @@ from random_graphs.steps.products import matrix
 
 
 def _nearly(g, usual, other):
-    return other if g.chance(0.12) else usual
+    return other if g.chance(0.2) else usual
 
 
 def _shared(g, x, inner, result):
@@ -40,17 +40,19 @@ def spelled_layer_norm(g, x):
     return _shared(g, x, centred, normal)
 
 
-@step(1, SINGLE)
+@step(2, SINGLE)
 def spelled_gelu(g, x):
     v, number = x.value, x.scalar
-    cubic = op.Add(v, op.Mul(op.Pow(v, number(3)), number(_nearly(g, 0.044715, 0.05))))
-    curve = g.pick(
-        op.Erf(op.Div(v, number(_nearly(g, math.sqrt(2), 1.4)))),
-        op.Erf(op.Mul(v, number(math.sqrt(0.5)))),
-        op.Tanh(op.Mul(cubic, number(math.sqrt(2 / math.pi)))),
+    cubic = op.Add(
+        v, op.Mul(op.Pow(v, number(3)), number(_nearly(g, 0.044715, g.pick(0.0447, 0.045))))
     )
-    gate = op.Add(*g.shuffled([curve, number(_nearly(g, 1, 2))]))
-    a, b, c = g.shuffled([v, gate, number(_nearly(g, 0.5, 0.25))])
+    curve = g.pick(
+        op.Erf(op.Div(v, number(_nearly(g, math.sqrt(2), g.pick(1.4, 1.41))))),
+        op.Erf(op.Mul(v, number(_nearly(g, math.sqrt(0.5), 0.71)))),
+        op.Tanh(op.Mul(cubic, number(_nearly(g, math.sqrt(2 / math.pi), 0.8)))),
+    )
+    gate = op.Add(*g.shuffled([curve, number(g.pick(*[1] * 9, 2))]))
+    a, b, c = g.shuffled([v, gate, number(g.pick(*[0.5] * 9, 0.25))])
     return _shared(g, x, gate, op.Mul(op.Mul(a, b), c))
 
 

@@ -190,25 +190,32 @@ def move_blocks(g, x):
     return x.becomes(op.SpaceToDepth(x.value, blocksize=2), shape)
 
 
-@step(1.5, COMMON, ranks=(1, 6))
-def sizes_as_data(g, x):
-    """Shape arithmetic, which the compiler does on symbols."""
-    axis = g.axis(x)
-    size = op.Gather(op.Shape(x.value), axis)
-    number = g.pick(size, op.Size(x.value))
-    if g.chance(0.5):
-        positions = op.Range(*g.pick((0, size, 1), (size, 0, -1), (-2, op.Sub(size, 2), 1)))
-        number = op.Reshape(
-            positions, g.shape_value([x.shape[axis], *[1] * (x.rank - axis - 1)]), allowzero=1
-        )
-    for _ in range(g.between(0, 3)):
+def _formula(g, x, number):
+    """It passes through negative numbers, where the ways to divide differ."""
+    for _ in range(g.between(1, 3)):
+        number = g.pick(op.Sub(g.between(0, 9), number), op.Sub(number, g.between(0, 9)))
         number = g.pick(
-            op.Sub(g.between(0, 9), number),
             op.Add(number, op.Gather(op.Shape(x.value), g.axis(x))),
-            g.pick(op.Mul, op.Div, op.Mod, op.Min, op.Max)(number, g.pick(2, 3, 4, -2, -3)),
-            op.Mod(number, g.pick(3, -4), fmod=1),
+            g.pick(op.Mul, op.Min, op.Max)(number, g.pick(2, 3, -2)),
+            op.Div(number, g.pick(2, 3, 4, -3)),
+            op.Mod(number, g.pick(3, -4), fmod=g.between(0, 1)),
             g.pick(op.Neg, op.Abs, op.Sign)(number),
             op.Where(g.pick(op.Less, op.Equal, op.Greater)(number, g.between(-1, 4)), 1, number),
             op.Cast(op.Cast(number, to=g.pick(np.int32, np.uint8, np.int8, np.bool_)), to=np.int64),
         )
+    return number
+
+
+@step(4, COMMON, ranks=(1, 6))
+def sizes_as_data(g, x):
+    """Shape arithmetic, which the compiler does on symbols."""
+    dynamic = [axis for axis, size in enumerate(x.shape) if not is_fixed(size)]
+    if not dynamic and g.chance(0.8):
+        return None
+    axis = g.pick(*dynamic) if dynamic else g.axis(x)
+    size = op.Gather(op.Shape(x.value), axis)
+    positions = op.Range(*g.pick((0, size, 1), (size, 0, -1), (-2, op.Sub(size, 2), 1)))
+    column = g.shape_value([x.shape[axis], *[1] * (x.rank - axis - 1)])
+    other = g.pick(size, op.Size(x.value), op.Reshape(positions, column, allowzero=1))
+    number = op.Add(_formula(g, x, size), _formula(g, x, other))
     return x.becomes(op.Add(x.value, op.Cast(op.Mod(number, 7), to=x.dtype)))

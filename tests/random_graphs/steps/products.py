@@ -35,7 +35,7 @@ def dense(g, x):
     return x.becomes(product, (*x.shape[:-1], columns))
 
 
-@step(3, COMMON, ranks=(2, 5), takes_empty=False)
+@step(3, COMMON, ranks=(2, 5))
 def batched_product(g, x):
     *batch, rows, columns = x.shape
     others = [g.pick(1, size, size) for size in batch][g.pick(0, 0, 1) :]
@@ -49,7 +49,7 @@ def batched_product(g, x):
         return None
     product = op.MatMul(*[x.value, g.operand(operand, x.dtype)][::order])
     if x.dtype in FLOATS:
-        product = op.Mul(product, x.scalar(most(depth) ** -0.5))
+        product = op.Mul(product, x.scalar(max(most(depth), 1) ** -0.5))
     return x.becomes(product, shape)
 
 

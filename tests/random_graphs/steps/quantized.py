@@ -105,11 +105,11 @@ def dense_of_blocks(g, x):
     return x.becomes(op.Cast(product, to=x.dtype), (*x.shape[:-1], columns))
 
 
-def _weights_for(g, x, shape, axis, requantizes):
-    """ONNX Runtime's QLinear operators saturate sums of unsigned bytes times large signed ones."""
+def _weights_for(g, x, shape, axis):
+    """ONNX Runtime's integer operators saturate sums of unsigned bytes times large signed ones."""
     if x.dtype is np.int8:
         return _weights(g, shape, axis, np.int8)
-    return _weights(g, shape, axis, limit=63 if requantizes else 127)
+    return _weights(g, shape, axis, limit=63)
 
 
 @step(10, BYTES, ranks=(2, 4), takes_empty=False)
@@ -117,10 +117,9 @@ def integer_product(g, x):
     depth, columns = x.shape[-1], g.fixed_size(wide=0.7)
     if not is_fixed(depth) or not g.fits((depth, columns)):
         return None
-    requantizes = g.traits.jumps and g.chance(0.4)
-    weights, scale, zero = _weights_for(g, x, (depth, columns), 1, requantizes)
+    weights, scale, zero = _weights_for(g, x, (depth, columns), 1)
     grid, shape = _grid(g, x.dtype), (*x.shape[:-1], columns)
-    if requantizes:
+    if g.traits.jumps and g.chance(0.4):
         return x.becomes(
             op.QLinearMatMul(x.value, *grid, weights, scale, zero, *_grid(g, x.dtype)), shape
         )
@@ -132,12 +131,22 @@ def integer_convolution(g, x):
     if not (plan := convolution(g, x)):
         return None
     attributes, extents, shape = plan
-    requantizes = g.traits.jumps and g.chance(0.5)
-    weights, scale, zero = _weights_for(g, x, extents, 0, requantizes)
+    weights, scale, zero = _weights_for(g, x, extents, 0)
     grid = _grid(g, x.dtype)
-    if requantizes:
+    if g.traits.jumps and g.chance(0.5):
         bias = g.pick(None, g.constant(extents[:1], np.int32, (-2000, 2000)))
         operands = x.value, *grid, weights, scale, zero, *_grid(g, x.dtype), bias
         return x.becomes(op.QLinearConv(*operands, **attributes), shape)
     sums = op.ConvInteger(x.value, weights, grid[1], zero.flat[0], **attributes)
     return x.becomes(sums, shape, np.int32)
+
+
+@step(0.5, SINGLE, ranks=(2, 4), takes_empty=False, jumps=True)
+def dense_quantized_as_it_runs(g, x):
+    depth, columns = x.shape[-1], g.fixed_size(wide=0.7)
+    if not is_fixed(depth) or not g.fits((depth, columns)):
+        return None
+    data, data_scale, data_zero = op.DynamicQuantizeLinear(x.value, outputs=3)
+    weights, scale, zero = _weights(g, (depth, columns), 1, limit=63)
+    sums = op.Cast(op.MatMulInteger(data, weights, data_zero, zero), to=x.dtype)
+    return x.becomes(op.Mul(sums, op.Mul(data_scale, scale)), (*x.shape[:-1], columns))

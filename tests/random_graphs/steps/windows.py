@@ -63,9 +63,9 @@ def _convolve(g, x, **choices):
     return x.becomes(op.Conv(x.value, kernel, bias, **attributes), shape)
 
 
-@step(9, SHORT_FLOATS, **IMAGES)
+@step(9, SHORT_FLOATS, ranks=(3, 5))
 def convolve(g, x):
-    return _convolve(g, x)
+    return _convolve(g, x) if least(count(x.shape[1:])) else None
 
 
 @step(1, SINGLE, **IMAGES)
@@ -161,3 +161,50 @@ def resize(g, x):
         target = [None, g.shape_value(shape)]
         attributes["coordinate_transformation_mode"] = g.pick("half_pixel", "align_corners")
     return x.becomes(op.Resize(x.value, None, *target, mode=mode, **attributes), shape)
+
+
+@step(1.2, SINGLE, **IMAGES)
+def pad_automatically(g, x):
+    """The padding then depends on the size."""
+    sizes, strides = ([g.between(1, limit) for _ in x.shape[2:]] for limit in (4, 3))
+    strides = list(map(min, sizes, strides))
+    space = [each(lambda n, s=s: -(-n // s), n) for n, s in zip(x.shape[2:], strides, strict=True)]
+    attributes = {"kernel_shape": sizes, "strides": strides}
+    attributes["auto_pad"] = g.pick("SAME_UPPER", "SAME_LOWER")
+    batch, channels = x.shape[:2]
+    if not is_fixed(channels) or g.chance(0.4):
+        pooled = g.pick(op.MaxPool, op.AveragePool, op.LpPool)(x.value, **attributes)
+        return x.becomes(pooled, (batch, channels, *space))
+    groups, filters = g.pick((1, g.fixed_size()), (channels, channels))
+    weights = (filters, channels // groups, *sizes)
+    if most(count([batch, *space, *weights])) > MOST_PRODUCTS:
+        return None
+    kernel = g.parameter(weights, x.dtype, bounds_for(math.prod(weights[1:])))
+    return x.becomes(op.Conv(x.value, kernel, group=groups, **attributes), (batch, filters, *space))
+
+
+@step(0.8, SINGLE, **IMAGES)
+def pool_to_the_end(g, x):
+    size, stride, padding = g.pick((2, 2, 0), (3, 2, 0), (3, 2, 1), (3, 3, 1), (2, 2, 1))
+    if min(map(least, x.shape[2:])) < size:
+        return None
+
+    def windows(n):
+        steps = -(-(n + 2 * padding - size) // stride)
+        return steps + (steps * stride < n + padding)
+
+    axes = x.rank - 2
+    attributes = {"kernel_shape": [size] * axes, "strides": [stride] * axes, "ceil_mode": 1}
+    pooled = g.pick(op.MaxPool, op.AveragePool)(x.value, pads=[padding] * 2 * axes, **attributes)
+    return x.becomes(pooled, (*x.shape[:2], *(each(windows, n) for n in x.shape[2:])))
+
+
+@step(0.5, SINGLE, ranks=(4, 4), takes_empty=False)
+def sample_grid(g, x):
+    space = g.size(wide=0), g.size(wide=0.1)
+    if min(map(least, (*space, *x.shape[2:]))) < 2:
+        return None
+    grid = g.input((x.shape[0], *space, 2), x.dtype, (-1.2, 1.2)).value
+    outside = g.pick("zeros", "border", "reflection")
+    sampled = op.GridSample(x.value, grid, padding_mode=outside, align_corners=g.between(0, 1))
+    return x.becomes(sampled, (*x.shape[:2], *space))
