@@ -168,13 +168,15 @@ def choose(g, x):
 
 @step(1, SHORT_FLOATS, jumps=True)
 def to_whole(g, x):
+    """Only a whole number is asked whether it is 0, since noise would step over that point."""
     if g.chance(0.4):
         dtype = g.pick(np.bool_, *INTEGERS)
         low = 0 if np.dtype(dtype).kind == "u" else -100
         bounded = op.Clip(op.Mul(x.value, x.scalar(4)), x.scalar(low), x.scalar(100))
         bounded = op.Round(bounded) if dtype is np.bool_ else bounded
         return x.becomes(op.Cast(bounded, to=dtype), dtype=dtype)
-    return x.becomes(g.pick(op.Floor, op.Ceil, op.Round, op.Sign)(x.value))
+    whole = g.pick(op.Floor, op.Ceil, op.Round)(x.value)
+    return x.becomes(g.pick(whole, whole, op.Sign(whole)))
 
 
 @step(0.7, FLOATS)
