@@ -38,7 +38,7 @@ SKIPPED = {
         r"gramine-sgx-pf-crypt gen-key",
     ],
     "it serves until it is stopped, on a fixed port": [
-        r"gramine\.sh direct --port ",
+        r"gramine\.sh simulate --port ",
         r": hardtack localnet",
     ],
     "it needs wasmtime's command, which no package of ours has": [r": wasmtime "],
