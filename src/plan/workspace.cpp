@@ -1,5 +1,7 @@
 // Packing buffers is NP-hard, but first fit comes close for one order or another, so several are
 // tried. The best packing is then kept as "above" relations, which hold at every size.
+// First fit looks at every pair of buffers that are alive together, so a program that has too many
+// is packed in one sweep instead.
 #include "plan/workspace.h"
 
 #include <algorithm>
@@ -7,10 +9,14 @@
 #include <set>
 
 #include "plan/lifetimes.h"
+#include "plan/sweep.h"
 #include "support/saturating.h"
 
 namespace hardtack::plan {
 namespace {
+
+/// For each buffer, on average.
+constexpr std::int64_t most_pairs_for_first_fit = 256;
 
 std::int64_t padded(std::int64_t bytes) {
   return saturating_add(std::max<std::int64_t>(bytes, 0), alignment - 1) / alignment * alignment;
@@ -38,7 +44,10 @@ std::vector<Item> find_items(const Program& program) {
   std::stable_sort(items.begin(), items.end(), [](const Item& a, const Item& b) {
     return a.lifetime.first < b.lifetime.first;
   });
+  return items;
+}
 
+void find_conflicts(std::vector<Item>& items) {
   std::vector<int> alive;
   for (int i = 0; i < std::ssize(items); ++i) {
     std::erase_if(alive, [&](int j) { return items[j].lifetime.last < items[i].lifetime.first; });
@@ -49,7 +58,6 @@ std::vector<Item> find_items(const Program& program) {
     for (const int j : alive) total = saturating_add(total, items[j].bytes);
     for (const int j : alive) items[j].pressure = std::max(items[j].pressure, total);
   }
-  return items;
 }
 
 struct Packing {
@@ -111,6 +119,29 @@ Packing pack(const std::vector<Item>& items, std::int64_t lower_bound) {
   return *best;
 }
 
+struct Stacking {
+  std::vector<int> order;  ///< From the bottom up.
+  /// For each item, some that it must not overlap. To clear these is to clear all that came before.
+  std::vector<std::vector<int>> neighbours;
+};
+
+std::vector<int> lowest_first(const std::vector<std::int64_t>& offsets) {
+  return sorted_by(offsets.size(), [&](int i) { return offsets[i]; });
+}
+
+Stacking stack_by_first_fit(std::vector<Item> items, std::int64_t lower_bound) {
+  find_conflicts(items);
+  Stacking stacking{lowest_first(pack(items, lower_bound).offsets)};
+  for (Item& item : items) stacking.neighbours.push_back(std::move(item.conflicts));
+  return stacking;
+}
+
+Stacking stack_in_one_sweep(const std::vector<Demand>& demands) {
+  Stacking stacking{lowest_first(best_fit(demands))};
+  stacking.neighbours = find_supports(demands, stacking.order);
+  return stacking;
+}
+
 /// Drops the slots that one of the others lies directly above.
 std::vector<int> highest_of(const std::set<int>& below, const std::vector<Slot>& slots) {
   std::set<int> highest = below;
@@ -150,15 +181,20 @@ std::vector<Dim> shared_scratch_sizes(const Program& program) {
 
 Workspace plan_workspace(const Program& program) {
   const std::vector<Item> items = find_items(program);
-  Workspace workspace{.scratch_bytes = shared_scratch_sizes(program)};
-  for (const Item& item : items)
-    workspace.live_bytes = std::max(workspace.live_bytes, item.pressure);
-  const Packing packing = pack(items, workspace.live_bytes);
+  std::vector<Demand> demands;
+  demands.reserve(items.size());
+  for (const Item& item : items) demands.push_back({item.lifetime, item.bytes});
+  const Crowding crowding = measure_crowding(demands);
+  const Stacking stacking = crowding.pairs > most_pairs_for_first_fit * std::ssize(items)
+                                ? stack_in_one_sweep(demands)
+                                : stack_by_first_fit(items, crowding.live_bytes);
+  Workspace workspace{.scratch_bytes = shared_scratch_sizes(program),
+                      .live_bytes = crowding.live_bytes};
 
   std::map<std::pair<Dim, std::vector<int>>, int> known_slots;
-  for (const int i : sorted_by(items.size(), [&](int i) { return packing.offsets[i]; })) {
+  for (const int i : stacking.order) {
     std::set<int> below;
-    for (const int j : items[i].conflicts) {
+    for (const int j : stacking.neighbours[i]) {
       const auto placed = workspace.slot_of.find(items[j].buffer);
       if (placed != workspace.slot_of.end()) below.insert(placed->second);
     }

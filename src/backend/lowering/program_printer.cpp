@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "support/text.h"
@@ -16,6 +17,45 @@ using Space = plan::Buffer::Space;
 
 /// C compilers take more than linear time over one long function.
 constexpr std::size_t steps_per_function = 100;
+/// More go in a table, for the same reason, and since Clang nests no more than 256 brackets.
+constexpr std::size_t most_slots_in_code = 250;
+
+void print_table(std::string_view name, std::span<const int> numbers, CWriter& out) {
+  constexpr std::size_t per_line = 12;
+  out.open("static const int32_t {}[] =", name);
+  for (std::size_t i = 0; i < numbers.size(); i += per_line)
+    out.line("{},", fmt::join(numbers.subspan(i, std::min(per_line, numbers.size() - i)), ", "));
+  out.close(";");
+}
+
+void print_slots_by_table(std::span<const plan::Slot> slots, FrameSizes& sizes, CWriter& out) {
+  std::map<Dim, int> positions;
+  std::vector<Dim> distinct;
+  std::vector<int> size_of;
+  std::vector<int> below;
+  for (const plan::Slot& slot : slots) {
+    const auto [known, is_new] = positions.try_emplace(slot.bytes, distinct.size());
+    if (is_new) distinct.push_back(slot.bytes);
+    size_of.push_back(known->second);
+    below.insert(below.end(), slot.below.begin(), slot.below.end());
+    below.push_back(-1);
+  }
+  out.comment("For each slot, which size it has, and the slots below it up to a -1.");
+  print_table("size_of", size_of, out);
+  print_table("below", below, out);
+  out.line("ht_index sizes[{}];", distinct.size());
+  for (std::size_t i = 0; i < distinct.size(); ++i)
+    out.line("sizes[{}] = {};", i, sizes.print_checked(distinct[i]));
+  out.line("const int32_t* lower = below;");
+  out.open("for (int i = 0; i < {}; ++i, ++lower)", slots.size());
+  out.line("f->slots[i] = 0;");
+  out.open("for (; *lower >= 0; ++lower)");
+  out.line("const ht_index end = ht_place(&f->call, f->slots[*lower], sizes[size_of[*lower]]);");
+  out.line("f->slots[i] = ht_max(f->slots[i], end);");
+  out.close();
+  out.line("ht_place(&f->call, f->slots[i], sizes[size_of[i]]);");
+  out.close();
+}
 
 }  // namespace
 
@@ -54,6 +94,14 @@ std::string ProgramPrinter::slot_offset(int slot) const {
 
 void ProgramPrinter::print_slots() {
   const std::vector<plan::Slot>& slots = planned_.workspace.slots;
+  const auto moves = [](const plan::Slot& slot) { return !slot.offset; };
+  if (slots.size() > most_slots_in_code && std::ranges::any_of(slots, moves))
+    return print_slots_by_table(slots, sizes_, out_);
+
+  std::vector<bool> supports_another(slots.size());
+  for (const plan::Slot& slot : slots) {
+    for (const int lower : slot.below) supports_another[lower] = true;
+  }
   std::int64_t constant_end = 0;
   std::vector<std::string> ends;
   for (int i = 0; i < std::ssize(slots); ++i) {
@@ -71,13 +119,9 @@ void ProgramPrinter::print_slots() {
         highest = fmt::format("ht_max({}, {})", highest, ends[lower]);
       out_.line("{} = {};", slot_offset(i), highest);
     }
-    const bool supports_another =
-        std::any_of(slots.begin() + i, slots.end(), [i](const plan::Slot& other) {
-          return std::binary_search(other.below.begin(), other.below.end(), i);
-        });
     ends.push_back(fmt::format("end{}", i));
     out_.line("{}ht_place(&f->call, {}, {});",
-              supports_another ? "const ht_index " + ends.back() + " = " : "", slot_offset(i),
+              supports_another[i] ? "const ht_index " + ends.back() + " = " : "", slot_offset(i),
               sizes_.print_checked(slot.bytes));
   }
   if (constant_end > 0) out_.line("ht_place(&f->call, 0, {});", constant_end);

@@ -37,6 +37,19 @@ Program random_program(std::mt19937& random, const std::vector<Dim>& factors) {
   return program;
 }
 
+/// Most buffers are read again at any later time, so that very many are alive at once.
+Program crowded_program(std::mt19937& random, const std::vector<Dim>& factors) {
+  Program program;
+  for (int i = 0; i < 2000; ++i) {
+    const Dim& factor = factors[random() % factors.size()];
+    const BufferId buffer =
+        add_buffer(program, factor * static_cast<std::int64_t>(1 + random() % 5000));
+    touch(program, {buffer, static_cast<BufferId>(random() % (i + 1)),
+                    static_cast<BufferId>(random() % (i + 1))});
+  }
+  return program;
+}
+
 TEST(Workspace, AChainNeedsOnlyItsLargestPair) {
   Program program;
   for (const std::int64_t units : {1, 4, 2, 3, 3, 1}) {
@@ -58,12 +71,21 @@ TEST(Workspace, FixedShapesGetConstantOffsetsNearTheLowerBound) {
   }
 }
 
+TEST(Workspace, ACrowdIsPackedNearTheLowerBoundToo) {
+  std::mt19937 random(0);
+  const Program program = crowded_program(random, {1});
+  const Workspace workspace = plan_workspace(program);
+  const std::int64_t planned = measure(program, workspace, typical).planned;
+  EXPECT_GE(planned, workspace.live_bytes);
+  EXPECT_LE(planned * 10, workspace.live_bytes * 12);
+}
+
 TEST(Workspace, LiveBuffersStayApartAtEverySize) {
   const Dim a = Dim::symbol("a", {0, 1000}, 1);
   const Dim b = Dim::symbol("b", {0, 1000}, 0);
   for (unsigned seed = 0; seed < 40; ++seed) {
     std::mt19937 random(seed);
-    const Program program = random_program(random, {1, a, b, a * b});
+    const Program program = (seed < 3 ? crowded_program : random_program)(random, {1, a, b, a * b});
     const Workspace workspace = plan_workspace(program);
     const std::int64_t sizes[] = {static_cast<std::int64_t>(random() % 50),
                                   static_cast<std::int64_t>(random() % 50)};
