@@ -4,12 +4,12 @@
 #include <bit>
 #include <numeric>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "eval/bindings.h"
 #include "eval/combining.h"
 #include "eval/contraction.h"
 #include "eval/elementwise.h"
+#include "eval/growth.h"
 #include "eval/movement.h"
 #include "support/overloaded.h"
 
@@ -220,19 +220,6 @@ class Interpreter {
   std::uint64_t seed_;
 };
 
-/// The nodes that a value needs, in graph order.
-std::vector<const Node*> ancestors_of(Value value) {
-  std::vector<const Node*> nodes = {value.node};
-  std::unordered_set<const Node*> seen = {value.node};
-  for (std::size_t i = 0; i < nodes.size(); ++i) {
-    for (const Value operand : nodes[i]->operands) {
-      if (seen.insert(operand.node).second) nodes.push_back(operand.node);
-    }
-  }
-  std::ranges::sort(nodes, {}, &Node::id);
-  return nodes;
-}
-
 void require_decidable_guards(const Graph& graph, const Bindings& bindings) {
   for (const auto& node : graph.nodes()) {
     if (const auto* composite = node->as<op::Composite>()) {
@@ -270,7 +257,9 @@ std::vector<Tensor> evaluate(const Node& node, std::span<const Tensor> operands)
 }
 
 Tensor evaluate_constant(Value value) {
-  return eval::Interpreter().run(eval::ancestors_of(value), {}, {value}).front();
+  // Those who can leave the work to the run ask is_outsized() first, which allows less.
+  refuse_if_outsized(value, std::int64_t{1} << 30);
+  return eval::Interpreter().run(ancestors_of(value), {}, {value}).front();
 }
 
 bool accepts_shapes(const Graph& graph, std::span<const Extents> shapes) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "eval/growth.h"
 #include "ops/arithmetic.h"
+#include "ops/op_dims.h"
 #include "ops/selection.h"
 #include "ops/shapes.h"
 #include "ops/slicing.h"
@@ -16,8 +18,22 @@ Value count_from_end(Builder& b, Value indices, const Dim& size) {
   return b.select(b.less(indices, b.symbolic(0)), b.add(indices, b.symbolic(size)), indices);
 }
 
+/// Looks only so far, or each look-up in a deep model would search back to the inputs.
+bool is_simple_constant(Value value) {
+  constexpr std::size_t most_nodes = 256;
+  std::vector<const Node*> nodes = {value.node};
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (nodes.size() > most_nodes || !is_closed(*nodes[i])) return false;
+    for (const Value operand : nodes[i]->operands) {
+      if (std::ranges::count(nodes, operand.node) == 0) nodes.push_back(operand.node);
+    }
+  }
+  return !is_outsized(value);
+}
+
 /// The least and the greatest index, if the indices are constants and there are any.
 std::optional<Interval> known_bounds(Value indices) {
+  if (!is_simple_constant(indices)) return std::nullopt;
   const std::optional<Tensor> tensor = known_tensor(indices);
   if (!tensor || tensor->size() == 0) return std::nullopt;
   const std::span<const std::int64_t> all = tensor->elements<std::int64_t>();

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "eval/evaluate.h"
+#include "eval/growth.h"
 #include "ops/builder.h"
 #include "ops/op_dims.h"
 
@@ -83,6 +84,7 @@ std::optional<Tensor> known_tensor(Value value) {
       if (seen.insert(operand.node).second) needed.push_back(operand.node);
     }
   }
+  refuse_if_outsized(value);
   return evaluate_constant(value);
 }
 

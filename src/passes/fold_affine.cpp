@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "eval/evaluate.h"
+#include "eval/growth.h"
 #include "ops/permutation.h"
 #include "passes/match.h"
 
@@ -59,7 +60,7 @@ std::optional<Step> as_step(const Rewriter& r, const Node& node) {
     const Value data = node.operands[1 - side];
     if (!r.is_constant(constant) || r.is_constant(data) || (divides && side == 0)) continue;
     const Axes axes = non_unit_axes(constant.shape());
-    if (axes.size() > 1) continue;
+    if (axes.size() > 1 || is_outsized(constant)) continue;
     const std::optional<int> axis = axes.empty() ? std::nullopt : std::optional(axes[0]);
     return Step{function, data, side == 1, axis, evaluate_constant(constant)};
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "eval/growth.h"
 #include "ops/op_dims.h"
 #include "support/saturating.h"
 
@@ -10,6 +11,19 @@ namespace {
 
 constexpr std::int64_t not_constant = -1;
 constexpr std::int64_t always_small_bytes = 4096;
+
+/// Takes the mark of a constant from what is, or is made from, something outsized, such as the sum
+/// of a vast range. The run computes that, and a fused kernel never holds it.
+void leave_outsized_to_the_run(const Graph& graph, std::vector<std::int64_t>& source_bytes) {
+  const auto is_left = [&](Value x) { return source_bytes[x.node->id] == not_constant; };
+  for (const auto& node : graph.nodes()) {
+    if (source_bytes[node->id] == not_constant) continue;
+    // Large weights may well be multiplied by an outsized broadcast of their scales.
+    const bool is_large = node->results[0].bytes().value() > harmless_bytes;
+    if (is_large ? is_outsized(node->result()) : std::ranges::any_of(node->operands, is_left))
+      source_bytes[node->id] = not_constant;
+  }
+}
 
 }  // namespace
 
@@ -24,6 +38,7 @@ Constants::Constants(const Graph& graph) {
     }
     source_bytes_.push_back(bytes);
   }
+  leave_outsized_to_the_run(graph, source_bytes_);
 }
 
 bool Constants::is_baked(Value value) const {

@@ -157,9 +157,10 @@ class Lowering {
   }
 
   /// How many of the first positions in each row of a sort are read.
-  Dim positions_read(const Node& sort) const {
+  Dim positions_read(const Node& sort) {
     const Dim& count = sort.results[0].shape.back();
-    const Uses uses(graph_);
+    if (!uses_) uses_.emplace(graph_);
+    const Uses& uses = *uses_;
     if (uses.is_output(sort.result())) return count;
     Dim most = 0;
     for (const Node* user : uses.users(sort.result())) {
@@ -277,6 +278,7 @@ class Lowering {
   Storage storage_;
   Launcher launcher_;
   std::map<Value, Location> kept_;
+  std::optional<Uses> uses_;  ///< Found when first needed.
 };
 
 Location port_location(Module& module, Space space, std::size_t position, const TensorType& type) {
