@@ -13,6 +13,7 @@
 #include "import/onnx/not_constant.h"
 #include "import/onnx/ports.h"
 #include "import/onnx/scope.h"
+#include "import/onnx/weight_limit.h"
 #include "ops/lists.h"
 #include "support/sha256.h"
 
@@ -208,6 +209,7 @@ std::vector<DeclaredInput> ModelFile::inputs() const {
 }
 
 std::vector<std::filesystem::path> ModelFile::files() const {
+  check_declared_weights(proto_.graph);  // The caller is about to hash them.
   FileCollector collector(tensors_);
   collector.visit(proto_);
   std::vector<std::filesystem::path> files = {path_};
@@ -263,6 +265,7 @@ std::vector<NodeResult> ModelFile::results() const {
 }
 
 Model ModelFile::import_graph(const std::vector<DeclaredInput>& inputs) const {
+  check_declared_weights(proto_.graph);
   Importer importer{Functions(proto_), tensors_};
   survey(proto_, importer.functions, importer.schedules);
   try {

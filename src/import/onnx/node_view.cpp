@@ -75,7 +75,14 @@ Integers NodeView::constant_integers(int position) {
   if (is_float(value.dtype())) {
     throw invalid(UserError("input {} is {}, but must be an integer", position, value.dtype()));
   }
-  if (element_count(value.shape()) == Dim(0)) return {};
+  const Dim count = element_count(value.shape());
+  if (count == Dim(0)) return {};
+  // These are axes and sizes, and a tiny model can make millions of them.
+  constexpr std::int64_t longest_list = 1 << 16;
+  if (count.range().min > longest_list) {
+    throw invalid(UserError("input {} is a list of {} integers, and the limit is {}", position,
+                            count, longest_list));
+  }
   const std::optional<Tensor> tensor = known_tensor(value);
   if (!tensor) throw NotConstant(proto_.inputs[position]);
   Integers values(tensor->size());

@@ -1,5 +1,6 @@
 #include "import/onnx/proto.h"
 
+#include "import/onnx/survey.h"
 #include "import/protobuf.h"
 #include "support/error.h"
 
@@ -256,7 +257,44 @@ FunctionProto read_function(std::string_view message) {
   return function;
 }
 
+/// Calls `visit` with each value of a field that holds messages.
+template <typename Visitor>
+void for_each(std::string_view message, unsigned number, Visitor visit) {
+  for (Fields field(message); field.next();) {
+    if (field.number() == number) {
+      visit(field.bytes());
+    } else {
+      field.skip();
+    }
+  }
+}
+
+/// Of a graph or a function, whose nodes are the field `number`, with its subgraphs.
+std::int64_t count_nodes(std::string_view body, unsigned number, int depth = 0) {
+  std::int64_t count = 0;
+  if (depth > max_depth) return count;  // read_graph() refuses that.
+  for_each(body, number, [&](std::string_view node) {
+    ++count;
+    for_each(node, 5, [&](std::string_view attribute) {
+      for_each(attribute, 6,
+               [&](std::string_view graph) { count += count_nodes(graph, 1, depth + 1); });
+    });
+  });
+  return count;
+}
+
+/// To count nodes takes no memory, and to read them takes many times the size of the file.
+void check_node_count(std::string_view model) {
+  std::int64_t count = 0;
+  for_each(model, 7, [&](std::string_view graph) { count += count_nodes(graph, 1); });
+  for_each(model, 25, [&](std::string_view function) { count += count_nodes(function, 7); });
+  if (count <= max_nodes) return;
+  throw UserError("the model has {} nodes, and the limit is {}", count, max_nodes)
+      .with_hint("split it into several models, or export repeated parts as a Loop");
+}
+
 std::optional<ModelProto> read_model(std::string_view message) {
+  check_node_count(message);
   ModelProto model;
   bool has_graph = false;
   for (Fields field(message); field.next();) {

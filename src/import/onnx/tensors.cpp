@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "import/mapped_tensor.h"
+#include "import/onnx/weight_limit.h"
 
 namespace hardtack::onnx {
 namespace {
@@ -13,8 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 static_assert(std::endian::native == std::endian::little, "ONNX data is little-endian");
-
-constexpr std::int64_t max_weight_bytes = std::int64_t{16} << 30;
 
 UserError damaged(UserError error) {
   return std::move(error).with_hint("the file is damaged: export it again");
@@ -176,11 +175,7 @@ Tensor TensorReader::decode(const TensorProto& proto) {
   }
   const std::int64_t count = element_count(proto.dims);
   const auto width = static_cast<std::int64_t>(size_of(dtype));
-  if (count > (max_weight_bytes - total_bytes_) / width) {
-    throw UserError("with its shape {}, the model has more than 16 GiB of weights",
-                    to_string(proto.dims))
-        .with_hint("that is the limit: split the model, or store its weights in a smaller type");
-  }
+  if (count > (max_weight_bytes - total_bytes_) / width) throw too_many_weights();
   total_bytes_ += count * width;
   const std::int64_t size = packed_size(count, dtype);
 
