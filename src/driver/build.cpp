@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "driver/images.h"
+#include "driver/limits.h"
 #include "driver/target_build.h"
 #include "package/install.h"
 #include "package/oci/names.h"
@@ -38,6 +39,22 @@ std::size_t builds_that_fit(std::span<const HashedModel> models) {
   return std::max<std::uintmax_t>(1, memory / 2 / (compiler_bytes + copies * largest));
 }
 
+/// The size of the packed weights is known only once they are planned, which costs little.
+std::vector<CachedPackages> embed_or_separate(TargetBuild& build,
+                                              std::span<const ModelSource> sources,
+                                              BuildOptions options,
+                                              std::span<const HashedModel> models,
+                                              const StepReporter& report) {
+  try {
+    return build.run(models, report);
+  } catch (const WeightsTooLargeToEmbed&) {
+    if (!build.can_separate_weights()) throw;
+  }
+  note("The weights are too large to embed. Give the program its .weights file with --weights.");
+  options.separate_weights = true;
+  return TargetBuild(sources, options).run(models, report);
+}
+
 /// For each target, its packages.
 std::vector<std::vector<CachedPackages>> fill_cache(std::span<const ModelSource> sources,
                                                     std::span<const BuildOptions> targets) {
@@ -57,8 +74,8 @@ std::vector<std::vector<CachedPackages>> fill_cache(std::span<const ModelSource>
         several ? fmt::format("[{}/{}] {}: ", i + 1, targets.size(), target) : "";
     Progress progress(label + "Looking in the cache");
     try {
-      results[i] = builds[i].run(
-          models, [&](std::string_view step) { progress.step(label + std::string(step)); });
+      const auto report = [&](std::string_view step) { progress.step(label + std::string(step)); };
+      results[i] = embed_or_separate(builds[i], sources, targets[i], models, report);
     } catch (Error& error) {
       if (several) error.add_context("for " + target);
       throw;

@@ -83,8 +83,9 @@ void check_fit(const Footprint& footprint, const Target& target, bool separate_w
   UserError error("the model does not fit {}: {}", target.name, *misfit);
   if (target.architecture.platform == Platform::linux_kernel &&
       !limit_passed(footprint, target, true)) {
-    throw std::move(error).with_hint(
-        "build it with --separate-weights, or cut the model with --from and --to");
+    throw WeightsTooLargeToEmbed(std::move(error).with_hint(
+        "build only --emit exe or server, which then have --separate-weights, or cut the model "
+        "with --from and --to"));
   }
   throw std::move(error).with_hint(
       "use smaller shapes{}, or cut the model with --from and --to",

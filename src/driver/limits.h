@@ -4,10 +4,18 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "driver/compiled_model.h"
+#include "support/error.h"
 
 namespace hardtack {
+
+/// The misfit that separate weights would cure.
+class WeightsTooLargeToEmbed : public UserError {
+ public:
+  explicit WeightsTooLargeToEmbed(UserError error) : UserError(std::move(error)) {}
+};
 
 /// Why the model cannot fit the target's address space even at its least sizes, with those sizes.
 std::optional<std::string> find_misfit(const Footprint& footprint, const Target& target,

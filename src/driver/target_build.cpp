@@ -58,6 +58,10 @@ void check_enclave_options(const enclave::Options& options, const std::vector<Pa
   }
 }
 
+bool can_read_weights(const PackageKind& kind) {
+  return kind.name == "exe" || kind.name == "server" || kind.is_enclave;
+}
+
 void check_separate_weights(const BuildOptions& options, const std::vector<PackageKind>& kinds) {
   if (!options.separate_weights) return;
   if (options.target.architecture.platform != Platform::linux_kernel) {
@@ -66,7 +70,7 @@ void check_separate_weights(const BuildOptions& options, const std::vector<Packa
         .with_hint("leave it out");
   }
   for (const PackageKind& kind : kinds) {
-    if (kind.name == "exe" || kind.name == "server" || kind.is_enclave) continue;
+    if (can_read_weights(kind)) continue;
     throw UserError("--separate-weights cannot go with --emit {}", kind.name)
         .with_hint("it is for exe, server, gramine, occlum and scone: build others by themselves");
   }
@@ -189,6 +193,10 @@ std::vector<CachedPackages> TargetBuild::run(std::span<const HashedModel> models
   compiled_.clear();
   scratch_.clear();
   return results;
+}
+
+bool TargetBuild::can_separate_weights() const {
+  return std::ranges::all_of(kinds_, can_read_weights);
 }
 
 // What holds one model has an entry to itself, and so is found again whatever it is built with.

@@ -30,6 +30,8 @@ class TargetBuild {
   /// is missing.
   std::vector<CachedPackages> run(std::span<const HashedModel> models, const StepReporter& report);
 
+  bool can_separate_weights() const;
+
  private:
   /// What one entry of the cache holds.
   struct Group {
