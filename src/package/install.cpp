@@ -81,11 +81,11 @@ Manifest install(std::span<const fs::path> sources, const fs::path& destination)
   for (const std::string& path : listed_paths(manifest)) stale.erase(path);
 
   Staging staging(destination);
+  // First, so that whatever is there is listed, and with the hash that it has.
+  write_manifest(staging.add(manifest_file).parent_path(), manifest);
   // By their names, an image's blobs arrive before the index.json that leads to them.
   for (const auto& [path, source] : arriving) staging.copy(source, path);
   for (const auto& [path, target] : listed_links(added)) staging.link(target, path);
-  const fs::path draft = staging.add(manifest_file);
-  write_manifest(draft.parent_path(), manifest);
   staging.commit(stale);
   for (const ManifestPackage& package : removed) tell_of_other_models(package, added, destination);
   return added;

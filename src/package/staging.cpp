@@ -1,6 +1,7 @@
 #include "package/staging.h"
 
 #include <cerrno>
+#include <fstream>
 
 namespace hardtack {
 namespace {
@@ -27,6 +28,23 @@ void remove_stale_file(const fs::path& folder, const fs::path& file) {
   // A folder goes only if it is empty.
   for (fs::path part = file; !part.empty(); part = part.parent_path())
     fs::remove(folder / part, ignored);
+}
+
+bool are_the_same(const fs::path& a, const fs::path& b) {
+  std::error_code error;
+  if (fs::is_symlink(a, error) || fs::is_symlink(b, error))
+    return fs::read_symlink(a, error) == fs::read_symlink(b, error);
+  if (fs::file_size(a, error) != fs::file_size(b, error)) return false;
+  // Streams, since to map two files of weights would take twice their memory.
+  std::ifstream first(a, std::ios::binary);
+  std::ifstream second(b, std::ios::binary);
+  std::string left(1 << 16, '\0');
+  std::string right = left;
+  while (first && second && left == right) {
+    first.read(left.data(), std::ssize(left));
+    second.read(right.data(), std::ssize(right));
+  }
+  return first.eof() && second.eof() && left == right;
 }
 
 }  // namespace
@@ -62,11 +80,19 @@ fs::path Staging::add(const std::string& path) {
 }
 
 void Staging::commit(std::set<std::string> stale) {
-  for (const std::string& path : paths_) {
-    rename_file(drafts_.path() / path, folder_ / path);
-    stale.erase(path);
+  for (const std::string& path : paths_) stale.erase(path);
+  std::vector<std::string> changing;
+  for (std::size_t i = paths_.size(); i-- > 1;) {
+    if (!are_the_same(drafts_.path() / paths_[i], folder_ / paths_[i]))
+      changing.push_back(paths_[i]);
   }
+  std::error_code not_there;
+  for (const std::string& path : changing) fs::remove(folder_ / path, not_there);
   for (const std::string& path : stale) remove_stale_file(folder_, path);
+  for (const std::string& path : paths_) {
+    make_folders((folder_ / path).parent_path());
+    rename_file(drafts_.path() / path, folder_ / path);
+  }
 }
 
 }  // namespace hardtack

@@ -22,8 +22,10 @@ class Staging {
   /// Gives the place where the caller is to write that file.
   std::filesystem::path add(const std::string& path);
 
-  /// Moves the files to their places in the order in which they came. Then it removes those of
-  /// `stale` that were not replaced, and the folders that this leaves empty.
+  /// Removes the files that are about to change, those of `stale` that nothing replaces, and the
+  /// folders that this leaves empty. Then it moves the new files to their places in the order in
+  /// which they came. So even SIGKILL leaves no old file beside a new one. The first file is never
+  /// missing, nor is one that stays the same.
   void commit(std::set<std::string> stale);
 
  private:

@@ -1,0 +1,139 @@
+"""A kill, a full disk, a rival build or a damaged cache leaves nothing wrong behind.
+
+The first two strike at each call that changes the disk in turn, through tests/runtime/mishaps.c.
+"""
+
+import hashlib
+import itertools
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import tiny_models
+
+MANIFEST = "host/manifest.json"
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+class Rebuild:
+    """`dist` holds the build of an old model, beside another model. A new one is to replace it."""
+
+    def __init__(self, hardtack, folder):
+        self._hardtack, self._folder = hardtack, folder
+        self.dist, self.cache = folder / "dist", folder / "cache"
+        for name, factor, node in [("old", 1, "Relu"), ("new", 2, "Tanh")]:
+            text = (
+                f"(float[1, 4] {name}) => (float[1, 3] y) {{ p = MatMul({name}, w) y = {node}(p) }}"
+            )
+            tiny_models.save(folder / f"{name}.onnx", text, w=factor * tiny_models.WEIGHTS)
+        self.build("old", name="other")
+        self.build("new")
+        self.new = contents(self.dist)
+        self.build("old")
+        self.old = contents(self.dist)
+        self._start = shutil.copytree(self.dist, folder / "start")
+
+    def build(self, model, name="net", status=0, **env):
+        arguments = [f"{name}={self._folder / model}.onnx", "--emit=source", "-o", self.dist]
+        env["HARDTACK_CACHE"] = self.cache
+        return self._hardtack("build", *arguments, status=status, env=env)
+
+    def start_again(self):
+        shutil.rmtree(self.cache)
+        shutil.rmtree(self.dist)
+        shutil.copytree(self._start, self.dist)
+
+
+@pytest.fixture
+def rebuild(hardtack, tmp_path):
+    """In memory if it can be: some disks take minutes to remove so many files."""
+    parent = "/dev/shm" if os.access("/dev/shm", os.W_OK) else tmp_path
+    with tempfile.TemporaryDirectory(dir=parent) as folder:
+        yield Rebuild(hardtack, Path(folder))
+
+
+@pytest.fixture(scope="module")
+def mishaps(tmp_path_factory):
+    library = tmp_path_factory.mktemp("mishaps") / "mishaps.so"
+    source = Path(__file__).parent / "runtime/mishaps.c"
+    subprocess.run(["gcc", "-shared", "-fPIC", source, "-o", library, "-ldl"], check=True)
+    return {"LD_PRELOAD": library, "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+
+def failed_builds(rebuild, mishaps, variable):
+    """Yields after each, and then sees that the next build, with that cache, mends everything."""
+    for call in itertools.count():
+        rebuild.start_again()
+        done = rebuild.build("new", status=None, **mishaps, **{variable: call})
+        if done.returncode == 0:
+            assert contents(rebuild.dist) == rebuild.new
+            assert call > 20, "the mishaps did not reach the command"
+            return
+        yield done
+        rebuild.build("new")
+        assert contents(rebuild.dist) == rebuild.new, call
+
+
+@pytest.mark.slow
+def test_a_kill_never_leaves_old_files_beside_new_ones(rebuild, mishaps):
+    for done in failed_builds(rebuild, mishaps, "KILL_AT"):
+        assert done.returncode == -signal.SIGKILL
+        left = {path: data for path, data in contents(rebuild.dist).items() if "/." not in path}
+        assert left.items() <= rebuild.old.items() or left.items() <= rebuild.new.items()
+        other = json.loads(left[MANIFEST])["models"][1]
+        assert other["name"] == "other"
+        for file in other["files"]:
+            assert hashlib.sha256(left[f"host/{file['path']}"]).hexdigest() == file["sha256"]
+
+
+@pytest.mark.slow
+def test_a_full_disk_leaves_the_last_good_build(rebuild, mishaps):
+    for done in failed_builds(rebuild, mishaps, "FULL_AT"):
+        assert done.returncode == 3
+        assert "No space left" in done.stderr
+        assert contents(rebuild.dist) == rebuild.old
+        assert not list(rebuild.cache.glob("hardtack-scratch/*"))
+
+
+def test_one_of_several_rival_builds_wins_whole(rebuild):
+    for _ in range(3):
+        rebuild.start_again()
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(rebuild.build, ["new", "old"] * 2))
+        assert contents(rebuild.dist) in (rebuild.old, rebuild.new)
+
+
+def replace_with_a_file(entry):
+    shutil.rmtree(entry)
+    entry.write_text("")
+
+
+DAMAGE = {
+    "emptied": lambda entry: [file.write_text("") for file in entry.iterdir()],
+    "file_missing": lambda entry: (entry / "net.h").unlink(),
+    "file_added": lambda entry: (entry / "stray").write_text(""),
+    "checksums_missing": lambda entry: (entry / ".checksums").unlink(),
+    "not_a_folder": replace_with_a_file,
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_cache_entry_is_replaced(rebuild, damage):
+    rebuild.start_again()
+    rebuild.build("new")
+    (entry,) = rebuild.cache.glob("hardtack-entries/*")
+    DAMAGE[damage](entry)
+    assert "from the cache" not in rebuild.build("new").stdout
+    assert contents(rebuild.dist) == rebuild.new
+    assert "from the cache" in rebuild.build("new").stdout
