@@ -12,6 +12,9 @@
 
 enum { MAX_INPUTS = 2, MAX_EXTENT = 100000, SCRATCH_BYTES = 64, TILE_BYTES = 16 };
 
+/* The pool keeps a small job to one thread, so these claim to be large. */
+#define WORK_PER_BYTE 1000.0f
+
 static hardtack_model model;
 static hardtack_port ports[2][MAX_INPUTS];
 
@@ -78,7 +81,7 @@ static int invoke(const hardtack_context* context, const hardtack_tensor* inputs
                               .scratch_bytes = SCRATCH_BYTES,
                               .threads = context->threads,
                               .step = i,
-                              .work = (float)outputs[i].bytes};
+                              .work = WORK_PER_BYTE * (float)outputs[i].bytes};
     if (context->parallel_for != NULL) {
       context->parallel_for(context->pool, &job);
     } else {
