@@ -1,5 +1,5 @@
-/* Preloaded into a program, it counts the calls that change a disk. At call number $KILL_AT the
- * program is killed, and from call number $FULL_AT on the disk has no room. */
+/* Preloaded into a program. From its write or mkdir number $FULL_AT on the disk has no room, and
+ * at its rename or remove number $KILL_AT it is killed. */
 #define _GNU_SOURCE
 
 #include <dlfcn.h>
@@ -8,23 +8,29 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
-static bool has_reached(const char* variable, int call) {
+static bool has_reached(const char* variable, int* calls) {
   const char* number = getenv(variable);
-  return number != NULL && call >= strtol(number, NULL, 10);
+  return number != NULL &&
+         __atomic_fetch_add(calls, 1, __ATOMIC_SEQ_CST) >= strtol(number, NULL, 10);
 }
 
 static bool finds_room(void) {
   static int calls;
-  const int call = __atomic_fetch_add(&calls, 1, __ATOMIC_SEQ_CST);
-  if (has_reached("KILL_AT", call)) raise(SIGKILL);
-  if (!has_reached("FULL_AT", call)) return true;
+  if (!has_reached("FULL_AT", &calls)) return true;
   errno = ENOSPC;
   return false;
+}
+
+/* The program's sources in hardtack/ are many, and all alike to a test, so they do not count. */
+static void maybe_die(const char* path) {
+  static int calls;
+  if (strstr(path, "/hardtack/") == NULL && has_reached("KILL_AT", &calls)) raise(SIGKILL);
 }
 
 ssize_t write(int descriptor, const void* bytes, size_t count) {
@@ -33,14 +39,12 @@ ssize_t write(int descriptor, const void* bytes, size_t count) {
 
 int mkdir(const char* path, mode_t mode) { return finds_room() ? REAL(mkdir)(path, mode) : -1; }
 
-/* These two need no new blocks. */
-
 int rename(const char* from, const char* to) {
-  finds_room();
+  maybe_die(to);
   return REAL(rename)(from, to);
 }
 
 int remove(const char* path) {
-  finds_room();
+  maybe_die(path);
   return REAL(remove)(path);
 }
