@@ -30,7 +30,9 @@ void hardtack_pool_destroy(hardtack_pool* pool) { free(pool); }
 
 /* Below this many operations, some microseconds' worth, handing a job and its data to other cores
  * takes longer than doing it. */
-#if defined(__x86_64__)
+#if defined HARDTACK_SHARE_EVERY_JOB /* So that small tests reach the threads. */
+#define WORTH_SHARING 0.0f
+#elif defined(__x86_64__)
 #define WORTH_SHARING 400000.0f
 #elif defined(__aarch64__)
 #define WORTH_SHARING 100000.0f

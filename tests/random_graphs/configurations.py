@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from random_graphs.draft import Traits
 from standin import NVCC
 
-# Without optimisation a graph compiles about ten times faster.
-QUICK = ("--cc", "clang -O0")
-SANITIZED = ("--cc", "clang -O0 -fsanitize=address,undefined -fno-sanitize-recover=all")
+# Without optimisation a graph compiles several times faster. The pool would keep small jobs whole.
+CLANG = "clang -O0 -DHARDTACK_SHARE_EVERY_JOB"
+QUICK = ("--cc", CLANG)
+SANITIZED = ("--cc", f"{CLANG} -fsanitize=address,undefined -fno-sanitize-recover=all")
 ON_CUDA = ("--cc", str(NVCC))
 
 BOUNDED = Traits(sized_by_data=False)

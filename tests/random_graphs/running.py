@@ -1,19 +1,25 @@
 """Runs a graph through the hardtack command."""
 
 import os
+import resource
 import shlex
 import subprocess
 
 import numpy as np
 import onnx
 
-# A program that runs longer than this is taken to hang.
+# A process that takes more than these is taken to loop, or to wait, for ever.
+MOST_CPU_SECONDS = 120
 MOST_SECONDS = 900
 LACKS_A_TOOL = "exit status 3:"
 
 
 class Stopped(Exception):
     """A command failed. Every graph is valid, so that is a fault too."""
+
+
+def _limit_cpu():
+    resource.setrlimit(resource.RLIMIT_CPU, (MOST_CPU_SECONDS, MOST_CPU_SECONDS))
 
 
 def _ranges(graph):
@@ -89,6 +95,7 @@ class Runner:
                 capture_output=True,
                 errors="replace",
                 timeout=MOST_SECONDS,
+                preexec_fn=_limit_cpu,
                 check=False,
             )
         except subprocess.TimeoutExpired as error:
