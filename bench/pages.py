@@ -1,4 +1,4 @@
-"""Keeps each suite's last results, and writes them into docs/performance.md."""
+"""Keeps each suite's last results, and writes them into docs/."""
 
 import json
 import re
@@ -14,6 +14,7 @@ from zoo.command import Failure
 
 DOCS = Path(__file__).parent.parent / "docs"
 PAGE = DOCS / "performance.md"
+OTHER_PAGES = dict.fromkeys(("growth", "large-weights"), DOCS / "limits.md")
 CHART = DOCS / "performance.svg"
 PACKAGES = {"ONNX Runtime": "onnxruntime", "OpenVINO": "openvino", "ncnn": "ncnn"}
 
@@ -41,14 +42,22 @@ def save(name: str, results: Results) -> None:
     (FOLDER / f"{name}.json").write_text(json.dumps(saved, indent=1))
 
 
+def page_of(name: str) -> Path:
+    return OTHER_PAGES.get(name, PAGE)
+
+
 def with_block(page: str, name: str, text: str) -> str:
     """Replaces what lies between the markers of `name`."""
     start, end = f"<!-- bench: {name} -->\n", "<!-- end -->"
     pattern = f"{re.escape(start)}.*?{end}"
     page, count = re.subn(pattern, lambda _: f"{start}{text}\n{end}", page, flags=re.DOTALL)
     if count != 1:
-        raise Failure(f"{PAGE} must have one block that starts with {start.strip()}")
+        raise Failure(f"{page_of(name)} must have one block that starts with {start.strip()}")
     return page
+
+
+def write_block(name: str, text: str) -> None:
+    page_of(name).write_text(with_block(page_of(name).read_text(), name, text))
 
 
 def write_docs(names: list[str]) -> None:
@@ -57,11 +66,11 @@ def write_docs(names: list[str]) -> None:
     if not files:
         raise Failure(f"{FOLDER} has no results: run a suite first")
     saved = {name: json.loads(file.read_text()) for name, file in files.items()}
-    page = with_block(PAGE.read_text(), "setting", next(iter(saved.values()))["setting"])
+    if settings := [each["setting"] for name, each in saved.items() if page_of(name) == PAGE]:
+        write_block("setting", settings[0])
     for name, each in saved.items():
         goals = [Goal(**goal) for goal in each["results"]["goals"]]
         results = Results(**each["results"] | {"goals": goals})
-        page = with_block(page, name, as_text(results))
+        write_block(name, as_text(results))
         if results.chart:
             CHART.write_text(results.chart)
-    PAGE.write_text(page)

@@ -119,11 +119,10 @@ def test_a_failing_case_is_a_row_and_a_missed_goal():
 
 
 def test_the_page_has_a_block_for_each_suite():
-    page = pages.PAGE.read_text()
     for name in ("setting", *SUITES):
-        page = pages.with_block(page, name, rf"\1 of {name}")
-    assert all(page.count(rf"\1 of {name}") == 1 for name in SUITES)
-    assert "## Method" in page
+        page = pages.with_block(pages.page_of(name).read_text(), name, rf"\1 of {name}")
+        assert page.count(rf"\1 of {name}") == 1
+        assert "## Method" in page
 
 
 def test_the_chart_draws_speeds_to_scale():

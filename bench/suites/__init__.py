@@ -3,7 +3,7 @@
 from typing import Any
 
 from bench.suite import Suite
-from bench.suites import decoding, int8, shapes, speed, start_up, threads, tiny
+from bench.suites import decoding, int8, limits, shapes, speed, start_up, threads, tiny
 
 SUITES: dict[str, Suite[Any]] = {
     "headline": speed.HEADLINE,
@@ -16,4 +16,6 @@ SUITES: dict[str, Suite[Any]] = {
     "decoding": decoding.SUITE,
     "tiny": tiny.SUITE,
     "start-up": start_up.SUITE,
+    "growth": limits.GROWTH,
+    "large-weights": limits.LARGE_WEIGHTS,
 }

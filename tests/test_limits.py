@@ -1,0 +1,216 @@
+"""What passes a stated limit is refused cheaply, and what stays below one does not blow up.
+
+No test is timed: the kernel ends a command that takes far too much of the processor or of memory.
+"""
+
+import resource
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from onnx import TensorProto, helper
+
+from bench.large_graphs import WIDTH, Graph
+from test_bad_models import nested_branches, nested_functions
+
+GIB = 2**30
+SIDE = 2**15
+X = np.random.default_rng(0).standard_normal((4, WIDTH), np.float32)
+
+
+@pytest.fixture
+def frugally(hardtack, hardtack_path, tmp_path):
+    """Runs the command on a model within 2 s of the processor and 500 MB."""
+    if b"__asan_init" in hardtack_path.read_bytes():
+        pytest.skip("a sanitizer cannot work in so little memory")
+
+    def restrict():
+        resource.setrlimit(resource.RLIMIT_CPU, (2, 2))
+        resource.setrlimit(resource.RLIMIT_DATA, (500_000_000, 500_000_000))
+
+    def run(verb, model, *options, status=0):
+        data = model if isinstance(model, bytes) else model.SerializeToString()
+        (tmp_path / "m.onnx").write_bytes(data)
+        return hardtack(verb, "m.onnx", *options, status=status, cwd=tmp_path, preexec_fn=restrict)
+
+    return run
+
+
+def integers(g, *values):
+    return g.constant(np.int64(values))
+
+
+def counting(g, count):
+    return g.op("Range", *(g.constant(np.array(n)) for n in (0, count, 1)))
+
+
+def doubled(g, times):
+    value = g.weights(4)
+    for _ in range(times):
+        value = g.op("Concat", value, value, axis=0)
+    return value
+
+
+def model_of(make):
+    g = Graph()
+    return g.model(make(g))
+
+
+def with_tensors(tensors):
+    """Multiplies x by each in turn."""
+    g, value = Graph(), "x"
+    for tensor in tensors:
+        value = g.op("MatMul", value, tensor.name)
+    model = g.model(value)
+    model.graph.initializer.extend(tensors)
+    return model
+
+
+def external_model(folder, widths):
+    """Its weights are zeros, in a file that takes no room on the disk."""
+    tensors, end = [], 0
+    for shape in zip([WIDTH, *widths], widths, strict=False):
+        tensor = TensorProto(name=f"w{len(tensors)}", data_type=TensorProto.FLOAT, dims=shape)
+        tensor.data_location = TensorProto.EXTERNAL
+        tensor.external_data.add(key="location", value="data")
+        tensor.external_data.add(key="offset", value=str(end))
+        tensors.append(tensor)
+        end += 4 * shape[0] * shape[1]
+    with open(folder / "data", "wb") as file:
+        file.truncate(end)
+    return with_tensors(tensors)
+
+
+def many_nodes(count):
+    """A message merges with one that follows it, so the nodes can be repeated as bytes."""
+    node = onnx.GraphProto(node=[helper.make_node("Neg", ["x"], [""])]).SerializeToString()
+    model = model_of(lambda g: g.op("Neg", "x"))
+    model.graph.MergeFromString(node * count)
+    return model
+
+
+def sparse_weights(count):
+    """Each stands for 4 GiB."""
+    g, value = Graph(), "x"
+    for i in range(count):
+        value = g.op("Add", value, g.op("ReduceSum", f"s{i}"))
+    model = g.model(value)
+    for i in range(count):
+        values = helper.make_tensor(f"s{i}", TensorProto.FLOAT, [1], [1])
+        indices = helper.make_tensor("", TensorProto.INT64, [1], [i])
+        model.graph.sparse_initializer.append(helper.make_sparse_tensor(values, indices, [GIB]))
+    return model
+
+
+# What makes the model, and what the message must say.
+BEYOND = {
+    "nodes": (lambda: many_nodes(1_000_000), "the limit is 1000000"),
+    "nodes_in_functions": (lambda: nested_functions(60, calls=2), "1000000 nodes"),
+    "depth_of_functions": (lambda: nested_functions(5000, calls=1), "64 deep"),
+    "depth_of_subgraphs": (lambda: nested_branches(5000), "64 deep"),
+    "rank": (
+        lambda: model_of(lambda g: g.op("Unsqueeze", "x", counting(g, 15))),
+        "at most 16",
+    ),
+    "rank_of_millions": (
+        lambda: model_of(lambda g: g.op("Unsqueeze", "x", counting(g, 2**23))),
+        "a list of 8388608 integers",
+    ),
+    "axis_from_a_billion": (
+        lambda: model_of(lambda g: g.op("Unsqueeze", "x", g.op("ReduceMin", counting(g, GIB)))),
+        "would grow",
+    ),
+    "sparse_weights": (lambda: sparse_weights(5), "16 GiB"),
+    "size_by_doubling": (lambda: model_of(lambda g: doubled(g, 70)), "63 bits"),
+    "size_by_expanding": (
+        lambda: model_of(lambda g: g.op("Expand", "x", integers(g, GIB, GIB, 1, 1))),
+        "63 bits",
+    ),
+    "size_by_filling": (
+        lambda: model_of(lambda g: g.op("ConstantOfShape", integers(g, GIB, GIB, GIB))),
+        "63 bits",
+    ),
+    "size_by_tiling": (
+        lambda: model_of(lambda g: g.op("Tile", "x", integers(g, GIB, GIB))),
+        "63 bits",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BEYOND)
+def test_what_passes_a_limit_is_refused_cheaply(frugally, name):
+    make, phrase = BEYOND[name]
+    assert phrase in frugally("build", make(), status=2).stderr
+
+
+@pytest.mark.parametrize("verb", ["build", "inspect"])
+def test_too_many_weights_are_refused_unread(frugally, tmp_path, verb):
+    model = external_model(tmp_path, [2**14] * 18)
+    assert "16 GiB" in frugally(verb, model, status=2).stderr
+
+
+def test_weights_that_are_cut_off_do_not_count(frugally, tmp_path):
+    frugally("inspect", external_model(tmp_path, [2**14] * 18), "--to", "t0")
+
+
+# Each makes a constant of gigabytes.
+VAST = {
+    "filled": lambda g: g.op("ConstantOfShape", integers(g, SIDE, SIDE)),
+    "expanded": lambda g: g.op("Expand", g.weights(2, 1, 1), integers(g, 1, SIDE, SIDE)),
+    "counted": lambda g: g.op("Cast", counting(g, GIB), to=TensorProto.FLOAT),
+    "tiled": lambda g: g.op("Tile", g.weights(2, 2), integers(g, SIDE, SIDE)),
+    "padded": lambda g: g.op("Pad", g.weights(2, 2), integers(g, SIDE, SIDE, 0, 0)),
+    "doubled": lambda g: doubled(g, 28),
+    "gathered": lambda g: g.op("Gather", g.weights(4), counting(g, GIB)),
+}
+
+
+@pytest.mark.parametrize("name", VAST)
+def test_a_vast_constant_is_left_to_the_run(frugally, tmp_path, name):
+    def make(g):
+        shifted = g.op("Add", VAST[name](g), g.op("ReduceMax", "x", keepdims=0))
+        return g.op("Add", shifted, g.op("ReduceSum", VAST[name](g), keepdims=0))
+
+    frugally("build", model_of(make), "--emit=source")
+    assert (tmp_path / "dist/host/m.c.weights").stat().st_size < GIB / 4
+
+
+@pytest.fixture
+def run_on_x(hardtack, tmp_path):
+    def run(model, x=X):
+        onnx.save(model, tmp_path / "m.onnx")
+        np.save(tmp_path / "x.npy", x)
+        hardtack("run", "m.onnx", "-i", "x.npy", "-o", "y.npy", cwd=tmp_path)
+        return np.load(tmp_path / "y.npy")
+
+    return run
+
+
+def test_the_run_computes_a_vast_constant(run_on_x):
+    def make(g):
+        greatest = g.op("ReduceMax", counting(g, 2**24), keepdims=0)
+        return g.op("Mul", "x", g.op("Cast", greatest, to=TensorProto.FLOAT))
+
+    np.testing.assert_array_equal(run_on_x(model_of(make)), X * (2**24 - 1))
+
+
+@pytest.mark.slow
+def test_a_crowd_of_live_buffers(run_on_x):
+    """So many that they are packed in one sweep, and placed from a table."""
+    g = Graph("rows")
+    model = g.model(g.sum([g.product("x") for _ in range(700)][::-1]))
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    x = np.tile(X, (3, 1))
+    np.testing.assert_allclose(run_on_x(model, x), session.run(None, {"x": x})[0], atol=1e-3)
+
+
+@pytest.mark.slow
+def test_weights_too_large_to_embed_are_refused_for_a_library(hardtack, tmp_path):
+    """`./dev bench large-weights` builds and runs such an executable."""
+    onnx.save(external_model(tmp_path, [2**14] * 3), tmp_path / "m.onnx")
+    message = hardtack("build", "m.onnx", "--emit=shared", status=2, cwd=tmp_path).stderr
+    assert "cannot be embedded" in message
+    assert "--emit exe" in message
