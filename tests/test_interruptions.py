@@ -1,6 +1,6 @@
 """A kill, a full disk, a rival build or a damaged cache leaves nothing wrong behind.
 
-The first two strike at one call after another that changes the disk, through tests/runtime/mishaps.c.
+The first two strike at one call after another, through tests/runtime/mishaps.c.
 """
 
 import hashlib
