@@ -287,8 +287,9 @@ def test_a_failure_to_install_leaves_the_last_good_one(hardtack):
         ('"inputs"', '"input"', "damaged"),
         ('"path": "layer.c"', '"path": "../../layer.onnx"', "not a path inside"),
         ("{", "[" * 100_000, "damaged"),
+        ('"weights_bytes": ', '"weights_bytes": 9e74, "was": ', "out of range"),
     ],
-    ids=["newer", "incomplete", "leading outside", "deep"],
+    ids=["newer", "incomplete", "leading outside", "deep", "huge"],
 )
 def test_a_manifest_that_cannot_be_trusted_is_left_alone(hardtack, old, new, cause):
     hardtack("build", "layer.onnx", "--emit=source")

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "package/stored_json.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -27,9 +28,9 @@ fs::path usual_tuning_file(const ModelSource& source) {
 Tuning read_tuning(const fs::path& file) {
   const std::string text = read_file(file);
   try {
-    const Json json = Json::parse(text);
+    const Json json = parse_stored_json<Json>(text);
     if (json.at("format").get<int>() == format) return json.at("processors").get<Tuning>();
-  } catch (const Json::exception&) {
+  } catch (const std::exception&) {
     throw UserError("{} is damaged, or is no tuning", printable(file.string()))
         .with_hint("remove it and use --tune again, or build with --tuning none");
   }

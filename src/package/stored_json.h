@@ -1,12 +1,31 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <string_view>
 
 #include "support/error.h"
 
 namespace hardtack {
+
+/// nlohmann-json casts any number to the type that is asked for, even one that does not fit.
+template <typename Json>
+void refuse_huge_reals(const Json& json) {
+  constexpr std::string_view real_fields[] = {"error",     "error_alone", "factors",
+                                              "max_error", "means",       "scale"};
+  if (json.is_number_float() &&
+      std::abs(json.template get<double>()) > std::numeric_limits<int>::max()) {
+    throw UserError("{} is out of range", json.dump());
+  }
+  if (!json.is_structured()) return;
+  for (const auto& item : json.items()) {
+    if (json.is_array() || std::ranges::count(real_fields, item.key()) == 0)
+      refuse_huge_reals(item.value());
+  }
+}
 
 /// Parses a record that users keep. None is deep, and a deep one could overflow the stack.
 template <typename Json>
@@ -22,7 +41,9 @@ Json parse_stored_json(std::string_view text) {
     if (c == ']' || c == '}') --depth;
     if ((c == '[' || c == '{') && ++depth > 32) throw UserError("it is nested too deeply");
   }
-  return Json::parse(text);
+  Json json = Json::parse(text);
+  refuse_huge_reals(json);
+  return json;
 }
 
 }  // namespace hardtack
