@@ -74,6 +74,13 @@ def exported(rank, greatest, make):
     }
 
 
+def least_width():
+    """Antialiasing to one column, PyTorch 2.13 repeats the first row. 2.16 is right."""
+    rows = torch.arange(4.0).reshape(1, 1, 4, 1).repeat(1, 1, 1, 4)
+    column = functional.interpolate(rows, (6, 1), mode="bilinear", antialias=True)
+    return 2 if column.min() == column.max() else 1
+
+
 def samples(count, rank, greatest, make):
     """Pairs of `x` and `like`."""
     rng = random.Random(rank)
@@ -84,6 +91,8 @@ def samples(count, rank, greatest, make):
         new = [
             rng.choice([1, n, min(2 * n, greatest), *rng.sample(range(1, limit), 4)]) for n in old
         ]
+        if rank == 2:
+            new[-1] = max(new[-1], least_width())
         yield make(1, 2, *old), torch.rand(1, 1, *new)
 
 
