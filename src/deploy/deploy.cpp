@@ -21,11 +21,11 @@ struct Scheme {
 
 // A plain URL is that of a Solana node, as providers hand them out.
 constexpr Scheme schemes[] = {
-    {"ssh://", Kind::ssh, deploy_over_ssh},
-    {"gce://", Kind::gce, deploy_to_gce},
-    {"solana://", Kind::solana, deploy_to_solana},
-    {"https://", Kind::solana, deploy_to_solana},
-    {"http://", Kind::solana, deploy_to_solana},
+    {.prefix = "ssh://", .kind = Kind::ssh, .deploy = deploy_over_ssh},
+    {.prefix = "gce://", .kind = Kind::gce, .deploy = deploy_to_gce},
+    {.prefix = "solana://", .kind = Kind::solana, .deploy = deploy_to_solana},
+    {.prefix = "https://", .kind = Kind::solana, .deploy = deploy_to_solana},
+    {.prefix = "http://", .kind = Kind::solana, .deploy = deploy_to_solana},
 };
 
 const Scheme& scheme_of(std::string_view destination) {
