@@ -16,6 +16,7 @@ from random_graphs.draft import Traits
 from random_graphs.generator import OPSET, Graph, generate
 from random_graphs.hunting import hunt, save
 from random_graphs.judging import Judge
+from random_graphs.shrinking import shrink
 
 pytestmark = pytest.mark.usefixtures("package_environment")
 
@@ -36,7 +37,7 @@ def test_slice(hardtack_path, name):
     checker = Checker(hardtack_path, CONFIGURATIONS[name])
     if obstacle := checker.obstacle():
         pytest.skip(obstacle)
-    (tally,) = hunt(checker, SEEDS[name])
+    tally = hunt(checker, SEEDS[name])
     assert [str(fault) for fault in tally.faults] == []
     assert tally.checked - tally.ill_conditioned >= 0.8 * len(SEEDS[name])
 
@@ -91,7 +92,7 @@ def test_a_fault_is_found_and_shrunk(hardtack_path, tmp_path):
     (fault,) = checker.faults([Judge(generate(0, Traits())), Judge(graph)])
     assert fault.graph is graph
     assert not fault.by_evaluator
-    save(checker, fault, tmp_path / "fault")
+    save(checker, shrink(checker, fault), tmp_path / "fault")
     shrunk = onnx.load(tmp_path / "fault" / "model.onnx").graph
     assert [node.op_type for node in shrunk.node] == ["Tanh"]
     assert "hardtack run model.onnx" in (tmp_path / "fault" / "fault.txt").read_text()

@@ -1,18 +1,22 @@
 """PYTHONPATH=tests python -m random_graphs [--graphs N] [--seed S] [--on NAME,NAME]"""
 
 import argparse
+import math
 import os
 import sys
 import tempfile
-from collections import Counter
+import time
 from pathlib import Path
 
+from random_graphs.campaign import Campaign, plan
 from random_graphs.checking import Checker
 from random_graphs.configurations import CONFIGURATIONS
-from random_graphs.hunting import hunt, save
+from random_graphs.hunting import Tally
 
 ROOT = Path(__file__).resolve().parents[2]
 COLUMNS = ("checked", "skipped", "ill-conditioned", "faults", "CPU seconds")
+USUAL_GRAPHS = 2000
+ENDLESS = 1_000_000
 
 
 def _names(text):
@@ -25,61 +29,40 @@ def _names(text):
 def _arguments():
     parser = argparse.ArgumentParser(prog="random_graphs", description="Hunts wrong answers.")
     add = parser.add_argument
-    add("--graphs", type=int, default=2000, help="how many in all (default: 2000)")
+    add("--graphs", type=int, help=f"how many in all (default: {USUAL_GRAPHS}, or for --seconds)")
+    add("--seconds", type=float, default=math.inf, help="end then, and drop unfinished builds")
     add("--seed", type=int, default=0, help="that of the first graph (default: 0)")
     add("--on", type=_names, default=list(CONFIGURATIONS), help=", ".join(CONFIGURATIONS))
-    add("--shrink", type=int, default=10, help="how many faults to shrink and save (default: 10)")
-    add("--output", type=Path, default=ROOT / "build" / "random-graphs", help="where to save them")
-    return parser.parse_args()
-
-
-def _seeds_by_name(names, first, graphs):
-    """Divides the seeds among the configurations, by their shares."""
-    whole, passed, start = sum(CONFIGURATIONS[name].share for name in names), 0, first
-    for name in names:
-        passed += CONFIGURATIONS[name].share
-        end = first + round(graphs * passed / whole)
-        yield name, range(start, end)
-        start = end
+    add("--jobs", type=int, default=1, help="how many builds at once (default: 1)")
+    add("--shrink", type=int, default=10, help="how many faults to shrink (default: 10)")
+    add("--output", type=Path, default=ROOT / "build" / "random-graphs", help="where faults go")
+    arguments = parser.parse_args()
+    if arguments.graphs is None:
+        arguments.graphs = USUAL_GRAPHS if arguments.seconds == math.inf else ENDLESS
+    return arguments
 
 
 def _print_row(name, cells):
-    print(
-        f"{name:14}",
-        *(f"{cell:>{len(title)}}" for cell, title in zip(cells, COLUMNS, strict=True)),
-        sep="  ",
-        flush=True,
-    )
+    aligned = (f"{cell:>{len(title)}}" for cell, title in zip(cells, COLUMNS, strict=True))
+    print(f"{name:18}", *aligned, sep="  ")
 
 
-def _cpu_seconds():
-    return sum(os.times()[:4])
+def _print_table(tallies):
+    _print_row("", COLUMNS)
+    for name, tally in (tallies | {"in all": sum(tallies.values(), Tally())}).items():
+        counts = tally.checked, tally.skipped, tally.ill_conditioned, len(tally.faults)
+        _print_row(name, [*counts, round(tally.cpu_seconds)])
 
 
 def _hunt_all(hardtack, arguments):
-    """Prints a row for each configuration, and says whether all is well."""
-    total, saved = Counter(), 0
-    _print_row("", COLUMNS)
-    for name, seeds in _seeds_by_name(arguments.on, arguments.seed, arguments.graphs):
-        checker, row, began = Checker(hardtack, CONFIGURATIONS[name]), Counter(), _cpu_seconds()
-        if obstacle := checker.obstacle():
-            print(f"{name} cannot run here: {obstacle}", flush=True)
-            continue
-        for tally in hunt(checker, seeds):
-            counts = tally.checked, tally.skipped, tally.ill_conditioned, len(tally.faults)
-            row.update(dict(zip(COLUMNS, counts, strict=False)))
-            for fault in tally.faults:
-                print(f"{name}: {fault}", flush=True)
-                if saved < arguments.shrink:
-                    folder = arguments.output / f"{name}-{fault.graph.name}"
-                    nodes = len(save(checker, fault, folder).graph.model.graph.node)
-                    print(f"  shrunk to {nodes} nodes: see {folder / 'fault.txt'}", flush=True)
-                    saved += 1
-        row["CPU seconds"] = round(_cpu_seconds() - began)
-        _print_row(name, [row[title] for title in COLUMNS])
-        total.update(row)
-    _print_row("in all", [total[title] for title in COLUMNS])
-    return total["checked"] > 0 and total["faults"] == 0
+    """Says whether all is well."""
+    deadline = time.monotonic() + arguments.seconds
+    checkers = {name: Checker(hardtack, CONFIGURATIONS[name], deadline) for name in arguments.on}
+    with Campaign(checkers, arguments.jobs, arguments.output, arguments.shrink) as campaign:
+        tallies = campaign.run(plan(campaign.usable(), arguments.seed, arguments.graphs))
+    _print_table(tallies)
+    total = sum(tallies.values(), Tally())
+    return total.checked > 0 and not total.faults
 
 
 def main():
@@ -87,8 +70,9 @@ def main():
     hardtack = Path(os.environ.get("HARDTACK", ROOT / "build" / "hardtack")).resolve()
     if not hardtack.is_file():
         sys.exit(f"{hardtack} does not exist: run ./dev build, or set HARDTACK")
+    sys.stdout.reconfigure(line_buffering=True)
     # Thousands of builds that are used once would push the user's own out of the cache.
-    with tempfile.TemporaryDirectory(prefix="random-graphs-") as cache:
+    with tempfile.TemporaryDirectory(prefix="random-graphs-", ignore_cleanup_errors=True) as cache:
         os.environ.setdefault("HARDTACK_CACHE", cache)
         user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         os.environ.setdefault("ZIG_GLOBAL_CACHE_DIR", str(user_cache / "zig"))

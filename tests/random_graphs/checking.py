@@ -1,5 +1,6 @@
 """Checks many graphs with one build, and finds those to blame."""
 
+import math
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from cases.expressions import floats, op
 from onnx_suite.batches import prefix_at
 from random_graphs.generator import OPSET, Graph
 from random_graphs.judging import Judge
-from random_graphs.running import LACKS_A_TOOL, Runner, Stopped
+from random_graphs.running import LACKS_A_TOOL, Runner, Stopped, gpu_capability
 
 
 @dataclass
@@ -37,15 +38,22 @@ def joined(graphs):
         for turn in range(max(len(graph.runs) for graph in graphs))
     ]
     name = f"{graphs[0].name}-{graphs[-1].name}"
-    return Graph(name, side_by_side([graph.model for graph in graphs]), runs)
+    model = side_by_side([graph.model for graph in graphs])
+    model.ir_version = graphs[0].model.ir_version
+    return Graph(name, model, runs)
 
 
 class Checker:
-    def __init__(self, hardtack, configuration):
-        self.hardtack, self.configuration = hardtack, configuration
+    def __init__(self, hardtack, configuration, deadline=math.inf):
+        self.hardtack, self.configuration, self.deadline = hardtack, configuration, deadline
+
+    def runner(self, graph, folder):
+        return Runner(self.hardtack, self.configuration, graph, folder, self.deadline)
 
     def obstacle(self):
         """What this machine lacks, if it cannot run even one operator in this configuration."""
+        if self.configuration.needs_gpu and not gpu_capability():
+            return "nvidia-smi finds no GPU"
         graph = Graph("trial", *Case("trial", [op.Relu(floats(2))], OPSET).build())
         _, stops = self._outputs([Judge(graph)], by_evaluator=False)
         return next((stop.message for stop in stops if stop.message.startswith(LACKS_A_TOOL)), None)
@@ -70,8 +78,10 @@ class Checker:
         is_alone = len(judges) == 1
         graph = judges[0].graph if is_alone else joined([judge.graph for judge in judges])
         try:
-            with tempfile.TemporaryDirectory(prefix="random-graphs-") as folder:
-                runner = Runner(self.hardtack, self.configuration, graph, Path(folder))
+            with tempfile.TemporaryDirectory(
+                prefix="random-graphs-", ignore_cleanup_errors=True
+            ) as folder:
+                runner = self.runner(graph, Path(folder))
                 runs = runner.evaluated() if by_evaluator else runner.compiled()
         except Stopped as stop:
             whole = [Fault(graph, by_evaluator, True, str(stop))]

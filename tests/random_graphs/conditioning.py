@@ -121,18 +121,25 @@ class _Shaker:
         return add("Reshape", numbers, add("Shape", x), allowzero=1)
 
 
-def spreads(model, inputs, expected, least_noise=0.0):
-    """For each output, how far each element strays."""
-    twin = shape_inference.infer_shapes(model)
-    _Shaker(least_noise).shake(twin.graph)
-    twin.graph.input.append(helper.make_tensor_value_info("random", TensorProto.DOUBLE, [None]))
-    session, random = onnx_runtime_session(twin), np.random.default_rng(0)
-    found = [np.zeros(values.shape) for values in expected]
-    for _ in range(TRIALS):
-        numbers = random.uniform(-1, 1, RANDOM_NUMBERS)
-        for place, shaken in enumerate(session.run(None, inputs | {"random": numbers})):
-            found[place] = np.maximum(found[place], distance(shaken, expected[place]))
-    return found
+class Twin:
+    def __init__(self, model, inputs, expected, least_noise=0.0):
+        twin = shape_inference.infer_shapes(model)
+        _Shaker(least_noise).shake(twin.graph)
+        twin.graph.input.append(helper.make_tensor_value_info("random", TensorProto.DOUBLE, [None]))
+        self._session, self._random = onnx_runtime_session(twin), np.random.default_rng(0)
+        self._inputs, self._expected, self._trials = inputs, expected, 0
+        # For each output, how far each element has strayed.
+        self.spreads = [np.zeros(values.shape) for values in expected]
+
+    def try_again(self):
+        """Runs once more, with other errors, unless the trials are used up."""
+        if self._trials == TRIALS:
+            return False
+        self._trials += 1
+        numbers = self._random.uniform(-1, 1, RANDOM_NUMBERS)
+        outputs = self._session.run(None, self._inputs | {"random": numbers})
+        self.spreads = list(map(np.maximum, self.spreads, map(distance, outputs, self._expected)))
+        return True
 
 
 def distance(a, b):

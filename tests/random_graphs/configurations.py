@@ -35,6 +35,7 @@ class Configuration:
     rounds: bool = False
     # Only `verify` evaluates the graph in Solana's integers, so it makes that comparison.
     verifies: bool = False
+    needs_gpu: bool = False
 
 
 def _reduced(share, precision, noise, *options, traits=SMOOTH, **rest):
@@ -84,6 +85,9 @@ CONFIGURATIONS = {
         traits=replace(SMOOTH, most_elements=4000),
         rounds=True,
     ),
+    "gpu": Configuration(3, target="cuda", batch=25, needs_gpu=True),
+    "gpu-bounded": Configuration(1, target="cuda", batch=25, bounds=True, needs_gpu=True),
+    "gpu-f16": _reduced(2, "f16", 2**-9, target="cuda", batch=25, rounds=True, needs_gpu=True),
     "solana-f32": Configuration(0.5, ("--precision", "f32"), "solana", traits=ON_CHAIN, batch=10),
     "solana-int8": _reduced(0.3, "int8", 2**-5, **_ON_CHAIN),
     "solana-int12": _reduced(0.5, "int12", 2**-9, **_ON_CHAIN),

@@ -1,25 +1,17 @@
 """Checks a range of seeds in one configuration, and saves what it finds."""
 
+import contextlib
+import os
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 import onnx
-from onnxruntime.capi import onnxruntime_pybind11_state as ort
 
 from random_graphs.checking import joined
 from random_graphs.generator import generate
-from random_graphs.judging import Judge
-from random_graphs.running import Runner
-from random_graphs.shrinking import shrink
-
-ORT_ERRORS = (
-    ort.Fail,
-    ort.InvalidArgument,
-    ort.InvalidGraph,
-    ort.NotImplemented,
-    ort.RuntimeException,
-)
+from random_graphs.judging import ORT_ERRORS, Judge
+from random_graphs.running import OutOfTime
 
 
 @dataclass
@@ -27,38 +19,46 @@ class Tally:
     checked: int = 0
     skipped: int = 0  # ONNX Runtime cannot run them.
     ill_conditioned: int = 0
+    cpu_seconds: float = 0.0
     faults: list = field(default_factory=list)
+
+    def __add__(self, other):
+        return Tally(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+
+
+def _cpu_seconds():
+    return sum(os.times()[:4])
 
 
 def hunt(checker, seeds):
-    """Yields a tally for each build."""
-    configuration = checker.configuration
-    for start in range(0, len(seeds), configuration.batch):
-        tally, judges = Tally(), []
-        for seed in seeds[start : start + configuration.batch]:
-            try:
-                judges.append(Judge(generate(seed, configuration.traits)))
-            except ORT_ERRORS:
-                tally.skipped += 1
-        tally.faults = [_in_context(checker, fault, judges) for fault in checker.faults(judges)]
-        tally.checked = len(judges)
-        tally.ill_conditioned = sum(judge.is_ill_conditioned for judge in judges)
-        yield tally
+    """Checks the graphs of these seeds in one build."""
+    tally, judges, began = Tally(), [], _cpu_seconds()
+    for seed in seeds:
+        try:
+            judges.append(Judge(generate(seed, checker.configuration.traits)))
+        except ORT_ERRORS:
+            tally.skipped += 1
+    tally.faults = [_in_context(checker, fault, judges) for fault in checker.faults(judges)]
+    tally.checked = len(judges)
+    tally.ill_conditioned = sum(judge.is_ill_conditioned for judge in judges)
+    tally.cpu_seconds = _cpu_seconds() - began
+    return tally
 
 
 def _in_context(checker, fault, judges):
     """A wrong answer may need the other graphs of its build, with which it shares a workspace."""
-    if fault.stops or fault.by_evaluator or checker.faults([Judge(fault.graph)]):
-        return fault
-    together = checker.faults([Judge(joined([judge.graph for judge in judges]))])
-    return together[0] if together else fault
+    with contextlib.suppress(OutOfTime):
+        if fault.stops or fault.by_evaluator or checker.faults([Judge(fault.graph)]):
+            return fault
+        for together in checker.faults([Judge(joined([judge.graph for judge in judges]))]):
+            return together
+    return fault
 
 
 def save(checker, fault, folder):
-    """Shrinks the fault, and writes all that is needed to see it again. Gives the shrunk one."""
-    fault = shrink(checker, fault)
+    """Writes all that is needed to see the fault again."""
     shutil.rmtree(folder, ignore_errors=True)
-    runner = Runner(checker.hardtack, checker.configuration, fault.graph, folder)
+    runner = checker.runner(fault.graph, folder)
     judge = Judge(fault.graph)
     np.savez(
         folder / "expected.npz", **dict(zip(judge.names, judge.expected[fault.turn], strict=True))
@@ -66,7 +66,6 @@ def save(checker, fault, folder):
     command = runner.command(fault.by_evaluator, fault.turn)
     text = onnx.printer.to_text(_without_large_weights(fault.graph.model).graph)
     (folder / "fault.txt").write_text(f"{fault}\n\n{command}\n\n{text}\n")
-    return fault
 
 
 def _without_large_weights(model):

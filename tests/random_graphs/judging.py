@@ -1,15 +1,23 @@
 """Decides whether outputs are right."""
 
 import numpy as np
+from onnxruntime.capi import onnxruntime_pybind11_state as ort
 
 from cases.case import onnx_runtime_session
 from cases.expressions import onnx_type
-from random_graphs.conditioning import NOISE, distance, spreads
+from random_graphs.conditioning import NOISE, Twin, distance
 
 # An element may be this many times further off than it strayed under noise.
 MARGIN = 4
 # A graph that needs more than this share of an output's largest value counts as ill-conditioned.
 FAR = 0.01
+ORT_ERRORS = (
+    ort.Fail,
+    ort.InvalidArgument,
+    ort.InvalidGraph,
+    ort.NotImplemented,
+    ort.RuntimeException,
+)
 
 
 def _largest(values):
@@ -42,7 +50,7 @@ class Judge:
         session = onnx_runtime_session(graph.model, quiet=True)
         self.expected = [session.run(None, inputs) for inputs in graph.runs]
         self.is_ill_conditioned = False
-        self._spreads = {}
+        self._twins = {}
 
     def objection(self, turn, found, reference=None, noise=0.0):
         """What is wrong with the outputs of one run, if anything."""
@@ -55,15 +63,19 @@ class Judge:
             errors, allowed = distance(values, wanted), _last_places(wanted)
             if (errors <= allowed).all():
                 continue
-            allowed = allowed + MARGIN * self._spread(turn, noise)[place]
+            twin = self._twin(turn, noise)
+            # One trial is mostly enough, and more can only allow more.
+            while (errors > allowed + MARGIN * twin.spreads[place]).any() and twin.try_again():
+                pass
+            allowed = allowed + MARGIN * twin.spreads[place]
             if (errors > allowed).any():
                 return f"in {name}, {_describe(values, wanted, errors, allowed)}"
             if not noise and errors.max() > FAR * _largest(wanted):
                 self.is_ill_conditioned = True
         return None
 
-    def _spread(self, turn, noise):
-        if (turn, noise) not in self._spreads:
+    def _twin(self, turn, noise):
+        if (turn, noise) not in self._twins:
             inputs, expected = self.graph.runs[turn], self.expected[turn]
-            self._spreads[turn, noise] = spreads(self.graph.model, inputs, expected, noise)
-        return self._spreads[turn, noise]
+            self._twins[turn, noise] = Twin(self.graph.model, inputs, expected, noise)
+        return self._twins[turn, noise]

@@ -1,9 +1,12 @@
 """Runs a graph through the hardtack command."""
 
+import functools
 import os
 import resource
 import shlex
+import shutil
 import subprocess
+import time
 
 import numpy as np
 import onnx
@@ -11,11 +14,26 @@ import onnx
 # A process that takes more than these is taken to loop, or to wait, for ever.
 MOST_CPU_SECONDS = 120
 MOST_SECONDS = 900
+MOST_CUDA_SECONDS = 60
 LACKS_A_TOOL = "exit status 3:"
 
 
 class Stopped(Exception):
     """A command failed. Every graph is valid, so that is a fault too."""
+
+
+class OutOfTime(Exception):
+    """The hunt's deadline has come."""
+
+
+@functools.cache
+def gpu_capability():
+    """That of this machine's first GPU, such as "9.0", or None."""
+    if not shutil.which("nvidia-smi"):
+        return None
+    query = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
+    done = subprocess.run(query, capture_output=True, text=True, check=False)
+    return done.stdout.split()[0] if done.returncode == 0 and done.stdout.strip() else None
 
 
 def _limit_cpu():
@@ -34,13 +52,15 @@ def _ranges(graph):
 class Runner:
     """Saves a graph and its inputs in a folder, and runs it there."""
 
-    def __init__(self, hardtack, configuration, graph, folder):
+    def __init__(self, hardtack, configuration, graph, folder, deadline):
         self._hardtack, self._configuration = str(hardtack), configuration
-        self._folder = folder
+        self._folder, self._deadline = folder, deadline
         self._variables = {"HARDTACK_ISA": configuration.isa} if configuration.isa else {}
         self._options = ["model.onnx", "-t", configuration.target, *configuration.options]
         if configuration.bounds:
             self._options += _ranges(graph)
+        if configuration.needs_gpu:  # Each other capability would take a pass of nvcc.
+            self._options += ["--cuda-arch", gpu_capability()]
         if configuration.calibrates:
             self._options += ["--calibrate", "inputs"]
 
@@ -62,7 +82,9 @@ class Runner:
         for inputs in self._inputs if self._configuration.verifies else ():
             self._call([self._hardtack, "verify", *self._options, *inputs])
         if is_cuda:
-            return self._outputs(["dist/cuda/model"])
+            # The third run replays a captured graph.
+            repeats = ["--repeat", "3"] if self._configuration.needs_gpu else []
+            return self._outputs(["dist/cuda/model", *repeats], MOST_CUDA_SECONDS)
         return self._outputs([self._hardtack, "run", f"dist/{target}", "--threads", str(threads)])
 
     def command(self, by_evaluator, turn):
@@ -78,28 +100,34 @@ class Runner:
     def _evaluator_options(self):
         return [*(self._options if self._configuration.noise else ["model.onnx"]), "--evaluator"]
 
-    def _outputs(self, command):
+    def _outputs(self, command, most_seconds=MOST_SECONDS):
         outputs = []
         for inputs in self._inputs:
-            self._call([*command, *inputs, "-o", "found.npz"])
+            self._call([*command, *inputs, "-o", "found.npz"], most_seconds)
             with np.load(self._folder / "found.npz") as found:
                 outputs.append(dict(found))
         return outputs
 
-    def _call(self, command):
+    def _call(self, command, most_seconds=MOST_SECONDS):
+        seconds = min(most_seconds, self._deadline - time.monotonic())
+        if seconds <= 0:
+            raise OutOfTime
         try:
             done = subprocess.run(
                 command,
                 cwd=self._folder,
-                env=os.environ | self._variables,
+                # So that a command that is cut short leaves nothing behind.
+                env=os.environ | self._variables | {"TMPDIR": str(self._folder)},
                 capture_output=True,
                 errors="replace",
-                timeout=MOST_SECONDS,
+                timeout=seconds,
                 preexec_fn=_limit_cpu,
                 check=False,
             )
         except subprocess.TimeoutExpired as error:
-            raise Stopped(f"no end after {MOST_SECONDS} seconds") from error
+            if seconds < most_seconds:
+                raise OutOfTime from error
+            raise Stopped(f"no end after {most_seconds} seconds") from error
         if done.returncode != 0:
             said = done.stderr.strip() or done.stdout.strip()
             raise Stopped(f"exit status {done.returncode}: {said[:1500]}")

@@ -1,5 +1,7 @@
 """Makes the graph of a fault smaller, for as long as the fault stays."""
 
+import contextlib
+
 import numpy as np
 import onnx
 from onnx import helper
@@ -7,7 +9,8 @@ from onnx import helper
 from cases.case import onnx_runtime
 from cases.expressions import onnx_type
 from random_graphs.generator import Graph
-from random_graphs.judging import Judge
+from random_graphs.judging import ORT_ERRORS, Judge
+from random_graphs.running import OutOfTime
 
 MOST_TRIES = 80
 
@@ -133,8 +136,12 @@ class _Shrinker:
 
 def shrink(checker, fault):
     shrinker = _Shrinker(checker, fault)
-    shrinker.drop_outputs()
-    shrinker.end_earlier()
-    shrinker.begin_later()
-    shrinker.drop_runs()
+    for way in (
+        shrinker.drop_outputs,
+        shrinker.end_earlier,
+        shrinker.begin_later,
+        shrinker.drop_runs,
+    ):
+        with contextlib.suppress(OutOfTime, *ORT_ERRORS):
+            way()
     return shrinker.fault
