@@ -4,6 +4,7 @@ No test is timed: the kernel ends a command that takes far too much of the proce
 """
 
 import resource
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -11,7 +12,9 @@ import onnxruntime
 import pytest
 from onnx import TensorProto, helper
 
+import paddle_files
 from bench.large_graphs import WIDTH, Graph
+from paddle_files import FORMATS, Operand, field
 from test_bad_models import nested_branches, nested_functions
 
 GIB = 2**30
@@ -30,9 +33,11 @@ def frugally(hardtack, hardtack_path, tmp_path):
         resource.setrlimit(resource.RLIMIT_DATA, (500_000_000, 500_000_000))
 
     def run(verb, model, *options, status=0):
-        data = model if isinstance(model, bytes) else model.SerializeToString()
-        (tmp_path / "m.onnx").write_bytes(data)
-        return hardtack(verb, "m.onnx", *options, status=status, cwd=tmp_path, preexec_fn=restrict)
+        if not isinstance(model, Path):
+            data = model if isinstance(model, bytes) else model.SerializeToString()
+            model = tmp_path / "m.onnx"
+            model.write_bytes(data)
+        return hardtack(verb, model, *options, status=status, cwd=tmp_path, preexec_fn=restrict)
 
     return run
 
@@ -117,6 +122,14 @@ BEYOND = {
         lambda: model_of(lambda g: g.op("Unsqueeze", "x", counting(g, 2**23))),
         "a list of 8388608 integers",
     ),
+    "shape_of_a_million": (
+        lambda: model_of(lambda g: g.op("Reshape", "x", counting(g, 999_999))),
+        "a list of 999999 integers",
+    ),
+    "longest_shape": (
+        lambda: model_of(lambda g: g.op("Reshape", "x", counting(g, 2**16))),
+        "63 bits",
+    ),
     "axis_from_a_billion": (
         lambda: model_of(lambda g: g.op("Unsqueeze", "x", g.op("ReduceMin", counting(g, GIB)))),
         "would grow",
@@ -152,6 +165,88 @@ def test_too_many_weights_are_refused_unread(frugally, tmp_path, verb):
 
 def test_weights_that_are_cut_off_do_not_count(frugally, tmp_path):
     frugally("inspect", external_model(tmp_path, [2**14] * 18), "--to", "t0")
+
+
+def paddle_counting(m, count):
+    ends = {"Start": 0, "End": count, "Step": 1}
+    settings = {"|dtype": "int32"}
+    return m.op("range|arange", {slot: m.constant(n) for slot, n in ends.items()}, settings)
+
+
+def paddle_doubled(m, x):
+    for _ in range(70):
+        x = m.op("concat", {"X": [x, x]}, {"axis": Operand(0)})
+    return x
+
+
+PADDLE_BEYOND = {
+    "rank_of_an_input": (lambda m, x: m.op("relu", m.input("y", [1] * 100_000)), "rank 100000"),
+    "rank": (
+        lambda m, x: m.op("unsqueeze2|unsqueeze", x, {"axes": Operand([0] * 60_000)}),
+        "16 axes",
+    ),
+    "listed_shape": (
+        lambda m, x: m.op("reshape2|reshape", x, {"shape": Operand([1] * 70_000)}),
+        "a list of 70000 integers",
+    ),
+    "computed_shape": (
+        lambda m, x: m.op("reshape2|reshape", {"X": x, "Shape": paddle_counting(m, 999_999)}),
+        "a list of 999999 integers",
+    ),
+    "longest_shape": (
+        lambda m, x: m.op("reshape2|reshape", {"X": x, "Shape": paddle_counting(m, 2**16)}),
+        "65536 axes",
+    ),
+    "size_by_doubling": (paddle_doubled, "63 bits"),
+    "size_by_tiling": (
+        lambda m, x: m.op("tile", x, {"repeat_times": Operand([GIB, GIB])}),
+        "63 bits",
+    ),
+    "size_of_an_input": (lambda m, x: m.op("relu", m.input("y", [GIB] * 3)), "63 bits"),
+}
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("name", PADDLE_BEYOND)
+def test_paddle_has_the_same_limits(frugally, tmp_path, name, form):
+    make, phrase = PADDLE_BEYOND[name]
+    m = paddle_files.Model(form)
+    graph = m.save(tmp_path / "m", make(m, m.input("x", [4, 4])))
+    assert phrase in frugally("build", graph, status=2).stderr
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_too_many_paddle_nodes_are_refused_unread(frugally, tmp_path, form):
+    graph = paddle_files.layer(form, tmp_path / "m")
+    if form == "json":
+        nodes = b'"ops": [' + b'{"#":"]\\"}"},' * 1_000_000
+        graph.write_bytes(graph.read_bytes().replace(b'"ops": [', nodes))
+    else:
+        graph.write_bytes(graph.read_bytes() + field(1, field(4, field(3, "relu")) * 1_000_000))
+    assert "the limit is 1000000" in frugally("build", graph, status=2).stderr
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_too_many_paddle_weights_are_refused_unread(frugally, tmp_path, form):
+    m = paddle_files.Model(form)
+    nothing, shape = np.float32([]), [17, GIB // 4]
+    weights = m.parameter(nothing)
+    m.types[weights] = ("float32", shape)
+    graph = m.save(
+        tmp_path / "m", m.op("elementwise_add|add", {"X": m.input("x", [1]), "Y": weights})
+    )
+    with open(tmp_path / "m.pdiparams", "wb") as file:
+        file.truncate(file.write(paddle_files.record(nothing, shape)) + 17 * GIB)
+    assert "16 GiB" in frugally("build", graph, status=2).stderr
+
+
+@pytest.mark.parametrize("text", ["[@]", '{"x": [@]}'])
+def test_a_long_list_of_json_objects_is_refused_cheaply(frugally, tmp_path, text):
+    (tmp_path / "x.json").write_text(text.replace("@", ",".join(["{}"] * 200_000)))
+    model = model_of(lambda g: g.op("Neg", "x"))
+    assert (
+        "found an object" in frugally("run", model, "-i", "x.json", "-o", "y.npy", status=2).stderr
+    )
 
 
 # Each makes a constant of gigabytes.

@@ -140,9 +140,14 @@ Value dim_as(Builder& b, const Dim& dim, DType dtype) { return b.cast(b.symbolic
 
 Values split_integers(Builder& b, Value vector) {
   const std::optional<std::int64_t> length = element_count(vector.shape()).as_constant();
-  if (vector.rank() > 1 || !length || *length > 1'000'000) {
+  if (vector.rank() > 1 || !length) {
     throw UserError("expected a vector of fixed length, but found {}", vector.type())
         .with_hint("ranks are fixed at compile time: fix the inputs with --shape or --fix");
+  }
+  constexpr std::int64_t longest = 1 << 16;
+  if (*length > longest) {
+    throw UserError("found a list of {} integers, and the limit is {}", *length, longest)
+        .with_hint("the model is not valid: export it again");
   }
   Values elements;
   // A shape is often put together from parts, and those that are known should stay so.
@@ -153,6 +158,10 @@ Values split_integers(Builder& b, Value vector) {
     return elements;
   }
   vector = b.reshape(to_i64(b, vector), {*length});
+  // A long one may be left unfolded, and then each slice would compute all of it.
+  if (*length > 2 * max_rank) {
+    if (std::optional<Tensor> known = known_tensor(vector)) vector = b.constant(*std::move(known));
+  }
   for (std::int64_t i = 0; i < *length; ++i) {
     elements.push_back(b.reshape(b.slice(vector, 0, i, 1), {}));
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "import/limits.h"
 #include "import/onnx/not_constant.h"
 #include "import/onnx/scope.h"
 #include "import/onnx/tensors.h"
@@ -77,8 +78,6 @@ Integers NodeView::constant_integers(int position) {
   }
   const Dim count = element_count(value.shape());
   if (count == Dim(0)) return {};
-  // These are axes and sizes, and a tiny model can make millions of them.
-  constexpr std::int64_t longest_list = 1 << 16;
   if (count.range().min > longest_list) {
     throw invalid(UserError("input {} is a list of {} integers, and the limit is {}", position,
                             count, longest_list));

@@ -1,6 +1,6 @@
 #include "import/onnx/proto.h"
 
-#include "import/onnx/survey.h"
+#include "import/limits.h"
 #include "import/protobuf.h"
 #include "support/error.h"
 

@@ -4,12 +4,11 @@
 #include <map>
 #include <tuple>
 
+#include "import/limits.h"
 #include "import/onnx/proto.h"
 #include "import/onnx/schedule.h"
 
 namespace hardtack::onnx {
-
-inline constexpr std::int64_t max_nodes = 1'000'000;
 
 /// The functions that a model defines for itself.
 class Functions {

@@ -5,8 +5,8 @@
 #include <charconv>
 #include <cstring>
 
+#include "import/limits.h"
 #include "import/mapped_tensor.h"
-#include "import/onnx/weight_limit.h"
 
 namespace hardtack::onnx {
 namespace {

@@ -5,6 +5,7 @@
 #include <set>
 #include <string_view>
 
+#include "import/limits.h"
 #include "import/onnx/cut.h"
 #include "ir/dtype.h"
 #include "support/saturating.h"
@@ -35,11 +36,6 @@ bool passes_limit(const GraphProto& graph, Counts counts) {
 }
 
 }  // namespace
-
-UserError too_many_weights() {
-  return UserError("the model has more than {} GiB of weights", max_weight_bytes >> 30)
-      .with_hint("that is the limit: split the model, or store its weights in a smaller type");
-}
 
 void check_declared_weights(const GraphProto& graph) {
   if (!passes_limit(graph, [](std::string_view) { return true; })) return;

@@ -1,6 +1,7 @@
 // Reads a .pdmodel, which is one ProgramDesc message of Paddle's framework.proto.
 #include <algorithm>
 
+#include "import/limits.h"
 #include "import/paddle/program.h"
 #include "import/protobuf.h"
 #include "support/error.h"
@@ -154,6 +155,7 @@ void add_variable(std::string_view message, Program& program) {
   if (!dense) return;
   if (std::optional<Fields> tensor = find_field(dense->bytes(), 1)) {
     program.types[name] = read_tensor_description(tensor->bytes());
+    check_rank(name, program.types[name].extents.size());
   }
 }
 
@@ -232,6 +234,16 @@ void add_nodes(const std::vector<std::string_view>& messages, Program& program) 
   for (const auto& [column, output] : outputs) program.outputs.push_back(output);
 }
 
+/// To count nodes takes no memory, and to read them takes many times the size of the file.
+void check_node_count(const std::vector<std::string_view>& blocks) {
+  std::int64_t count = 0;
+  for (const std::string_view block : blocks) {
+    for (Fields field(block); field.next(); field.skip()) {
+      if (field.number() == 4 && ++count > max_nodes) throw too_many_nodes();
+    }
+  }
+}
+
 Program read_program(std::string_view bytes) {
   Program program{.format = Format::legacy};
   std::vector<std::string_view> blocks;
@@ -245,6 +257,7 @@ Program read_program(std::string_view bytes) {
     }
   }
   if (blocks.empty()) throw damaged(UserError("this is not a Paddle program: it has no block"));
+  check_node_count(blocks);
 
   // The variables of every block count, since their parameters are saved together.
   std::vector<std::string_view> nodes;

@@ -109,6 +109,7 @@ std::vector<DeclaredInput> ModelFile::inputs() const {
 }
 
 std::vector<std::filesystem::path> ModelFile::files() const {
+  const Parameters checked(location_, program_);  // Before the caller hashes gigabytes.
   std::vector<std::filesystem::path> files = parameter_files(location_, program_);
   files.insert(files.begin(), location_.graph);
   return files;

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "import/limits.h"
 #include "ops/shapes.h"
+#include "support/saturating.h"
 
 namespace hardtack::paddle {
 namespace {
@@ -52,6 +54,20 @@ template <typename T>
 const T& only(const std::vector<T>& list, std::string_view name) {
   if (list.size() != 1) throw UserError("'{}' has {} values, but needs one", name, list.size());
   return list.front();
+}
+
+void check_length(std::string_view name, std::int64_t length) {
+  if (length <= longest_list) return;
+  throw UserError("'{}' is a list of {} integers, and the limit is {}", name, length, longest_list)
+      .with_hint("the model is not valid: export it again");
+}
+
+std::int64_t least_length(const Values& tensors) {
+  std::int64_t length = 0;
+  for (const Value tensor : tensors) {
+    length = saturating_add(length, element_count(tensor.shape()).range().min);
+  }
+  return length;
 }
 
 }  // namespace
@@ -146,11 +162,14 @@ Values NodeView::integer_scalars(const Names& names) {
   const std::optional<Setting> setting = find(names, false);
   Values scalars;
   if (setting && setting->tensors != nullptr) {
+    check_length(setting->name, least_length(*setting->tensors));
     for (const Value tensor : *setting->tensors) {
       scalars = joined(std::move(scalars), split_integers(b_, tensor));
     }
   } else if (setting) {
-    for (const std::int64_t number : to_integers(*setting)) scalars.push_back(b_.symbolic(number));
+    const Integers numbers = to_integers(*setting);
+    check_length(setting->name, std::ssize(numbers));
+    for (const std::int64_t number : numbers) scalars.push_back(b_.symbolic(number));
   }
   return scalars;
 }
@@ -158,6 +177,9 @@ Values NodeView::integer_scalars(const Names& names) {
 Value NodeView::integer_vector(const Names& names) {
   Values parts = integer_scalars(names);
   if (parts.empty()) return b_.constant(Tensor(DType::i64, {0}));
+  if (std::ssize(parts) > max_rank) {
+    throw UserError("it lists {} axes, and the limit is {}", parts.size(), max_rank);
+  }
   for (Value& part : parts) part = b_.reshape(part, {1});
   return b_.concat(std::move(parts), 0);
 }
@@ -195,11 +217,11 @@ std::optional<NodeView::Setting> NodeView::find(const Names& names, bool is_requ
 
 Attribute NodeView::constant(const Setting& setting) {
   if (setting.tensors == nullptr) return *setting.attribute;
-  constexpr std::int64_t most_values = 1 << 16;
+  check_length(setting.name, least_length(*setting.tensors));
   Integers integers;
   Reals reals;
   for (const Value value : *setting.tensors) {
-    const bool is_short = provably_le(element_count(value.shape()), most_values);
+    const bool is_short = provably_le(element_count(value.shape()), longest_list);
     const std::optional<Tensor> known = is_short ? known_tensor(value) : std::nullopt;
     if (!known) {
       throw UserError("'{}' must be a constant", setting.name)

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <protozero/exception.hpp>
 
+#include "import/limits.h"
 #include "import/mapped_tensor.h"
 #include "support/saturating.h"
 
@@ -99,6 +100,13 @@ Parameters::Parameters(const Location& location, const Program& program) {
           .with_hint("it is damaged, or was saved with another graph: get both files again");
     }
   }
+  std::set<std::string_view> needed = tensors_in_use(program);
+  for (const std::string& input : program.inputs) needed.erase(input);
+  std::int64_t total = 0;
+  for (const auto& [parameter, record] : records_) {
+    if (needed.contains(parameter)) total += std::ssize(record.bytes);
+  }
+  if (total > max_weight_bytes) throw too_many_weights();
 }
 
 void Parameters::add_record(const std::string& name, const RecordedType* expected,

@@ -18,7 +18,8 @@ std::vector<std::filesystem::path> parameter_files(const Location& location,
                                                    const Program& program);
 
 /// A program's weights. Their records have no names, so all that shows them to be this program's is
-/// that every type and shape fits, to the last byte. Throws UserError if not.
+/// that every type and shape fits, to the last byte. Throws UserError if not, or if those in use
+/// pass the limit. It reads only their headers.
 class Parameters {
  public:
   Parameters(const Location& location, const Program& program);

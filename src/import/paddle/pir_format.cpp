@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <utility>
 
+#include "import/limits.h"
 #include "import/paddle/program.h"
 #include "support/error.h"
 
@@ -112,7 +114,9 @@ class BlockReader {
   explicit BlockReader(Program& program) : program_(program) {}
 
   void read(const Json& block) {
-    for (const Json& op : list_of(block.at("ops"))) {
+    const Json::array_t& ops = list_of(block.at("ops"));
+    if (std::ssize(ops) > max_nodes) throw too_many_nodes();  // Its key may have been escaped.
+    for (const Json& op : ops) {
       if (text_of(op.at("#")) == "p") {
         add_parameter(text_of(op.at("A").at(3)), op.at("O"));
       } else {
@@ -217,7 +221,9 @@ class BlockReader {
     if (text_of(type.at("#")) != "0.t_dtensor") return name;
     RecordedType& recorded = program_.types[name];
     recorded.dtype = read_dtype(type.at("D").at(0));
-    for (const Json& size : list_of(type.at("D").at(1))) {
+    const Json::array_t& sizes = list_of(type.at("D").at(1));
+    check_rank(name, sizes.size());
+    for (const Json& size : sizes) {
       recorded.extents.push_back(std::max<std::int64_t>(integer_of(size), -1));
     }
     return name;
@@ -229,6 +235,46 @@ class BlockReader {
   std::multimap<std::int64_t, Output> outputs_;
   std::size_t operand_bytes_ = 0;
 };
+
+/// Where the string that opens at `start` closes, or the end of the text.
+std::size_t closing_quote(std::string_view text, std::size_t start) {
+  std::size_t at = start + 1;
+  while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
+  return std::min(at, text.size());
+}
+
+/// Counts the objects in every list called "ops", by brackets alone. Parsing a million of them
+/// would take gigabytes, and even the parser's events take too long.
+void check_node_count(std::string_view text) {
+  std::int64_t count = 0;
+  std::int64_t depth = 0;
+  std::vector<std::int64_t> lists;  // The depths of those that are open.
+  std::string_view key;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    switch (text[at]) {
+      case '"': {
+        const std::size_t end = closing_quote(text, at);
+        key = text.substr(at + 1, end - at - 1);
+        at = end;
+        break;
+      }
+      case '[':
+        ++depth;
+        if (std::exchange(key, {}) == "ops") lists.push_back(depth);
+        break;
+      case '{':
+        if (!lists.empty() && lists.back() == depth && ++count > max_nodes) throw too_many_nodes();
+        ++depth;
+        break;
+      case ']':
+      case '}':
+        if (!lists.empty() && lists.back() == depth) lists.pop_back();
+        --depth;
+        break;
+      default: break;
+    }
+  }
+}
 
 Program read_program(const Json& json) {
   const bool has_magic = json.contains("base_code") && json.at("base_code").contains("magic");
@@ -249,6 +295,7 @@ Program read_program(const Json& json) {
 }  // namespace
 
 Program read_pir_program(std::string_view text) {
+  check_node_count(text);
   try {
     return read_program(Json::parse(text));
   } catch (const Json::parse_error& error) {

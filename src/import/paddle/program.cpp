@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "import/cuts.h"
+#include "support/error.h"
 
 namespace hardtack::paddle {
 namespace {
@@ -20,6 +21,12 @@ void check_known(const Program& program, std::string_view flag, const Texts& nam
 const RecordedType* Program::type_of(std::string_view tensor) const {
   const auto found = types.find(tensor);
   return found == types.end() ? nullptr : &found->second;
+}
+
+void check_rank(std::string_view tensor, std::size_t rank) {
+  if (rank <= std::size_t{max_rank}) return;
+  throw UserError("the tensor '{}' has rank {}, and the limit is {}", tensor, rank, max_rank)
+      .with_hint("merge some of its axes");
 }
 
 std::optional<DType> dtype_from_code(std::int64_t code) {

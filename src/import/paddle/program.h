@@ -74,6 +74,9 @@ Program read_pir_program(std::string_view text);
 /// A TensorDesc message. Throws protozero::exception if it is damaged.
 RecordedType read_tensor_description(std::string_view message);
 
+/// Throws UserError if a tensor is recorded with more axes than the limit.
+void check_rank(std::string_view tensor, std::size_t rank);
+
 /// By the number that the legacy format has for it.
 std::optional<DType> dtype_from_code(std::int64_t code);
 

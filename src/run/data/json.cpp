@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <tuple>
 
 #include "run/data/cells.h"
 #include "run/data/layout.h"
@@ -34,17 +35,26 @@ std::string quote_bare_specials(std::string_view text) {
   return result;
 }
 
-Json parse(std::string_view bytes) {
+/// A pass of its own that keeps nothing: a parser with a callback searches a list again for each
+/// object that it adds to it.
+void refuse_repeated_names(const std::string& text) {
   std::set<std::string> names;
-  const auto refuse_repeated_name = [&](int depth, Json::parse_event_t event, Json& parsed) {
+  const auto check = [&](int depth, Json::parse_event_t event, Json& parsed) {
     if (depth == 1 && event == Json::parse_event_t::key && !names.insert(parsed).second) {
       throw UserError("it has the key \"{}\" twice", parsed.get<std::string>())
           .with_hint("remove one");
     }
-    return true;
+    return depth == 0;
   };
+  std::ignore = Json::parse(text, check, true, true);
+}
+
+Json parse(std::string_view bytes) {
   try {
-    return Json::parse(quote_bare_specials(decode_text(bytes)), refuse_repeated_name, true, true);
+    const std::string text = quote_bare_specials(decode_text(bytes));
+    Json document = Json::parse(text, nullptr, true, true);
+    if (document.is_object()) refuse_repeated_names(text);
+    return document;
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();
     throw UserError("it is not valid JSON: {:.200}", message.substr(message.find("] ") + 2))
