@@ -4,6 +4,10 @@
 
 #include "vector.h"
 
+HT_INLINE int32_t ht_byte_at(const void* bytes, ht_index at, ht_index is_signed) {
+  return is_signed ? ((const int8_t*)bytes)[at] : ((const uint8_t*)bytes)[at];
+}
+
 HT_TARGET_BEGIN
 
 HT_INLINE ht_ivec ht_isplat(int32_t x) { return (ht_ivec){0} + x; }

@@ -128,6 +128,7 @@ HT_INLINE void ht_vscatter(float* p, ht_index stride, ht_vec v, ht_index count) 
 }
 
 #ifndef HT_ISA_HAS_PARTIAL_ACCESS
+/* These two are for a count below HT_LANES. */
 HT_INLINE ht_vec ht_vload_partial(const float* p, ht_index count) {
   return ht_vgather(p, 1, count);
 }

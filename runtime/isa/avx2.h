@@ -96,7 +96,7 @@ HT_INLINE unsigned ht_lanes_with_large_pairs(const void* bytes) {
       (ht_vec)((ht_ivec)((v & 0xff) + (v >> 8) > 256) != 0));
 }
 
-/* For kernels/matmul_integer.h. These stay in the order that they are written in. */
+/* For kernels/pair_tile.h. These stay in the order that they are written in. */
 
 typedef int32_t ht_stored_ivec __attribute__((vector_size(32), aligned(1), may_alias));
 

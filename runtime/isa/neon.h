@@ -1,5 +1,5 @@
-/* What every 64-bit Arm has. vector.h says what each function does, and kernels/tile.h and
- * kernels/matmul_integer_lanes.h say what they need of those that multiply by a lane. */
+/* What every 64-bit Arm has. vector.h says what each function does. For those that multiply by a
+ * lane, see kernels/accumulate_lanes.h and kernels/matmul_integer_lanes.h. */
 #ifndef HT_ISA_NEON_H
 #define HT_ISA_NEON_H
 

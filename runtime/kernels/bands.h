@@ -5,7 +5,7 @@
 #define HT_KERNELS_BANDS_H
 
 #include "hardtack.h"
-#include "kernels/epilogue.h"
+#include "kernels/blocks.h"
 
 HT_TARGET_BEGIN
 

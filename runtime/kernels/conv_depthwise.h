@@ -10,7 +10,8 @@
 #ifndef HT_KERNELS_CONV_DEPTHWISE_H
 #define HT_KERNELS_CONV_DEPTHWISE_H
 
-#include "kernels/tile.h"
+#include "kernels/blocks.h"
+#include "kernels/epilogue.h"
 
 #define HT_MAX_RUN 8
 #define HT_MAX_TAPS 7

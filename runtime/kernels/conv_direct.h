@@ -7,7 +7,8 @@
 #ifndef HT_KERNELS_CONV_DIRECT_H
 #define HT_KERNELS_CONV_DIRECT_H
 
-#include "kernels/tile.h"
+#include "kernels/accumulate.h"
+#include "kernels/outlet.h"
 
 /* The most steps in a row of a window that are written out. */
 #define HT_SHORT_ROW 12

@@ -8,6 +8,7 @@
 #define HT_KERNELS_CONV_INTEGER_DEPTHWISE_H
 
 #include "integer_vector.h"
+#include "kernels/blocks.h"
 #include "kernels/epilogue.h"
 
 #define HT_MAX_INTEGER_RUN 8
@@ -23,8 +24,8 @@ typedef struct {
   ht_index size_y, stride_y, dilation_y, padding_y;
   ht_index size_x, stride_x, dilation_x, padding_x;
   ht_index run; /* Pixels in a tile. */
-  ht_index
-      sliding; /* Whether windows are small and undilated, so that each input is loaded once. */
+  /* Whether windows are small and undilated, so that each input is loaded once. */
+  ht_index sliding;
 } ht_conv_integer_depthwise_problem;
 
 #if HT_LANES == 1
@@ -34,7 +35,7 @@ typedef int32_t ht_whole;
 HT_INLINE ht_whole ht_load_whole(const void* bytes, ht_index at, ht_index count,
                                  ht_index is_signed) {
   (void)count;
-  return is_signed ? ((const int8_t*)bytes)[at] : ((const uint8_t*)bytes)[at];
+  return ht_byte_at(bytes, at, is_signed);
 }
 HT_INLINE ht_whole ht_add_product(ht_whole sum, ht_whole a, ht_whole b) { return sum + a * b; }
 HT_INLINE ht_vec ht_bits_of_whole(ht_whole sum) { return (ht_vec)ht_isplat(sum); }

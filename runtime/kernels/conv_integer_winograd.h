@@ -8,7 +8,7 @@
 #ifndef HT_KERNELS_CONV_INTEGER_WINOGRAD_H
 #define HT_KERNELS_CONV_INTEGER_WINOGRAD_H
 
-#include "kernels/matmul_integer.h"
+#include "kernels/pair_tile.h"
 
 #define HT_INTEGER_POINTS 16
 

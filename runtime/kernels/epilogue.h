@@ -15,18 +15,4 @@ typedef void (*ht_epilogue)(const void* args, ht_index row, ht_index column, ht_
   if ((column) % 16 == 0)                    \
   __builtin_prefetch((const void*)((uintptr_t)(at) + (uintptr_t)(ahead) * sizeof *(at)))
 
-/* The size of the block at `start`, when `total` is cut into blocks. Unlike a plain minimum, it is
- * a constant if the cut is known to be even. */
-HT_INLINE ht_index ht_block_size(ht_index start, ht_index block, ht_index total) {
-  if (total <= block) return total;
-  return total % block == 0 ? block : ht_min(block, total - start);
-}
-
-HT_INLINE ht_index ht_round_up(ht_index size, ht_index multiple) {
-  return ht_ceil_div(size, multiple) * multiple;
-}
-
-/* Whether 0 <= index < size. */
-HT_INLINE int ht_within(ht_index index, ht_index size) { return (size_t)index < (size_t)size; }
-
 #endif

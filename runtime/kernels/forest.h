@@ -6,6 +6,7 @@
 #ifndef HT_KERNELS_FOREST_H
 #define HT_KERNELS_FOREST_H
 
+#include "kernels/blocks.h"
 #include "kernels/epilogue.h"
 
 #define HT_LEVELS_PER_ROUND 4

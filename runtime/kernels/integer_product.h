@@ -8,7 +8,7 @@
 #define HT_KERNELS_INTEGER_PRODUCT_H
 
 #include "integer_vector.h"
-#include "kernels/tile.h"
+#include "kernels/outlet.h"
 
 HT_TARGET_BEGIN
 
@@ -23,7 +23,7 @@ typedef struct {
   ht_index copy_bytes; /* Of one row of a, as a tile wants it. */
   /* A copy is of int16, or else of bytes, which move by 128 if their sign is not that of a. */
   ht_index copy_is_wide, copy_is_signed;
-  ht_index rests_at; /* If not 0, where in a copy matmul_integer.h lists its second steps. */
+  ht_index rests_at; /* If not 0, where in a copy pair_tile.h lists its second steps. */
   ht_index row_block, column_block, tile_rows, tile_vectors, unroll_epilogue;
 
   /* The rest is 0 in a matrix product. The depth is [size_y][size_x][channels]. */

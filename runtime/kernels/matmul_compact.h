@@ -4,6 +4,7 @@
 #ifndef HT_KERNELS_MATMUL_COMPACT_H
 #define HT_KERNELS_MATMUL_COMPACT_H
 
+#include "kernels/blocks.h"
 #include "kernels/epilogue.h"
 
 /* The side of a tile of sums: 16 of them and their operands fit 32 registers. */

@@ -4,6 +4,8 @@
 #ifndef HT_KERNELS_MATMUL_INTEGER_COMPACT_H
 #define HT_KERNELS_MATMUL_INTEGER_COMPACT_H
 
+#include "integer_vector.h"
+#include "kernels/blocks.h"
 #include "kernels/epilogue.h"
 
 /* With their operands and addresses, this many sums fill Arm's 14 integer registers. */
@@ -17,10 +19,6 @@ typedef struct {
   ht_index a_row_stride, a_column_stride;
   ht_index a_is_signed, b_is_signed;
 } ht_matmul_integer_compact_problem;
-
-HT_INLINE int32_t ht_byte_at(const void* bytes, ht_index at, ht_index is_signed) {
-  return is_signed ? ((const int8_t*)bytes)[at] : ((const uint8_t*)bytes)[at];
-}
 
 /* `width` is a constant. */
 HT_INLINE void ht_sum_bytes(const ht_matmul_integer_compact_problem* p, ht_index row,

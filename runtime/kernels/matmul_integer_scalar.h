@@ -20,10 +20,6 @@ HT_INLINE uint32_t ht_add_two_products(uint32_t sum, const int16_t* a, int32_t f
 #endif
 }
 
-HT_INLINE int32_t ht_widen_byte(const uint8_t* byte, ht_index is_signed) {
-  return is_signed ? *(const int8_t*)byte : *byte;
-}
-
 HT_INLINE void ht_multiply_scalar_tile(const ht_integer_product* p, const void* copies,
                                        ht_index rows, ht_index column, ht_vec* results) {
   const ht_index depth = ht_round_up(p->depth, 2), within_panel = column % p->panel;
@@ -37,8 +33,9 @@ HT_INLINE void ht_multiply_scalar_tile(const ht_integer_product* p, const void* 
   for (ht_index k = 0; k < depth; k += 2, b += 2 * p->panel) {
     HT_UNROLL
     for (ht_index v = 0; v < p->tile_vectors; ++v) {
-      const int32_t first = ht_widen_byte(b + 2 * v, p->b_is_signed);
-      const int32_t second = ht_widen_byte(b + 2 * v + 1, p->b_is_signed);
+      const uint8_t* pair = b + 2 * v;
+      const int32_t first = ht_byte_at(pair, 0, p->b_is_signed);
+      const int32_t second = ht_byte_at(pair, 1, p->b_is_signed);
       HT_UNROLL
       for (ht_index r = 0; r < p->tile_rows; ++r) {
         uint32_t* sum = &sums[r * p->tile_vectors + v];

@@ -7,7 +7,6 @@
 #include "kernels/weight_words.h"
 
 #define HT_STREAMS (HT_LANES >= 8 ? 4 : HT_LANES >= 4 ? 2 : 1)
-#define HT_PANEL_VECTORS (HT_PANEL / HT_LANES)
 
 /* How far ahead of each stream to fetch, in bytes. */
 #define HT_STREAM_LEAD 768

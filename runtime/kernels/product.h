@@ -3,7 +3,8 @@
 #ifndef HT_KERNELS_PRODUCT_H
 #define HT_KERNELS_PRODUCT_H
 
-#include "kernels/tile.h"
+#include "kernels/accumulate.h"
+#include "kernels/outlet.h"
 
 HT_TARGET_BEGIN
 

@@ -3,6 +3,7 @@
 #ifndef HT_KERNELS_ROW_PRODUCTS_H
 #define HT_KERNELS_ROW_PRODUCTS_H
 
+#include "kernels/epilogue.h"
 #include "kernels/tile.h"
 
 /* Memory serves several streams faster than one. */

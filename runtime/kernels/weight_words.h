@@ -6,7 +6,7 @@
 #ifndef HT_KERNELS_WEIGHT_WORDS_H
 #define HT_KERNELS_WEIGHT_WORDS_H
 
-#include "kernels/tile.h"
+#include "kernels/blocks.h"
 
 HT_TARGET_BEGIN
 

@@ -20,7 +20,6 @@ HT_FUNCTION float ht_tanh_f32(float x) { return ht_vtanh(ht_vsplat(x))[0]; }
 HT_FUNCTION float ht_erf_f32(float x) { return ht_verf(ht_vsplat(x))[0]; }
 HT_FUNCTION float ht_sigmoid_f32(float x) { return ht_vsigmoid(ht_vsplat(x))[0]; }
 
-/* The polynomials below are Taylor's, from the highest power down. */
 #define HT_POLYNOMIAL(x, terms) HT_VPOLYNOMIAL(ht_vsplat(x), terms)[0]
 
 HT_INLINE float ht_negate_if_negative(float y, float x) { return ht_bits_of_f32(x) >> 31 ? -y : y; }
@@ -45,14 +44,12 @@ HT_FUNCTION float ht_reduce_angle_f32(float x, unsigned* quarters) {
 
 /* sin(x + ahead * pi/2), for x >= 0. */
 HT_FUNCTION float ht_sin_ahead_f32(float x, unsigned ahead) {
-  static const float sin_terms[] = {1.0f / 362880, -1.0f / 5040, 1.0f / 120, -1.0f / 6, 1.0f};
-  static const float cos_terms[] = {1.0f / 40320, -1.0f / 720, 1.0f / 24, -1.0f / 2, 1.0f};
   if (!(x < __builtin_inff())) return __builtin_nanf("");
   unsigned quarters = 0;
   const float r = x > (float)(HT_PI / 4) ? ht_reduce_angle_f32(x, &quarters) : x;
   quarters += ahead;
   const float y =
-      quarters & 1 ? HT_POLYNOMIAL(r * r, cos_terms) : HT_POLYNOMIAL(r * r, sin_terms) * r;
+      quarters & 1 ? HT_POLYNOMIAL(r * r, ht_cos_terms) : HT_POLYNOMIAL(r * r, ht_sin_terms) * r;
   return quarters & 2 ? -y : y;
 }
 

@@ -19,6 +19,12 @@ HT_INLINE ht_vec ht_vpolynomial(ht_vec x, const float* terms, int count) {
 
 #define HT_VPOLYNOMIAL(x, terms) ht_vpolynomial(x, terms, sizeof(terms) / sizeof(float))
 
+/* Taylor's series of sin(r) / r and of cos(r), in r^2, for |r| <= pi/4. */
+static const float ht_sin_terms[]
+    __attribute__((unused)) = {1.0f / 362880, -1.0f / 5040, 1.0f / 120, -1.0f / 6, 1.0f};
+static const float ht_cos_terms[]
+    __attribute__((unused)) = {1.0f / 40320, -1.0f / 720, 1.0f / 24, -1.0f / 2, 1.0f};
+
 HT_INLINE ht_vec ht_vclamp(ht_vec x, float low, float high) {
   return ht_vat_most(ht_vat_least(x, ht_vsplat(low)), ht_vsplat(high));
 }

@@ -13,9 +13,6 @@ HT_DEFINE_REDUCTION(ht_vreduce_or, ht_vor)
 
 /* sin(x + ahead * pi/2), for an `ahead` of 0 or 1. Huge angles are left to the scalar functions. */
 HT_INLINE ht_vec ht_vsin_ahead(ht_vec x, unsigned ahead) {
-  /* Taylor's series. */
-  static const float sin_terms[] = {1.0f / 362880, -1.0f / 5040, 1.0f / 120, -1.0f / 6, 1.0f};
-  static const float cos_terms[] = {1.0f / 40320, -1.0f / 720, 1.0f / 24, -1.0f / 2, 1.0f};
   /* pi/2 in parts, all but the last so short that their products with n are exact. */
   static const float parts[] = {0x1.92p+0f, 0x1.fb4p-12f, 0x1.444p-24f, 0x1.68c234p-39f};
   const ht_vec size = ht_vabs(x), shifter = ht_vsplat(12582912.0f);
@@ -26,8 +23,8 @@ HT_INLINE ht_vec ht_vsin_ahead(ht_vec x, unsigned ahead) {
 
   const ht_uvec quarters = (ht_uvec)shifted + ahead;
   const ht_uvec sign = (quarters << 30 ^ (ahead ? (ht_uvec){0} : (ht_uvec)x)) & 0x80000000u;
-  ht_vec y = ht_vselect((quarters & 1) != 0, HT_VPOLYNOMIAL(r * r, cos_terms),
-                        HT_VPOLYNOMIAL(r * r, sin_terms) * r);
+  ht_vec y = ht_vselect((quarters & 1) != 0, HT_VPOLYNOMIAL(r * r, ht_cos_terms),
+                        HT_VPOLYNOMIAL(r * r, ht_sin_terms) * r);
   y = (ht_vec)((ht_uvec)y ^ sign);
 
   const ht_ivec huge = HT_LANES == 1 ? ~(ht_ivec){0} : size > 8192.0f;

@@ -3,7 +3,7 @@
 #ifndef HT_SOLANA_SCALAR_H
 #define HT_SOLANA_SCALAR_H
 
-#include "solana/kernels/registers.h"
+#include "solana/registers.h"
 
 /* All ones if x is negative, and otherwise 0. */
 HT_INLINE uint64_t ht_sign_mask(int64_t x) { return (uint64_t)(x >> 63); }

@@ -25,6 +25,16 @@ HT_INLINE uint64_t ht_load_word(const uint8_t* at, int bytes) {
   return bytes == 1 ? *at : bytes == 2 ? *(const uint16_t*)at : *(const ht_loose_word*)at;
 }
 
+HT_INLINE uint64_t ht_multiply_add_word(uint64_t sum, uint64_t word, uint64_t x) {
+#ifdef __bpf__
+  /* Left alone, LLVM starts many products at once, or swaps the operands, and spills the sums. */
+  __asm__ volatile("%1 *= %2\n%0 += %1" : "+r"(sum), "+&r"(word) : "r"(x));
+  return sum;
+#else
+  return sum + word * x;
+#endif
+}
+
 HT_INLINE ht_index ht_step_bytes(int bytes, int words) {
   return (ht_index)words * bytes + (bytes == 6 ? 2 : 0);
 }

@@ -12,7 +12,7 @@
 #ifndef HT_SOLANA_KERNELS_STRIP_H
 #define HT_SOLANA_KERNELS_STRIP_H
 
-#include "solana/kernels/registers.h"
+#include "solana/registers.h"
 
 /* Tap j of output i is input i * stride + j * dilation - padding. */
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
   int32_t padding;
 } ht_axis;
 
-/* Its own strides are in bytes. */
+/* Strides are in bytes, but for those of its axes. */
 typedef struct {
   ht_axis line;
   ht_axis across[2]; /* From the inside out. */
@@ -55,6 +55,9 @@ typedef struct {
   uint64_t strip_bytes;
 } ht_packed_job;
 
+/* A load extends with zeros, and extending a sign takes two more instructions. So the routines
+ * multiply 16-bit numbers with this added, which is one exclusive or, and correct the sums. */
+#define HT_EXCESS 0x8000
 #define HT_FOUR_EXCESSES (HT_EXCESS * UINT64_C(0x0001000100010001))
 
 /* Copies one tap to each place, with the activations' excess. `from` is the line that it lies on,

@@ -37,7 +37,8 @@ static const ht_fixed ht_erf_at_quarters[][2]
 HT_SHARED ht_fixed ht_erf_mean_slope(int64_t k, ht_fixed h, int64_t terms) {
   const ht_fixed two_c_h = k * (h >> 1), two_h_h = ht_times(2 * h, h);
   ht_fixed before = 0, term = ht_erf_at_quarters[k][1], mean = 0;
-  HT_ROLLED for (int64_t n = 1; n <= terms; ++n) {
+  HT_ROLLED
+  for (int64_t n = 1; n <= terms; ++n) {
     mean += ht_div_i64(term, n);
     const ht_fixed next = -ht_div_i64(ht_times(two_c_h, term) + ht_times(two_h_h, before), n);
     before = term;

@@ -30,12 +30,11 @@ HT_SHARED ht_fixed ht_polynomial(ht_fixed x, const ht_fixed* coefficients, ht_in
                                  ht_index terms) {
   const ht_fixed* next = coefficients + (terms - 1) * stride;
   ht_fixed sum = *next;
-  HT_ROLLED do {
+  HT_ROLLED
+  do {
     next -= stride;
     sum = ht_inline_times(sum, x) + *next;
-  }
-  while (next != coefficients)
-    ;
+  } while (next != coefficients);
   return sum;
 }
 

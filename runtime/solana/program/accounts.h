@@ -3,6 +3,7 @@
 #define HT_SOLANA_PROGRAM_ACCOUNTS_H
 
 #include "solana/program/system.h"
+#include "solana/registers.h"
 
 #define HT_TRY(check)                      \
   do {                                     \
@@ -16,7 +17,7 @@ HT_INLINE ht_header* ht_header_of(ht_account* account) { return (ht_header*)acco
 HT_INLINE ht_error ht_check_accounts(uint64_t* input, uint64_t count) {
   if (*input != count) return HT_WRONG_ACCOUNT_COUNT;
   ht_account* account = ht_first_account(input);
-#pragma clang loop unroll(disable)
+  HT_ROLLED
   for (uint64_t i = 0; i < count; ++i) {
     if (account->duplicate_of != HT_NOT_A_DUPLICATE) return HT_DUPLICATE_ACCOUNT;
     account = ht_next_account(account);
