@@ -1,11 +1,31 @@
 # shellcheck shell=sh disable=SC2034,SC2154
 
+default_host=127.0.0.1
+default_port=8000
+
 fail() { # STATUS MESSAGE HINT
   printf 'error: %s\nhint: %s\n' "$2" "$3" >&2
   exit "$1"
 }
 
 refuse() { fail 2 "$1" "${2:-$script --help lists the commands and their options}"; }
+
+# How each kind's `usage` ends.
+describe_data_options() { # COMMANDS
+  cat <<END
+for the executable, with $1:
+  -i INPUT -o OUTPUT         an .npz or a .npy in, an .npz out; the host can read both
+END
+}
+
+describe_server_options() { # COMMANDS
+  cat <<END
+for the server, with $1:
+  --host ADDRESS             default: $default_host
+  --port N                   default: $default_port
+  --token-file FILE          ask for this bearer token
+END
+}
 
 need_tool() { # TOOL PRODUCT
   command -v "$1" >/dev/null || fail 3 "$1 is not on PATH" "run this where $2 is installed"
@@ -76,7 +96,7 @@ check_addresses() {
 # Each kind's `takes` says which of them it has.
 read_options() {
   input='' output='' signing_key='' key='' key_server_config='' token_file=''
-  session='' folder='' host=127.0.0.1 port=8000
+  session='' folder='' host=$default_host port=$default_port
   key_server='' ca='' launcher=/usr/bin/env plain_data=''
   while [ $# -gt 0 ]; do
     takes "$1" || refuse "for the $role, $action does not take '$1'"

@@ -21,10 +21,7 @@ for the executable:
   -i INPUT -o OUTPUT         with simulate or run: an .npz or a .npy in, an .npz out
   --plain-data               with simulate or sign: the host may read and change both
 
-for the server, with simulate or sign:
-  --host ADDRESS             default: 127.0.0.1
-  --port N                   default: 8000
-  --token-file FILE          ask for this bearer token
+$(describe_server_options 'simulate or sign')
 END
 }
 

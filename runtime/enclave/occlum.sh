@@ -4,22 +4,18 @@ usage() {
   cat <<END
 usage: occlum.sh COMMAND [options]
 
-  simulate                  run in Occlum's simulation, and so without protection, to try it out
-  sign -o FOLDER            write all that the SGX host needs, and no secret, to FOLDER
-  run                       in that folder, on that host: run the enclave
+  simulate                   run in Occlum's simulation, and so without protection, to try it out
+  sign -o FOLDER             write all that the SGX host needs, and no secret, to FOLDER
+  run                        in that folder, on that host: run the enclave
 
 for sign:
-  --signing-key FILE        as \`openssl genrsa -3 3072\` makes
-  --key FILE                encrypts separate weights: occlum gen-image-key FILE
-  --key-server-config FILE  an init_ra_conf.json: the server that gives the enclave that key
+  --signing-key FILE         as \`openssl genrsa -3 3072\` makes
+  --key FILE                 encrypts separate weights: occlum gen-image-key FILE
+  --key-server-config FILE   an init_ra_conf.json: the server that gives the enclave that key
 
-for the executable, with simulate or run:
-  -i INPUT -o OUTPUT        an .npz or a .npy in, an .npz out; the host can read both
+$(describe_data_options 'simulate or run')
 
-for the server, with simulate or run:
-  --host ADDRESS            default: 127.0.0.1
-  --port N                  default: 8000
-  --token-file FILE         ask for this bearer token
+$(describe_server_options 'simulate or run')
 END
 }
 

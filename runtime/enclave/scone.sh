@@ -4,23 +4,19 @@ usage() {
   cat <<END
 usage: scone.sh COMMAND [options]
 
-  simulate            run in SCONE's simulation, and so without protection, to try it out
-  sign -o FOLDER      write all that the SGX host needs, and no secret, to FOLDER; and give the
-                      policy and its key to the CAS that \`scone cas attest\` made the default
-  run                 in that folder, on that host, with SCONE_CAS_ADDR set: run the enclave
+  simulate                   run in SCONE's simulation, and so without protection, to try it out
+  sign -o FOLDER             write all that the SGX host needs, and no secret, to FOLDER; and give
+                             the policy and its key to the default CAS (\`scone cas attest\`)
+  run                        in that folder, on that host, with SCONE_CAS_ADDR set: run the enclave
 
 for sign:
-  --signing-key FILE  as \`openssl genrsa -3 3072\` makes
-  --session NAME      a new session on the CAS
-  --folder PATH       where FOLDER will be on the SGX host (default: where it is now)
+  --signing-key FILE         as \`openssl genrsa -3 3072\` makes
+  --session NAME             a new session on the CAS
+  --folder PATH              where FOLDER will be on the SGX host (default: where it is now)
 
-for the executable, with simulate or run:
-  -i INPUT -o OUTPUT  an .npz or a .npy in, an .npz out; the host can read both
+$(describe_data_options 'simulate or run')
 
-for the server, with simulate or sign:
-  --host ADDRESS      default: 127.0.0.1
-  --port N            default: 8000
-  --token-file FILE   ask for this bearer token
+$(describe_server_options 'simulate or sign')
 END
 }
 
