@@ -4,8 +4,8 @@ set(python_package ${PROJECT_BINARY_DIR}/python/hardtack)
 set(call_sources array.c describe.c failure.c growing.c hardtack_pool.c narrow.c packing.c pages.c
                  session.c)
 list(TRANSFORM call_sources PREPEND runtime/program/)
-add_library(hardtack_call MODULE runtime/python/call.c runtime/onnxruntime/threading.c ${call_sources})
-target_include_directories(hardtack_call PRIVATE runtime runtime/program runtime/onnxruntime)
+add_library(hardtack_call MODULE runtime/python/call.c runtime/common/threading.c ${call_sources})
+target_include_directories(hardtack_call PRIVATE runtime runtime/program runtime/common)
 target_compile_options(hardtack_call PRIVATE -O2 -fvisibility=hidden)
 target_link_libraries(hardtack_call PRIVATE Threads::Threads)
 set_target_properties(hardtack_call PROPERTIES

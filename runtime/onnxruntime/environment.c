@@ -14,7 +14,7 @@ struct OrtThreadingOptions {
 };
 
 static OrtEnv the_env;
-static ort_lock env_lock;
+static ht_lock env_lock;
 
 void ort_warn(const OrtEnv* env, const char* message) {
   if (env == NULL || env->log_level > WARNING) return;
@@ -31,17 +31,17 @@ OrtStatus* ort_CreateEnvWithCustomLoggerAndGlobalThreadPools(ort_logger logger, 
                                                              const OrtThreadingOptions* threading,
                                                              OrtEnv** out) {
   (void)log_id;
-  ort_take_lock(&env_lock);
+  ht_take_lock(&env_lock);
   if (the_env.users == 0) {
     the_env = (OrtEnv){.log_level = level, .logger = logger, .logger_argument = argument};
     if (threading != NULL) {
       the_env.has_global_threads = true;
-      the_env.global_threads = ort_start_threads(threading->threads);
+      the_env.global_threads = ht_open_threads(threading->threads);
       the_env.flushes_denormals = threading->flushes_denormals;
     }
   }
   ++the_env.users;
-  ort_leave_lock(&env_lock);
+  ht_leave_lock(&env_lock);
   *out = &the_env;
   return NULL;
 }
@@ -69,10 +69,10 @@ OrtStatus* ort_UpdateEnvWithCustomLogLevel(OrtEnv* env, ort_enum level) {
 
 void ort_ReleaseEnv(OrtEnv* env) {
   if (env == NULL) return;
-  ort_take_lock(&env_lock);
-  ort_threads* unused = --env->users == 0 ? env->global_threads : NULL;
-  ort_leave_lock(&env_lock);
-  ort_release_threads(unused);
+  ht_take_lock(&env_lock);
+  ht_threads* unused = --env->users == 0 ? env->global_threads : NULL;
+  ht_leave_lock(&env_lock);
+  ht_release_threads(unused);
 }
 
 OrtStatus* ort_CreateThreadingOptions(OrtThreadingOptions** out) {

@@ -11,7 +11,7 @@ struct OrtEnv {
   ort_logger logger; /* null for standard error */
   void* logger_argument;
   bool has_global_threads;
-  ort_threads* global_threads;
+  ht_threads* global_threads;
   bool flushes_denormals; /* as the program asked: it is only warned */
 };
 

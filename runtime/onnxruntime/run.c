@@ -34,7 +34,7 @@ static ort_lane* new_lane(const OrtSession* session) {
   if (lane == NULL) return NULL;
   ht_failure failure;
   const bool is_open = ht_open_session(&lane->call, session->model, &failure);
-  ort_lend_threads(session->threads, &lane->call.context);
+  ht_lend_threads(session->threads, &lane->call.context);
   lane->inputs = calloc(session->inputs.count + 1, sizeof *lane->inputs);
   lane->written = calloc((size_t)session->model->output_count, sizeof *lane->written);
   lane->results = calloc(session->outputs.count, sizeof *lane->results);
@@ -45,11 +45,11 @@ static ort_lane* new_lane(const OrtSession* session) {
 }
 
 static ort_lane* take_lane(OrtSession* session) {
-  ort_take_lock(&session->lock);
+  ht_take_lock(&session->lock);
   ort_lane* lane = session->idle_lanes;
   if (lane != NULL) session->idle_lanes = lane->next;
   const uint64_t seed = session->runs++;
-  ort_leave_lock(&session->lock);
+  ht_leave_lock(&session->lock);
   if (lane == NULL) lane = new_lane(session);
   if (lane != NULL) lane->call.context.seed = seed;
   return lane;
@@ -74,10 +74,10 @@ static void return_lane(OrtSession* session, ort_lane* lane) {
   release_all(lane->written, (size_t)model->output_count);
   release_all(lane->results, session->outputs.count);
 
-  ort_take_lock(&session->lock);
+  ht_take_lock(&session->lock);
   lane->next = session->idle_lanes;
   session->idle_lanes = lane;
-  ort_leave_lock(&session->lock);
+  ht_leave_lock(&session->lock);
 }
 
 /* The place of a name that check_outputs() has accepted. */

@@ -85,7 +85,7 @@ static OrtStatus* create_session(const OrtEnv* env, const ort_model* found,
   apply_declared_axes(found, &session->outputs);
   const bool shares = options->uses_global_threads && env != NULL && env->has_global_threads;
   session->threads =
-      shares ? ort_share_threads(env->global_threads) : ort_start_threads(options->threads);
+      shares ? ht_share_threads(env->global_threads) : ht_open_threads(options->threads);
   ort_warn_of_settings(env, options);
   *out = session;
   return NULL;
@@ -129,7 +129,7 @@ OrtStatus* ort_CreateSessionFromArrayWithPrepackedWeightsContainer(
 void ort_ReleaseSession(OrtSession* session) {
   if (session == NULL) return;
   ort_free_lanes(session->idle_lanes);
-  ort_release_threads(session->threads);
+  ht_release_threads(session->threads);
   free(session->inputs.all);
   free(session->outputs.all);
   free(session);

@@ -27,8 +27,8 @@ struct OrtSession {
   const hardtack_model* model;
   ort_ports inputs;
   ort_ports outputs;
-  ort_threads* threads;
-  ort_lock lock; /* of the two below */
+  ht_threads* threads;
+  ht_lock lock; /* of the two below */
   ort_lane* idle_lanes;
   uint64_t runs; /* the seed of the next one, so that random operators do not repeat themselves */
 };

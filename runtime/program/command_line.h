@@ -8,8 +8,6 @@
 
 #define HT_SEE_HELP "--help lists the options"
 
-enum { HT_MAX_THREADS = 1024 };
-
 typedef struct ht_words {
   char** next;
   char** end;

@@ -43,10 +43,6 @@ void hardtack_pool_destroy(hardtack_pool* pool) { free(pool); }
 /* About a tenth of a millisecond: longer than the gap between two steps of a model. */
 enum { SPINS_BEFORE_SLEEP = 4000 };
 
-/* Kernels keep their buffers in the workspace. The usual 8 MB would crowd a 32-bit address space.
- */
-enum { STACK_BYTES = 1 << 20 };
-
 /* `attendance` holds this bit while workers may join, plus JOINED for each one at work. */
 enum { OPEN = 1, JOINED = 2 };
 
@@ -179,7 +175,7 @@ static bool start_worker(worker* self) {
   } padded;
   pthread_attr_t* attributes = &padded.attributes;
   if (pthread_attr_init(attributes) != 0) return false;
-  pthread_attr_setstacksize(attributes, STACK_BYTES);
+  pthread_attr_setstacksize(attributes, HARDTACK_POOL_STACK_BYTES);
   const bool started = pthread_create(&self->thread, attributes, serve, self) == 0;
   pthread_attr_destroy(attributes);
   return started;

@@ -15,6 +15,10 @@
 extern "C" {
 #endif
 
+/* Of each thread. Kernels keep their buffers in the workspace, and the usual 8 MB would crowd a
+ * 32-bit address space. */
+#define HARDTACK_POOL_STACK_BYTES (1 << 20)
+
 typedef struct hardtack_pool hardtack_pool;
 
 /* `threads` includes the thread that calls the model. Gives null if they cannot be started. */

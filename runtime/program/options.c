@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "command_line.h"
+#include "sizes.h"
 
 void ht_print_help(const char* name) {
   printf(

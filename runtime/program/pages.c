@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "hardtack.h"
+#include "sizes.h"
 
 /* AddressSanitizer sees overruns only in memory that came from the C library. */
 #ifdef __has_feature
@@ -22,7 +23,7 @@
 
 #include <sys/mman.h>
 
-#define HUGE_PAGE ((size_t)2 << 20)
+#define HUGE_PAGE ((size_t)HT_HUGE_PAGE_BYTES)
 
 static uintptr_t round_down(uintptr_t value, uintptr_t unit) { return value / unit * unit; }
 

@@ -35,7 +35,7 @@ enum part {
 };
 
 typedef struct pool {
-  ort_threads* threads;
+  ht_threads* threads;
   pid_t process;
 } pool;
 
@@ -237,7 +237,7 @@ EXPORTED PyObject* hardtack_python_runner(const hardtack_model* model, hardtack_
     return PyErr_NoMemory();
   }
   const pool* shared = PyCapsule_GetPointer(part(self, THREADS), NULL);
-  ort_lend_threads(shared->threads, &self->session.context);
+  ht_lend_threads(shared->threads, &self->session.context);
   self->session.context.handle = handle;
   PyObject* function = PyCFunction_NewEx(&method, capsule, NULL);
   Py_DecRef(capsule);
@@ -246,7 +246,7 @@ EXPORTED PyObject* hardtack_python_runner(const hardtack_model* model, hardtack_
 
 static void free_pool(pool* self) {
   /* The child of a fork has none of the threads, and would wait for them for ever. */
-  if (self->process == getpid()) ort_release_threads(self->threads);
+  if (self->process == getpid()) ht_release_threads(self->threads);
   free(self);
 }
 
@@ -255,7 +255,7 @@ static void destroy_pool(PyObject* capsule) { free_pool(PyCapsule_GetPointer(cap
 EXPORTED PyObject* hardtack_python_threads(int count) {
   pool* self = malloc(sizeof *self);
   if (self == NULL) return PyErr_NoMemory();
-  *self = (pool){ort_start_threads(count), getpid()};
+  *self = (pool){ht_open_threads(count), getpid()};
   PyObject* capsule = PyCapsule_New(self, NULL, destroy_pool);
   if (capsule == NULL) free_pool(self);
   return capsule;

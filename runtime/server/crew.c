@@ -3,10 +3,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "hardtack_pool.h"
+#include "sizes.h"
 #include "system_failure.h"
 
-/* As for the threads of a pool. */
-enum { STACK_BYTES = 1 << 20 };
+/* The pool also ships alone, so it cannot include sizes.h. */
+_Static_assert(HT_STACK_BYTES == HARDTACK_POOL_STACK_BYTES, "all threads have stacks of one size");
 
 typedef struct task_list {
   ht_task* first;
@@ -111,7 +113,7 @@ static bool start_member(member* self, ht_service* service, int threads, ht_fail
   if (self->worker == NULL) return false;
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
+  pthread_attr_setstacksize(&attributes, HT_STACK_BYTES);
   errno = pthread_create(&self->thread, &attributes, work, self);
   const bool has_started =
       errno == 0 || ht_fail_by_errno(failure, "ask for fewer with --workers", "start a worker");

@@ -12,13 +12,10 @@
 #include <unistd.h>
 
 #include "connection.h"
+#include "defaults.h"
 #include "listener.h"
 #include "probe.h"
 #include "system_failure.h"
-
-/* This many connections beyond the limit are accepted, to be told so or to ask for health. Further
- * ones wait in the kernel. */
-enum { MAX_SURPLUS = 16 };
 
 enum { OTHER_DESCRIPTORS = 8, MAX_EVENTS = 256 };
 
@@ -105,7 +102,7 @@ static void accept_clients(event_loop* loop) {
   for (;;) {
     const bool is_full =
         loop->shared.connections - loop->surplus >= loop->settings->max_connections;
-    if (is_full && loop->surplus == MAX_SURPLUS) break;
+    if (is_full && loop->surplus == HT_SURPLUS_CONNECTIONS) break;
     const int socket = accept4(loop->listener.socket, NULL, NULL, SOCK_NONBLOCK);
     if (socket < 0 && (errno == EAGAIN || errno == ECONNABORTED)) return;
     if (socket < 0 || !add_connection(loop, socket, is_full)) break;
@@ -212,7 +209,7 @@ static void allow_descriptors(rlim_t wanted) {
 
 static bool open_loop(event_loop* loop, ht_failure* failure) {
   const ht_settings* settings = loop->settings;
-  allow_descriptors(settings->max_connections + MAX_SURPLUS + OTHER_DESCRIPTORS);
+  allow_descriptors(settings->max_connections + HT_SURPLUS_CONNECTIONS + OTHER_DESCRIPTORS);
   signal(SIGPIPE, SIG_IGN); /* Nobody may be reading standard output. */
   if (!ht_open_listener(&loop->listener, settings, failure)) return false;
   loop->bell = ht_install_bell(failure);

@@ -5,6 +5,7 @@
 
 #include "catalogue.h"
 #include "datatypes.h"
+#include "defaults.h"
 #include "reply.h"
 
 #ifndef HARDTACK_VERSION

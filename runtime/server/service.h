@@ -70,8 +70,6 @@ ht_worker* ht_open_worker(ht_service* service, int threads, ht_failure* failure)
 void ht_close_worker(ht_worker* worker);
 void ht_close_service(ht_service* service);
 
-#define HT_DEFAULT_RUN_BYTES ((size_t)1 << 30)
-
 /* Limits the workspace and outputs of one run, and its response, for workers opened afterwards. A
  * model may always take what the bounds of its dimensions call for. */
 void ht_limit_run_memory(ht_service* service, size_t bytes);

@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "command_line.h"
-#include "service.h"
+#include "defaults.h"
+#include "sizes.h"
 
-enum { MAX_CLIENTS = 1000000, MEBIBYTE = 1 << 20 };
+enum { MAX_CLIENTS = 1000000 };
 
 void ht_print_server_help(const hardtack_model* const* models, int count) {
   const char* name = models[0]->name;
@@ -93,8 +94,9 @@ static bool take_option(ht_words* words, ht_settings* settings, ht_failure* fail
 }
 
 static size_t usual_buffered(size_t max_body) {
-  if (max_body > PTRDIFF_MAX / 4) return PTRDIFF_MAX;
-  return 4 * (max_body > (size_t)4 * MEBIBYTE ? max_body : (size_t)4 * MEBIBYTE);
+  if (max_body > PTRDIFF_MAX / HT_BUFFERED_BODIES) return PTRDIFF_MAX;
+  const size_t bodies = HT_BUFFERED_BODIES * max_body;
+  return bodies > HT_LEAST_BUFFERED_BYTES ? bodies : HT_LEAST_BUFFERED_BYTES;
 }
 
 bool ht_parse_settings(char** first, char** end, ht_settings* settings, ht_failure* failure) {
@@ -102,9 +104,9 @@ bool ht_parse_settings(char** first, char** end, ht_settings* settings, ht_failu
                             .port = 8000,
                             .threads = 1,
                             .queue = 256,
-                            .max_body = (size_t)64 * MEBIBYTE,
+                            .max_body = HT_DEFAULT_BODY_BYTES,
                             .max_run_memory = HT_DEFAULT_RUN_BYTES,
-                            .max_connections = 1000,
+                            .max_connections = HT_DEFAULT_CONNECTIONS,
                             .timeout = 60,
                             .drain = 25};
   ht_words words = {.next = first, .end = end};

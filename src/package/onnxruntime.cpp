@@ -158,9 +158,9 @@ void make_onnxruntime(const PackageInput& input, const fs::path& out) {
   // The stack protector's guard is a different symbol in each C library.
   RuntimeObjects library = compile_runtime(
       input,
-      {"onnxruntime/", "program/array.", "program/describe.", "program/failure.",
+      {"onnxruntime/", "common/", "program/array.", "program/describe.", "program/failure.",
        "program/hardtack_pool.", "program/narrow.", "program/packing.", "program/pages.",
-       "program/session."},
+       "program/session.", "program/sizes.h"},
       {"-fvisibility=hidden", "-fno-stack-protector", "-include", "weak_threads.h"});
 
   const fs::path catalogue = input.scratch / "catalogue.c";

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/shapes.h"
+#include "runtime/server/defaults.h"
 #include "support/saturating.h"
 
 namespace hardtack::server_memory {
@@ -11,7 +12,6 @@ namespace {
 constexpr std::int64_t kib = 1 << 10;
 
 constexpr std::int64_t connection_bytes = 20 * kib;
-constexpr int spare_connections = 16;  ///< That are told that the server is full.
 
 /// The longest that a number gets in JSON, with its comma. Clients write any float as a double.
 constexpr std::int64_t json_float_bytes = 17;
@@ -66,7 +66,7 @@ std::int64_t heap_bytes(const Request& request, std::int64_t workspace, const Li
       workspace + request.tensors + while_growing(request.body) + while_growing(request.response);
   const std::int64_t network = 2 * (limits.max_buffered + request.response) +
                                while_growing(request.body) +
-                               (limits.max_connections + spare_connections) * connection_bytes;
+                               (limits.max_connections + HT_SURPLUS_CONNECTIONS) * connection_bytes;
   return network + limits.workers * worker;
 }
 

@@ -46,10 +46,10 @@ fs::path link_native_call(const PackageInput& input) {
   // The stack protector's guard is a different symbol in each C library.
   const RuntimeObjects call = compile_runtime(
       input,
-      {"python/call.c", "python/python_api.h", "onnxruntime/threading.",
-       "onnxruntime/weak_threads.h", "program/array.", "program/describe.", "program/failure.",
-       "program/growing.", "program/hardtack_pool.", "program/narrow.", "program/packing.",
-       "program/pages.", "program/session."},
+      {"python/call.c", "python/python_api.h", "common/threading.", "common/weak_threads.h",
+       "program/array.", "program/describe.", "program/failure.", "program/growing.",
+       "program/hardtack_pool.", "program/narrow.", "program/packing.", "program/pages.",
+       "program/session.", "program/sizes.h"},
       {"-fvisibility=hidden", "-fno-stack-protector", "-include", "weak_threads.h"});
   fs::path library = input.scratch / call_file;
   input.toolchain->link_shared_library(

@@ -5,6 +5,7 @@
 #include "ops/shapes.h"
 #include "package/programs.h"
 #include "package/server_memory.h"
+#include "runtime/program/sizes.h"
 #include "support/error.h"
 #include "support/rounding.h"
 #include "support/saturating.h"
@@ -19,11 +20,8 @@ using server_memory::Tensors;
 
 constexpr std::int64_t kib = 1 << 10;
 
-// What runtime/program and runtime/server do.
-constexpr std::int64_t huge_page = 2 * mib;
-constexpr std::int64_t stack_bytes = mib;
-constexpr std::int64_t thread_bytes = stack_bytes + 64 * kib;  ///< With its guard and its own data.
-constexpr int most_threads = 1024;
+/// A stack, with its guard and the thread's own data.
+constexpr std::int64_t thread_bytes = HT_STACK_BYTES + 64 * kib;
 
 /// Names, shapes, buffers of streams, and malloc's own.
 constexpr std::int64_t small_things = 2 * mib;
@@ -36,7 +34,7 @@ constexpr std::int64_t largest_json = 16 * mib;
 
 /// Of ht_allocate_pages(), which maps one page more in order to align the rest.
 std::int64_t in_pages(std::int64_t bytes) {
-  return round_up(std::max<std::int64_t>(bytes, 1), huge_page) + huge_page;
+  return round_up(std::max<std::int64_t>(bytes, 1), HT_HUGE_PAGE_BYTES) + HT_HUGE_PAGE_BYTES;
 }
 
 void check_size(std::int64_t bytes, const ManifestModel& model) {
@@ -90,13 +88,13 @@ std::int64_t separate_weights_of(const PackageInput& input) {
 }
 
 int count_of(int given, std::string_view flag) {
-  if (given <= most_threads) return std::max(given, 1);
-  throw UserError("{} cannot be {}", flag, given).with_hint("give {} at most", most_threads);
+  if (given <= HT_MAX_THREADS) return std::max(given, 1);
+  throw UserError("{} cannot be {}", flag, given).with_hint("give {} at most", int{HT_MAX_THREADS});
 }
 
 Sizes sizes_for(const PackageInput& input, std::int64_t bytes, int threads) {
   bytes += separate_weights_of(input) + (threads - 1) * thread_bytes + small_things;
-  return {.heap = round_up(bytes, mib), .stack = stack_bytes, .threads = threads};
+  return {.heap = round_up(bytes, mib), .stack = HT_STACK_BYTES, .threads = threads};
 }
 
 server_memory::Request largest_request(const PackageInput& input) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "package/server_memory.h"
+#include "runtime/server/defaults.h"
 
 namespace hardtack::oci {
 namespace {
@@ -11,12 +12,6 @@ using server_memory::At;
 using server_memory::no_bound;
 
 constexpr std::int64_t mib = 1 << 20;
-
-// The server's defaults.
-constexpr std::int64_t usual_body = 64 * mib;
-constexpr std::int64_t usual_connections = 1000;
-constexpr std::int64_t least_buffered = 16 * mib;
-constexpr std::int64_t buffered_bodies = 4;
 
 /// Code, stacks, and the rounding to huge pages.
 constexpr std::int64_t fixed_bytes = 20 * mib;
@@ -36,11 +31,13 @@ Needs needs_of(std::span<const ManifestModel> models, At sizes) {
     weights += model.weights_bytes;
     workspace = std::max(workspace, std::min(planned, no_bound));
   }
-  server_memory::Request request = server_memory::largest_request(models, sizes, usual_body);
+  server_memory::Request request =
+      server_memory::largest_request(models, sizes, HT_DEFAULT_BODY_BYTES);
   request.body = std::min(request.body, server_memory::largest_body);
   const server_memory::Limits limits = {
-      .max_connections = usual_connections,
-      .max_buffered = std::max(buffered_bodies * request.body, least_buffered)};
+      .max_connections = HT_DEFAULT_CONNECTIONS,
+      .max_buffered =
+          std::max<std::int64_t>(HT_BUFFERED_BODIES * request.body, HT_LEAST_BUFFERED_BYTES)};
   // A workspace that has to grow may end at nearly twice its need.
   return {request.body,
           fixed_bytes + weights + server_memory::heap_bytes(request, 2 * workspace, limits)};
@@ -51,8 +48,10 @@ Needs needs_of(std::span<const ManifestModel> models, At sizes) {
 Resources resources_for(std::span<const ManifestModel> models) {
   const Needs usual = needs_of(models, At::typical_sizes);
   const Needs most = needs_of(models, At::largest_sizes);
-  if (most.memory >= no_bound)
-    return {.usual_memory = usual.memory, .max_body = std::max(usual.body, usual_body)};
+  if (most.memory >= no_bound) {
+    return {.usual_memory = usual.memory,
+            .max_body = std::max<std::int64_t>(usual.body, HT_DEFAULT_BODY_BYTES)};
+  }
   return {.usual_memory = std::min(usual.memory, most.memory),
           .most_memory = most.memory,
           .max_body = most.body};
