@@ -121,7 +121,7 @@ def test_verify_tells_ties_from_faults(hardtack, tmp_path):
     # To take x for tanh(x) is wrong by under three steps.
     faulty = tmp_path / "cc-without-tanh"
     faulty.write_text(
-        '#!/bin/sh\n[ ! -f ties.c ] || sed -i "s/= ht_vtanh(/= (/" ties.c\nexec cc "$@"\n'
+        '#!/bin/sh\n[ ! -f ties.c ] || sed -i "s/= ht_vtanh(/= (/" ties.c\nexec cc "$@" -O0\n'
     )
     faulty.chmod(0o755)
     [check] = json.loads(hardtack(*arguments, "--cc", faulty, status=1).stdout)["checks"]

@@ -60,7 +60,7 @@ def test_verify_proves_a_family_on_each_of_its_processors(report, model):
 @pytest.mark.slow
 @needs_x86
 def test_an_instruction_that_is_too_new_fails_on_the_oldest_processor(report, model):
-    arguments = ("verify", model, "-i", "x.npy", "-t", "alpine", "--cc", "cc -mavx")
+    arguments = ("verify", model, "-i", "x.npy", "-t", "alpine", "--cc", "cc -mavx -O0")
     failed = [check for check in report(*arguments, status=1)["checks"] if not check["passed"]]
     assert [check["ran_on"] for check in failed] == ["qemu-x86_64 -cpu qemu64"]
     assert "an instruction that the processor lacks" in failed[0]["failure"]

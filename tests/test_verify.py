@@ -98,7 +98,7 @@ def test_wrong_code_is_caught(hardtack, tmp_path):
 for weights in $(find . -name '*.weights'); do
   tr '\\077' '\\100' < "$weights" > changed && mv -f changed "$weights"
 done
-exec cc "$@"
+exec cc "$@" -O0
 """
     )
     compiler.chmod(0o755)
@@ -263,7 +263,7 @@ def test_the_first_node_that_differs_is_named(hardtack, verify, tmp_path):
     model = tiny_models.save(tmp_path / "deep.onnx", text, weights=tiny_models.WEIGHTS)
     compiler = tmp_path / "cc-without-tanh"
     compiler.write_text(
-        '#!/bin/sh\n[ ! -f deep.c ] || sed -i "s/= ht_vtanh(/= (/" deep.c\nexec cc "$@"\n'
+        '#!/bin/sh\n[ ! -f deep.c ] || sed -i "s/= ht_vtanh(/= (/" deep.c\nexec cc "$@" -O0\n'
     )
     compiler.chmod(0o755)
     np.save("x.npy", X)
