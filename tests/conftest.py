@@ -9,6 +9,11 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 
+# For --cc. Each other spelling makes the command compile its whole runtime again.
+SANITIZING_GCC = (
+    "gcc -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all -O0"
+)
+
 # Set before any test imports ONNX Runtime, so that it reports to no one.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 

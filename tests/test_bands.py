@@ -9,9 +9,8 @@ import pytest
 from cases.case import Case
 from cases.expressions import floats, op
 from cases.fusion import conv
+from conftest import SANITIZING_GCC
 from test_cases import check_case
-
-SANITIZERS = "gcc -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all -O0"
 
 
 def network(x):
@@ -39,7 +38,7 @@ def test_wide_tensors_are_never_whole(hardtack, tmp_path):
 def test_any_number_of_threads_gives_the_right_bits(hardtack, tmp_path):
     results = []
     for threads in "15":
-        check_case(hardtack, CASE, tmp_path, ["--cc", SANITIZERS, "--threads", threads])
+        check_case(hardtack, CASE, tmp_path, ["--cc", SANITIZING_GCC, "--threads", threads])
         with np.load(tmp_path / "out.npz") as outputs:
             results.append([output.tobytes() for output in outputs.values()])
     assert results[0] == results[1]

@@ -14,6 +14,7 @@ import onnx
 import pytest
 
 import tiny_models
+from conftest import SANITIZING_GCC
 
 ALL_KINDS = "exe,source,static,shared"
 HOST = Path("dist/host")
@@ -130,9 +131,7 @@ def test_the_sources_build_the_executable(hardtack):
 
 @pytest.mark.slow
 def test_a_compiler_with_arguments(hardtack):
-    hardtack(
-        "build", "layer.onnx", "--emit", ALL_KINDS, "--cc", "gcc -O0 -fsanitize=address,undefined"
-    )
+    hardtack("build", "layer.onnx", "--emit", ALL_KINDS, "--cc", SANITIZING_GCC)
     assert "gcc" in checked_models()["layer"]["compiler"]
     assert b"__asan_report" in (HOST / "liblayer.a").read_bytes()
     assert_is_the_layer(HOST / "layer")

@@ -7,6 +7,7 @@ import onnx
 import pytest
 
 from cases import all_cases
+from conftest import SANITIZING_GCC
 from test_cases import check_case
 
 CASES = all_cases()
@@ -14,7 +15,6 @@ FUSED = [name for name in CASES if name.startswith("fusion-")]
 # Every kind of step and kernel is among these.
 SAMPLE = FUSED + list(CASES)[::6]
 STRICT = "-Wall -Wextra -Werror"
-SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
 
 
 @pytest.mark.parametrize("name", FUSED)
@@ -29,7 +29,7 @@ def test_kernel_count(hardtack, tmp_path, name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(set(SAMPLE)))
 def test_under_sanitizers(hardtack, tmp_path, name):
-    check_case(hardtack, CASES[name], tmp_path, ["--cc", f"gcc {STRICT} {SANITIZERS} -O0"])
+    check_case(hardtack, CASES[name], tmp_path, ["--cc", SANITIZING_GCC])
 
 
 @pytest.mark.slow
