@@ -7,6 +7,7 @@ from cases.expressions import bools, floats, given, integers, op, weights
 
 END = np.iinfo(np.int64).max
 START = np.iinfo(np.int64).min
+WIDE_RANGES = [(START, END, 2**62), (END, START, START), (END, -2, 1), (0, START, -(2**62))]
 TWO_AXES = [{"a": 2, "b": 5}, {"a": 1, "b": 1}, {"a": 4, "b": 3}]
 
 
@@ -109,6 +110,14 @@ CASES = [
             op.Range(10, 3, given(-(2**63))),
         ],
         sizes=along("n", 0, 9),
+    ),
+    # ONNX Runtime's limit - start overflows.
+    Case(
+        "range_wider_than_int64",
+        [op.Range(*map(kind, ends)) for ends in WIDE_RANGES for kind in (given, int)],
+        oracle=numpy_oracle(
+            lambda *_: [np.int64(range(*ends)) for ends in WIDE_RANGES for _ in "ab"]
+        ),
     ),
     Case("eye", [op.EyeLike(x := floats(3, 4)), op.EyeLike(x, k=-1, dtype=np.int64)]),
     Case(
