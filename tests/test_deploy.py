@@ -232,6 +232,16 @@ def test_a_forgotten_flag_neither_opens_nor_stops_a_server(deploy, host, builds)
     assert factor_served(host.port) == 2
 
 
+def test_a_rollback_does_not_open_a_server(deploy, host, builds):
+    Path("token").write_text(TOKEN)
+    deploy(builds[2])
+    deploy(builds[3], "--token-file", "token")
+    assert "--no-token" in deploy(builds[3], "--rollback", status=2)
+    assert infer(host.port).status == 401
+    deploy(builds[3], "--rollback", "--no-token")
+    assert factor_served(host.port) == 2
+
+
 def test_a_server_of_several_models_with_separate_weights(hardtack, deploy, host, tmp_path):
     """Neither `far` nor `farther` takes the typical size."""
     text = "(float[n] x) => (float[1] y) { y = Gather(x, place) }"

@@ -49,6 +49,8 @@ survey() {
   tell current "$current"
   # A release that is damaged is still to be mended or removed.
   (read_settings "$current" && tell address "$address" && tell has_token "$has_token") 2>/dev/null
+  (read_settings "$previous" && [ "$address" ] && [ -z "$has_token" ] &&
+    tell previous_is_open yes) 2>/dev/null
   for hash in $hashes; do
     if has_hash "$root/files/$hash" "$hash" && [ -x "$root/files/$hash" ]; then
       tell "$hash" "$root/files/$hash"

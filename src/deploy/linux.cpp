@@ -114,6 +114,11 @@ class Deployment {
 
   void roll_back() {
     survey("rollback");
+    if (would_lose_token() && !found_["previous_is_open"].empty()) {
+      throw UserError("{} asks for a token on {}, and the release before asks for none", name_,
+                      host_.url())
+          .with_hint("deploy that build again with --token-file, or add --no-token");
+    }
     run_job("rollback", {}, false);
   }
 
@@ -168,6 +173,11 @@ class Deployment {
     found_ = run_script(host_, {{"store", "survey"}, variables(more), "survey"}, steps_);
   }
 
+  /// Whether a release without a token would take one away, and the user has not allowed that.
+  bool would_lose_token() const {
+    return !found_["has_token"].empty() && !options_.host.service.no_token;
+  }
+
   /// A flag that was forgotten must neither stop a server nor open it to all.
   void check_nothing_is_lost(const std::optional<Service>& service) const {
     if (found_["address"].empty()) return;
@@ -178,8 +188,7 @@ class Deployment {
               "build it with --emit server; or give it another name with --as, or use "
               "--remove first");
     }
-    if (found_["has_token"].empty() || !service->token.empty() || options_.host.service.no_token)
-      return;
+    if (!would_lose_token() || !service->token.empty()) return;
     throw UserError("{} asks for a token on {}, and none is given", name_, host_.url())
         .with_hint("give --token-file again, or --no-token to serve without one");
   }
