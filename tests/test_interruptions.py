@@ -1,6 +1,7 @@
 """A kill, a full disk, a rival build or a damaged cache leaves nothing wrong behind.
 
-The first two strike at one call after another, through tests/runtime/mishaps.c.
+The first two strike at one call after another, through tests/runtime/mishaps.c. A small tmpfs
+also fills up for real.
 """
 
 import hashlib
@@ -14,6 +15,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import tiny_models
@@ -104,6 +106,83 @@ def test_a_full_disk_leaves_the_last_good_build(rebuild, mishaps):
         assert "No space left" in done.stderr
         assert contents(rebuild.dist) == rebuild.old
         assert not list(rebuild.cache.glob("hardtack-scratch/*"))
+
+
+class SmallDisk:
+    """A tmpfs over `folder`, which only the commands that `run` starts can see."""
+
+    def __init__(self, holder, folder):
+        self._holder, self._folder = holder, folder
+
+    def run(self, *command, **options):
+        namespaces = [f"--target={self._holder.pid}", "--user", "--mount", "--preserve-credentials"]
+        command = ["nsenter", *namespaces, *command]
+        return subprocess.run(command, capture_output=True, text=True, **options)
+
+    def outside(self):
+        """Where this process finds it."""
+        return Path(f"/proc/{self._holder.pid}/root{self._folder}")
+
+    def leave(self, free_bytes):
+        ballast = self.outside() / "ballast"
+        ballast.unlink(missing_ok=True)
+        ballast.write_bytes(bytes(max(shutil.disk_usage(ballast.parent).free - free_bytes, 0)))
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    folder = tmp_path / "disk"
+    folder.mkdir()
+    if not all(map(shutil.which, ("unshare", "nsenter"))):
+        pytest.skip("needs unshare and nsenter")
+    script = 'mount -t tmpfs -o size=8m none "$0" && echo mounted && cat'
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, folder]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        disk = SmallDisk(holder, folder)
+        if not holder.stdout.readline() or disk.run("true").returncode != 0:
+            pytest.skip("needs a mount namespace of its own")
+        yield disk
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("full", "kind"), [("cache", "shared"), ("dist", "source")])
+def test_a_real_disk_fills_up(
+    small_disk, hardtack_path, hardtack_environment, tmp_path, full, kind
+):
+    """It has ever more room, so that hardtack, the compiler and the linker each meet its end."""
+    places = {
+        name: tmp_path / ("disk" if name == full else "") / name for name in ("cache", "dist")
+    }
+    seen = {name: (small_disk.outside() if name == full else tmp_path) / name for name in places}
+    environment = {**hardtack_environment, "HARDTACK_CACHE": str(places["cache"])}
+    for factor in (1, 2):
+        text = "(float[1, 128] x) => (float[1, 128] y) { y = MatMul(x, w) }"
+        tiny_models.save(tmp_path / f"{factor}.onnx", text, w=factor * np.eye(128, dtype="f"))
+
+    def build(factor):
+        words = [f"net={tmp_path / f'{factor}.onnx'}", "--emit", kind, "-o", places["dist"]]
+        return small_disk.run(hardtack_path, "build", *words, env=environment)
+
+    def built(factor):
+        done = build(factor)
+        assert done.returncode == 0, done.stderr
+        return contents(seen["dist"])
+
+    new = built(2)
+    if full == "cache":
+        shutil.rmtree(seen["cache"])
+    old = built(1)
+    for free_bytes in itertools.count(0, 60_000):
+        small_disk.leave(free_bytes)
+        done = build(2)
+        if done.returncode == 0:
+            break
+        assert done.returncode == 3, done.stderr
+        assert "No space left" in done.stderr and "reinstall" not in done.stderr, done.stderr
+        assert contents(seen["dist"]) == old
+        assert not list(seen["cache"].glob("hardtack-scratch/*"))
+    assert free_bytes > 0
+    assert contents(seen["dist"]) == new
 
 
 def test_one_of_several_rival_builds_wins_whole(rebuild):

@@ -106,9 +106,12 @@ def test_a_program_from_its_build_to_its_check(hardtack, here):
 
 
 @pytest.mark.slow
-def test_a_cache_that_the_linker_cannot_write_in(hardtack, here):
-    done = hardtack("build", "Réseau 1.ONNX", env={"HARDTACK_CACHE": "100%"}, status=3)
-    assert "with % in its name: set HARDTACK_CACHE" in done.stderr
+def test_a_cache_with_a_percent_sign(hardtack, here):
+    """LLVM's tools take it for a place to put a random digit."""
+    for out, cache in (("usual", {}), ("percent", {"HARDTACK_CACHE": "100%"})):
+        hardtack("build", "net=Réseau 1.ONNX", "--emit=static,shared", "-o", out, env=cache)
+    for file in ("libnet.a", "libnet.so"):
+        assert Path("percent/host", file).read_bytes() == Path("usual/host", file).read_bytes()
 
 
 @pytest.mark.slow

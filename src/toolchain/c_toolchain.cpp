@@ -1,6 +1,7 @@
 #include "toolchain/c_toolchain.h"
 
 #include <algorithm>
+#include <span>
 
 #include "support/error.h"
 #include "support/files.h"
@@ -28,10 +29,11 @@ constexpr const char* webassembly_stack = "-Wl,-z,stack-size=1048576";
   const auto mentions = [&](std::string_view text) {
     return result.err.find(text) != std::string::npos;
   };
-  // LLD puts a random digit in place of each % in the path of its draft, even in a folder's name.
   if (mentions("cannot open output file") && mentions("%")) {
     throw EnvironmentError("{}", message)
-        .with_hint("the linker cannot write under a folder with % in its name: set HARDTACK_CACHE");
+        .with_hint(
+            "the linker cannot write under a folder with % in its name: set HARDTACK_CACHE and "
+            "ZIG_GLOBAL_CACHE_DIR to others");
   }
   if (!is_zig) {
     throw EnvironmentError("{}", message)
@@ -40,6 +42,17 @@ constexpr const char* webassembly_stack = "-Wl,-z,stack-size=1048576";
   if (mentions(".c:") || mentions("undefined symbol")) throw InternalError("{}", message);
   throw EnvironmentError("{}", message)
       .with_hint("reinstall zig with `pip install ziglang==0.15.2`, or use --cc gcc");
+}
+
+/// LLVM's tools put a random digit in place of each % in the path of a draft, even in a folder's
+/// name. Paths from one folder of the cache to another have none.
+void avoid_percent_signs(const fs::path& cache, const fs::path& scratch,
+                         std::vector<std::string>& command, fs::path& folder) {
+  if (cache.native().find('%') == std::string::npos) return;
+  if (folder.empty()) folder = scratch;
+  for (std::string& word : std::span(command).subspan(1)) {
+    if (word.starts_with((cache / "").native())) word = fs::relative(word, folder);
+  }
 }
 
 }  // namespace
@@ -115,6 +128,7 @@ void CToolchain::compile_users_code(const Path& source, const Path& object,
   const ProcessResult result =
       try_to_run(cc_, compile_arguments(source, object, all), source.parent_path());
   if (result.ok()) return;
+  throw_if_starved(cc_[0], result);
   if (result.signal != 0) throw_tool_error(cc_[0], result, !zig_.empty());
   throw UserError("{}", describe_failure("compiling " + source.filename().string(), result))
       .with_hint(
@@ -232,7 +246,8 @@ ProcessResult CToolchain::try_to_run(Words command, const Words& arguments,
       .folder = folder,
       .environment = {{"ZIG_LOCAL_CACHE_DIR", scratch.path}, {"TMPDIR", scratch.path}}};
   if (!zig_.empty()) options.environment.emplace_back("ZIG_GLOBAL_CACHE_DIR", zig_cache_);
-  return run_process(command, options);
+  avoid_percent_signs(cache_.root(), scratch.path, command, options.folder);
+  return run_tool(command, options, scratch.path);
 }
 
 ProcessResult CToolchain::run(const Words& command, const Words& arguments,

@@ -228,8 +228,9 @@ ProcessResult Nvcc::try_to_run(Words command, const Words& arguments, const Path
   append(command, arguments);
   const CacheFolder scratch = cache_.scratch();
   const Path& here = folder.empty() ? scratch.path : folder;
-  return run_process(command,
-                     {.folder = here, .environment = {{"TMPDIR", seen_from(here, scratch.path)}}});
+  return run_tool(command,
+                  {.folder = here, .environment = {{"TMPDIR", seen_from(here, scratch.path)}}},
+                  scratch.path);
 }
 
 ProcessResult Nvcc::run(const Words& command, const Words& arguments, const Path& folder) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdint>
 
 #include "support/error.h"
 #include "support/files.h"
@@ -30,6 +31,18 @@ std::string describe_failure(const std::string& program, const ProcessResult& re
   lines.resize(std::min(lines.size(), max_quoted_lines));
   for (const std::string& line : lines) message += "\n  " + printable(line);
   return message;
+}
+
+ProcessResult run_tool(const std::vector<std::string>& command, const ProcessOptions& options,
+                       const std::filesystem::path& scratch) {
+  ProcessResult result = run_process(command, options);
+  if (result.ok()) return result;
+  // The tool may have removed a draft as it ended.
+  constexpr std::uintmax_t least_room = 1 << 20;
+  std::error_code unknown;
+  const std::uintmax_t room = std::filesystem::space(scratch, unknown).available;
+  if (!unknown && room < least_room) result.err.insert(0, "No space left on the cache's disk\n");
+  return result;
 }
 
 void throw_if_starved(const std::string& program, const ProcessResult& result) {
