@@ -61,7 +61,8 @@ hardtack_layer(run)
 hardtack_layer(deploy)
 hardtack_layer(cli)
 
-hardtack_embed_runtime(hardtack_support ${server_libraries})
+hardtack_embed_runtime(hardtack_support ${server_libraries}
+                       licences/hardtack.txt=${PROJECT_SOURCE_DIR}/LICENSE)
 # The compiler hashes a model with the code by which the drop-in ONNX Runtime recognises it. Models
 # are large, so that is optimised even in a debugging build.
 target_sources(hardtack_support PRIVATE runtime/onnxruntime/sha256.c)

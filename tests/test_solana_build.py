@@ -33,7 +33,7 @@ def manifest():
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 def dense(depth, width):
@@ -45,7 +45,11 @@ def dense(depth, width):
 def test_the_folder_and_its_figures(hardtack, build):
     built = build(*LAYER)
     suffixes = ["so", "idl.json", "caller.h", "c", "h", "c.weights"]
-    assert set(os.listdir(FOLDER)) == {"manifest.json", *(f"layer.{end}" for end in suffixes)}
+    assert set(os.listdir(FOLDER)) == {
+        "hardtack",
+        "manifest.json",
+        *(f"layer.{end}" for end in suffixes),
+    }
     size = (FOLDER / "layer.so").stat().st_size
     rent = LiteSVM().minimum_balance_for_rent_exemption
     assert manifest()["options"]["precision"] == built["precision"] == "int12"

@@ -67,7 +67,7 @@ def test_a_new_user_deploys_and_runs(lab, net, monkeypatch):
     np.testing.assert_array_equal(model(X)["y"], np.load(stranger.home / "y.npy"))
 
     secret = bytes(user.key)[:32]
-    for file in [*(user.home / ".local").rglob("*.json"), *user.built("small").iterdir()]:
+    for file in [*(user.home / ".local").rglob("*.json"), *user.built("small").rglob("*.*")]:
         assert secret not in file.read_bytes()
         assert ",".join(map(str, secret)).encode() not in file.read_bytes().replace(b" ", b"")
 

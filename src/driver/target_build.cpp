@@ -8,6 +8,7 @@
 #include "driver/describe.h"
 #include "driver/plugins.h"
 #include "package/contents.h"
+#include "package/licence.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -279,6 +280,7 @@ void TargetBuild::make(const Group& group, const fs::path& out, const StepReport
     const CacheFolder made = cache_.scratch();
     input.scratch = scratch.path;
     kind.make(input, made.path);
+    write_own_licence(made.path / licence_folder);
     for (const ModelFiles& model : input.models) {
       const fs::path record = model.file(record_suffix);
       if (model.description.accuracy) copy_file_atomically(record, made.path / record.filename());

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "package/licence.h"
 #include "package/python_text.h"
 #include "package/runtime_objects.h"
 #include "package/wheel_tags.h"
@@ -188,6 +189,7 @@ void write_wheel(Wheel wheel, const PackageInput& input, const fs::path& out) {
   const std::string wheel_file = print_wheel_file(platforms);
   members.push_back({stem + ".dist-info/METADATA", metadata});
   members.push_back({stem + ".dist-info/WHEEL", wheel_file});
+  members.push_back({stem + ".dist-info/licenses/" + own_licence_file, own_licence()});
   write_archive(out / file, members, stem + ".dist-info/RECORD");
 }
 

@@ -150,8 +150,8 @@ int run_model_compiler(std::span<const char* const> words) {
   const fs::path folder = required(options, "emit-bundle");
   const Built built =
       build_in_cache(calibrated(model_source(options), {&build.target, 1}, ""), build);
-  make_folders(folder);
   for (const ManifestFile& file : built.model.files) {
+    make_folders((folder / file.path).parent_path());
     copy_file_atomically(built.folder / file.path, folder / file.path);
     if (options.has("verbose"))
       note(fmt::format("{}, for {}", printable((folder / file.path).string()), built.target));

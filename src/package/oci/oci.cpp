@@ -1,4 +1,5 @@
 // oci: NAME.oci, an image of the server, and the files that run it in a cluster.
+#include "package/licence.h"
 #include "package/oci/image.h"
 #include "package/oci/kubernetes.h"
 #include "package/oci/names.h"
@@ -9,6 +10,7 @@ namespace hardtack {
 
 void make_oci(const PackageInput& input, const std::filesystem::path& out) {
   const std::filesystem::path root = input.scratch / "root";
+  write_own_licence(root / "licences");
   write_server_licences(input, root / "licences");
   link_program(input, Program::server, Linkage::static_musl, root / oci::server_file);
   const oci::Image image = oci::write_image(root, input.name, oci::platform_of(*input.target),

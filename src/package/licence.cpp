@@ -1,0 +1,15 @@
+#include "package/licence.h"
+
+#include "support/files.h"
+#include "support/runtime_files.h"
+
+namespace hardtack {
+
+std::string_view own_licence() { return runtime_file("licences/hardtack.txt"); }
+
+void write_own_licence(const std::filesystem::path& folder) {
+  make_folders(folder);
+  write_file(folder / own_licence_file, own_licence());
+}
+
+}  // namespace hardtack
