@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import asdict
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from bench.builds import FOLDER
@@ -19,8 +19,16 @@ CHART = DOCS / "performance.svg"
 PACKAGES = {"ONNX Runtime": "onnxruntime", "OpenVINO": "openvino", "ncnn": "ncnn"}
 
 
+def installed_version(package: str) -> str:
+    """Some suites race nobody, and so need no peer."""
+    try:
+        return version(package)
+    except PackageNotFoundError:
+        return "(not installed)"
+
+
 def setting() -> str:
-    peers = ", ".join(f"{name} {version(package)}" for name, package in PACKAGES.items())
+    peers = ", ".join(f"{name} {installed_version(package)}" for name, package in PACKAGES.items())
     return (
         f"Measured on {processor()}, where one core peaks at {limits().peak / 1e9:.0f} GFLOP/s\n"
         f"and reads {limits().bandwidth / 1e9:.1f} GB/s from memory. The peers are {peers}."
