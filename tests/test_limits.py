@@ -3,6 +3,7 @@
 No test is timed: the kernel ends a command that takes far too much of the processor or of memory.
 """
 
+import json
 import resource
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 from onnx import TensorProto, helper
 
 import paddle_files
+import tiny_models
 from bench.large_graphs import WIDTH, Graph
 from paddle_files import FORMATS, Operand, field
 from test_bad_models import nested_branches, nested_functions
@@ -300,6 +302,24 @@ def test_a_crowd_of_live_buffers(run_on_x):
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
     x = np.tile(X, (3, 1))
     np.testing.assert_allclose(run_on_x(model, x), session.run(None, {"x": x})[0], atol=1e-3)
+
+
+@pytest.mark.slow
+def test_many_unbounded_axes_are_tried_at_modest_sizes(hardtack, tmp_path):
+    """At 128 each, as one alone would be, the input would take 16 GiB."""
+    text = "(float[a, b, c, d, e, 16] x) => (float[a, b, c, d, e, 3] y) { y = MatMul(x, w) }"
+    model = tiny_models.save(tmp_path / "m.onnx", text, w=X.T[:, :3])
+
+    def restrict():
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    hardtack("build", model, "--precision=f16", "--emit=source", cwd=tmp_path, preexec_fn=restrict)
+
+
+def test_weights_too_large_to_embed_fit_a_target_that_separates_them(hardtack, tmp_path):
+    onnx.save(external_model(tmp_path, [2**14] * 3), tmp_path / "m.onnx")
+    report = json.loads(hardtack("inspect", "m.onnx", "--json", cwd=tmp_path).stdout)
+    assert report["misfit"] is None
 
 
 @pytest.mark.slow

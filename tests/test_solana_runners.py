@@ -43,12 +43,14 @@ def test_a_run_gives_its_picture_and_its_cost(hardtack, report, dcgan):
         assert picture.read(24)[16:] == bytes([0, 0, 0, 16] * 2)  # Its width and height.
 
 
-def test_this_machine_gives_the_same_bits(hardtack, report, dcgan):
+def test_this_machine_and_the_evaluator_give_the_same_bits(hardtack, report, dcgan):
     hardtack("build", dcgan, "-t", "solana")
     hardtack("run", "dist/solana", "-i", "z.npy", "-o", "vm.npy")
     ran = report("run", "dist/solana", "--on", "host", "-i", "z.npy", "-o", "host.npy")
     assert ran["ran_on"] == "this machine" and "compute_units" not in ran
     assert np.load("host.npy").tobytes() == np.load("vm.npy").tobytes()
+    hardtack("run", dcgan, "-t", "solana", "--evaluator", "-i", "z.npy", "-o", "evaluated.npy")
+    assert np.load("evaluated.npy").tobytes() == np.load("vm.npy").tobytes()
 
 
 def test_verify_is_exact_and_gives_the_distance_from_f32_apart(hardtack, report, dcgan):

@@ -61,7 +61,7 @@ RunResult run_built(const Arguments& arguments) {
 
 Model model_to_evaluate(const ModelSource& source, const ProgramFlags& program) {
   const Target target = program.target.empty() ? host_target() : resolve_target(program.target);
-  return load_model(calibrated(source, {&target, 1}, program.model.cc), target);
+  return model_as_computed(calibrated(source, {&target, 1}, program.model.cc), target);
 }
 
 RunResult run_model(const Arguments& arguments) {

@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 std::vector<HashedModel> hash_models(std::span<const ModelSource> sources) {
   std::vector<HashedModel> models;
   for (const ModelSource& source : sources) {
-    const Progress progress("Reading " + source.path.filename().string());
+    const Progress progress("Reading " + source.given_path().filename().string());
     models.emplace_back(source);
   }
   return models;

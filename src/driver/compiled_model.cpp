@@ -22,7 +22,7 @@ std::unique_ptr<PlannedModel> plan(const ModelSource& source, const Model& model
   try {
     return back_end_of(target).plan(model, source, target, observe);
   } catch (Error& error) {
-    error.add_context(printable(source.path.string()));
+    error.add_context(printable(source.given_path().string()));
     throw;
   }
 }

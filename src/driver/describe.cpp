@@ -37,6 +37,18 @@ void describe_pixels(const PixelInput& pixels, ManifestOptions& options) {
   add(options.resizes, spell(pixels.fit));
 }
 
+/// As the user gave them, and not as they were converted.
+std::vector<std::string> chained_files(const ModelSource& source) {
+  std::vector<std::string> names;
+  auto converted = source.converted_pieces.begin();
+  for (const ChainedModel& piece : source.import.chain) {
+    const bool is_converted =
+        converted != source.converted_pieces.end() && converted->path == piece.path;
+    names.push_back((is_converted ? (converted++)->given_path() : piece.path).filename().string());
+  }
+  return names;
+}
+
 ManifestAxis describe_axis(const Dim& size, const std::string& label) {
   if (size.is_constant()) return {.extent = size.value()};
   const Interval range = size.range();
@@ -98,8 +110,7 @@ ManifestOptions describe_options(const ModelSource& source, const BuildOptions& 
   for (const auto& [domain, name, body] : import.operators) {
     options.operators.push_back(fmt::format("{}::{}={}", domain, name, body.filename().string()));
   }
-  for (const ChainedModel& piece : import.chain)
-    options.chain.push_back(piece.path.filename().string());
+  options.chain = chained_files(source);
   for (const PixelInput& pixels : import.pixels) describe_pixels(pixels, options);
   return options;
 }

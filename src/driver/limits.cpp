@@ -67,6 +67,10 @@ std::vector<std::string> bounding_flags(const Port& port, const Shape& shape) {
 
 }  // namespace
 
+bool allows_separate_weights(const Target& target) {
+  return target.architecture.platform == Platform::linux_kernel;
+}
+
 std::optional<std::string> find_misfit(const Footprint& footprint, const Target& target,
                                        bool separate_weights) {
   const std::optional<std::string> limit = limit_passed(footprint, target, separate_weights);
@@ -81,8 +85,7 @@ void check_fit(const Footprint& footprint, const Target& target, bool separate_w
   const auto misfit = find_misfit(footprint, target, separate_weights);
   if (!misfit) return;
   UserError error("the model does not fit {}: {}", target.name, *misfit);
-  if (target.architecture.platform == Platform::linux_kernel &&
-      !limit_passed(footprint, target, true)) {
+  if (allows_separate_weights(target) && !limit_passed(footprint, target, true)) {
     throw WeightsTooLargeToEmbed(std::move(error).with_hint(
         "build only --emit exe or server, which then have --separate-weights, or cut the model "
         "with --from and --to"));

@@ -17,6 +17,9 @@ class WeightsTooLargeToEmbed : public UserError {
   explicit WeightsTooLargeToEmbed(UserError error) : UserError(std::move(error)) {}
 };
 
+/// Whether a build for it separates weights that are too large to embed.
+bool allows_separate_weights(const Target& target);
+
 /// Why the model cannot fit the target's address space even at its least sizes, with those sizes.
 std::optional<std::string> find_misfit(const Footprint& footprint, const Target& target,
                                        bool separate_weights = false);

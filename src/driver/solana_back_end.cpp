@@ -113,7 +113,7 @@ ManifestModel build(const ModelJob& job) {
     if (job.is_for_bundle) return write_bundle_code(model, job);
     chosen = cheapest_program(model, job);
   } catch (Error& error) {
-    error.add_context(printable(job.source.path.string()));
+    error.add_context(printable(job.source.given_path().string()));
     throw;
   }
   ManifestModel described = write_c(model, *chosen.model, job);

@@ -20,7 +20,7 @@ Fit try_to_fit(const Model& model, const ModelSource& source, const Target& targ
     fit.footprint = planned != nullptr
                         ? planned->footprint()
                         : back_end_of(target).plan(model, source, target, {})->footprint();
-    check_limits(model, *fit.footprint, target);
+    check_limits(model, *fit.footprint, target, allows_separate_weights(target));
   } catch (const UserError& refusal) {
     fit.refusal = refusal;
   }

@@ -83,7 +83,7 @@ Inspection inspect(const ModelSource& source, const Target& target, const Compil
                     .report = compiled.planned().report()};
   const Footprint footprint = compiled.planned().footprint();
   if (target.architecture.platform == Platform::bare_metal) result.microcontroller = footprint;
-  result.misfit = find_misfit(footprint, target);
+  result.misfit = find_misfit(footprint, target, allows_separate_weights(target));
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
     summarize(model.inputs[i], model.graph.inputs()[i].type(), result.inputs);
   }

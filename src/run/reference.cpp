@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/back_end.h"
 #include "eval/evaluate.h"
 #include "run/stream.h"
 #include "support/overloaded.h"
@@ -33,6 +34,15 @@ bool is_exact_in_floats(const Op& op) {
 }
 
 }  // namespace
+
+Model model_as_computed(const ModelSource& source, const Target& target) {
+  Model model = load_model(source, target);
+  const BackEnd& back_end = back_end_of(target);
+  const Precision precision = precision_of(source, target);
+  if (precision != Precision::f32 && back_end.reduce != nullptr && !back_end.reduces_on_load)
+    model.graph = back_end.reduce(model, precision);
+  return model;
+}
 
 NamedTensors evaluate_model(const Model& model, const NamedTensors& inputs, std::uint64_t seed) {
   const Progress progress("Running the reference evaluator");

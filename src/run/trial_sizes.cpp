@@ -4,11 +4,15 @@
 #include <map>
 
 #include "eval/evaluate.h"
+#include "ops/shapes.h"
 
 namespace hardtack {
 namespace {
 
 constexpr std::int64_t search_limit = 1024;
+/// In elements. Inputs are kept for several trials at once.
+constexpr double largest_input = 1 << 22;
+constexpr double largest_result = 1 << 25;
 
 /// Dynamic axes that get one size.
 struct Group {
@@ -33,6 +37,7 @@ class SizeSearch {
   Sizes typical() const {
     Sizes sizes;
     for (const Group& group : groups_) sizes.push_back(group.symbols.front().typical());
+    sizes = lightened(sizes);
     if (works(sizes)) return sizes;
     // Grow all sizes together, first sparing those of 1, such as a batch.
     for (const bool spare_ones : {true, false}) {
@@ -99,6 +104,43 @@ class SizeSearch {
     group->symbols.push_back(symbol);
   }
 
+  /// Typical sizes are guessed for one axis at a time, so several may make gigabytes together.
+  Sizes lightened(Sizes sizes) const {
+    Sizes trial = sizes;
+    for (std::int64_t ceiling = search_limit; ceiling >= 2 && is_heavy(sizes); ceiling /= 2) {
+      for (std::size_t group = 0; group < groups_.size(); ++group) {
+        const bool is_unbounded = groups_[group].symbols.front().range().max >= max_axis_size;
+        if (is_unbounded) trial[group] = std::min(trial[group], ceiling);
+      }
+      if (trial != sizes && works(trial)) sizes = trial;
+    }
+    return sizes;
+  }
+
+  bool is_heavy(const Sizes& sizes) const {
+    const std::map<Dim, std::int64_t> values = symbol_values(sizes);
+    const auto exceeds = [&](const Shape& shape, double most) {
+      double count = 1;
+      for (const Dim& dim : shape) count *= static_cast<double>(size_at(dim, values));
+      return count > most && !std::ranges::all_of(shape, &Dim::is_constant);
+    };
+    for (const auto& node : graph_.nodes()) {
+      const double most = node->as<op::Input>() != nullptr ? largest_input : largest_result;
+      for (const TensorType& result : node->results) {
+        if (exceeds(result.shape, most)) return true;
+      }
+    }
+    return false;
+  }
+
+  /// A size that depends on data is taken to be typical.
+  static std::int64_t size_at(const Dim& dim, const std::map<Dim, std::int64_t>& values) {
+    return dim.evaluate([&](const Dim& symbol) {
+      return values.contains(symbol) ? values.at(symbol)
+                                     : std::max<std::int64_t>(symbol.typical(), 1);
+    });
+  }
+
   static Sizes capped(Sizes sizes, std::int64_t ceiling) {
     for (std::int64_t& size : sizes) size = std::min(size, ceiling);
     return sizes;
@@ -121,13 +163,9 @@ class SizeSearch {
 
   bool empties_an_output(const Sizes& sizes) const {
     const std::map<Dim, std::int64_t> values = symbol_values(sizes);
-    const auto value_of = [&](const Dim& symbol) {
-      return values.contains(symbol) ? values.at(symbol)
-                                     : std::max<std::int64_t>(symbol.typical(), 1);
-    };
     for (const Value& output : graph_.outputs()) {
       for (const Dim& dim : output.shape()) {
-        if (!dim.is_constant() && dim.evaluate(value_of) <= 0) return true;
+        if (!dim.is_constant() && size_at(dim, values) <= 0) return true;
       }
     }
     return false;

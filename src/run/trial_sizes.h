@@ -11,6 +11,7 @@ namespace hardtack {
 using InputShapes = std::vector<Extents>;
 
 /// The typical sizes or, if the model's guards refuse those, the nearest that they accept.
+/// Unbounded axes are made shorter if together they would make a very large tensor.
 InputShapes typical_shapes(const Model& model);
 
 /// The smallest sizes that the guards accept and that leave no input or output empty.

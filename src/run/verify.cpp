@@ -167,7 +167,8 @@ void check_limits(const ModelSource& source, const VerifyOptions& options, const
           ? source
           : with_ranks_from(read_inputs(options.inputs, inputs_of(source)), source);
   const CompiledModel compiled(ranked, target);
-  check_limits(compiled.model(), compiled.planned().footprint(), target);
+  check_limits(compiled.model(), compiled.planned().footprint(), target,
+               allows_separate_weights(target));
 }
 
 std::vector<Plan> make_plans(const ModelSource& source, const VerifyOptions& options) {
@@ -236,10 +237,7 @@ bool computes_loaded_model(const Target& target) {
 std::optional<ReducedModel> reduce(const ModelSource& source, const Target& target) {
   const Precision precision = precision_of(source, target);
   if (precision == Precision::f32) return std::nullopt;
-  Model model = load_model(source, target);
-  if (computes_loaded_model(target)) return ReducedModel{std::move(model), precision, false};
-  model.graph = back_end_of(target).reduce(model, precision);
-  return ReducedModel{std::move(model), precision, true};
+  return ReducedModel{model_as_computed(source, target), precision, !computes_loaded_model(target)};
 }
 
 void compare_reduced(const NamedTensors& outputs, const Trial& trial, const ReducedModel& reduced,

@@ -1,6 +1,7 @@
 """PyTorch modules and .pt2 files, against eager PyTorch."""
 
 import dataclasses
+import json
 import math
 from typing import NamedTuple
 
@@ -190,7 +191,7 @@ def test_the_command_takes_a_pt2(program, hardtack, tmp_path):
     assert "cut short" in hardtack("inspect", path, status=2).stderr
 
 
-def test_a_chain_follows_the_ranges_of_a_later_pt2(tmp_path):
+def test_a_chain_follows_the_ranges_of_a_later_pt2(hardtack, tmp_path):
     text = "graph (float[n, 4] x) => (float[n, 4] y) { y = Neg(x) }"
     first = onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["": 18]> {text}')
 
@@ -205,6 +206,11 @@ def test_a_chain_follows_the_ranges_of_a_later_pt2(tmp_path):
         chain_for(4)(x)
     [y] = chain_for(8)(x).values()
     assert_close(y, (-x).relu())
+
+    onnx.save(first, tmp_path / "first.onnx")
+    hardtack("build", "first.onnx", "relu.pt2", "--chain", "--emit=source", cwd=tmp_path)
+    [model] = json.loads((tmp_path / "dist/host/manifest.json").read_text())["models"]
+    assert model["options"]["chain"] == ["relu.pt2"]
 
 
 def test_a_program_that_was_exported_with_keywords():
