@@ -12,8 +12,8 @@ from cases.case import Case
 from cases.expressions import floats, given, op
 from random_graphs.checking import Checker
 from random_graphs.configurations import CONFIGURATIONS
-from random_graphs.draft import Traits
-from random_graphs.generator import OPSET, Graph, generate
+from random_graphs.draft import OPSET, Traits
+from random_graphs.generator import Graph, generate
 from random_graphs.hunting import hunt, save
 from random_graphs.judging import Judge
 from random_graphs.shrinking import shrink

@@ -44,7 +44,7 @@ def _arguments():
 
 def _print_row(name, cells):
     aligned = (f"{cell:>{len(title)}}" for cell, title in zip(cells, COLUMNS, strict=True))
-    print(f"{name:18}", *aligned, sep="  ")
+    print(f"{name:20}", *aligned, sep="  ")
 
 
 def _print_table(tallies):

@@ -9,7 +9,8 @@ from cases.batches import side_by_side
 from cases.case import Case
 from cases.expressions import floats, op
 from onnx_suite.batches import prefix_at
-from random_graphs.generator import OPSET, Graph
+from random_graphs.draft import OPSET
+from random_graphs.generator import Graph
 from random_graphs.judging import Judge
 from random_graphs.running import LACKS_A_TOOL, Runner, Stopped, gpu_capability
 
@@ -60,6 +61,9 @@ class Checker:
 
     def faults(self, judges):
         """The evaluator goes first: it is cheap, and shows what the importer gets wrong."""
+        if self.configuration.traits.large:  # There it is not cheap.
+            compiled, stops = self._outputs(judges, by_evaluator=False)
+            return stops + self._objections(compiled, by_evaluator=False)
         evaluated, faults = self._outputs(judges, by_evaluator=True)
         faults += self._objections(evaluated, by_evaluator=True)
         blamed = [fault.graph for fault in faults]
@@ -104,7 +108,10 @@ class Checker:
             evaluated = None
         for judge, runs in outputs.items():
             for turn, found in enumerate(runs):
-                message = judge.objection(turn, found, noise=self.configuration.noise)
+                message = None
+                # Compiled code must do with special values just what the evaluator does.
+                if not judge.is_special(turn) or (by_evaluator and judge.knows_special_values):
+                    message = judge.objection(turn, found, noise=self.configuration.noise)
                 if not message and evaluated:
                     message = judge.objection(turn, found, reference=evaluated[judge][turn])
                     message = message and f"against the evaluator, {message}"

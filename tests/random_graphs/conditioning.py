@@ -8,11 +8,12 @@ that follows a cancellation, or lies next to the jump of a comparison, moves far
 import itertools
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper, shape_inference
+from onnx import TensorProto, helper, numpy_helper, shape_inference, version_converter
 
 from cases.case import onnx_runtime_session
 
 TRIALS = 16
+LEAST_OPSET = 14  # For the nodes that add the errors.
 RANDOM_NUMBERS = 10_007  # The twin takes this many as an input, and uses them over and over.
 # The largest error that is added, as a share of the value: some units in the last place.
 NOISE = {TensorProto.FLOAT16: 2.0**-9, TensorProto.FLOAT: 2.0**-20, TensorProto.DOUBLE: 2.0**-47}
@@ -105,8 +106,10 @@ class _Shaker:
     def _disturbed(self, name, element_type, relative, loss=None):
         add, noise = self._add, max(NOISE[element_type], self._least_noise)
         x = add("Cast", name, to=TensorProto.DOUBLE)
-        # Masks must stay finite if they are, and infinite if not.
-        size = add("Min", add("Abs", x), self._number(1e30))
+        # What is finite stays so, as a mask must. What is not sets no scale for the rest.
+        size = add("Abs", x)
+        is_finite = add("Less", size, self._number(np.inf))
+        size = add("Where", is_finite, add("Min", size, self._number(1e30)), self._number(0.0))
         if not relative:
             size = add("Max", add("ReduceMax", size, keepdims=0), self._number(0.25))
         if loss and element_type != TensorProto.FLOAT16 and not self._least_noise:
@@ -115,14 +118,17 @@ class _Shaker:
         return add("Cast", add("Add", x, errors), to=element_type)
 
     def _random_like(self, x):
-        add, first = self._add, self._number(next(self._numbers) * 613)
-        places = add("Range", first, add("Add", first, add("Size", x)), self._number(1))
-        numbers = add("Gather", "random", add("Mod", places, self._number(RANDOM_NUMBERS)))
+        add, first = self._add, self._number([next(self._numbers) * 613 % RANDOM_NUMBERS])
+        end = add("Add", first, add("Size", x))
+        times = add("Add", add("Div", end, self._number(RANDOM_NUMBERS)), self._number(1))
+        numbers = add("Slice", add("Tile", "random", times), first, end)
         return add("Reshape", numbers, add("Shape", x), allowzero=1)
 
 
 class Twin:
     def __init__(self, model, inputs, expected, least_noise=0.0):
+        if model.opset_import[0].version < LEAST_OPSET:
+            model = version_converter.convert_version(model, LEAST_OPSET)
         twin = shape_inference.infer_shapes(model)
         _Shaker(least_noise).shake(twin.graph)
         twin.graph.input.append(helper.make_tensor_value_info("random", TensorProto.DOUBLE, [None]))

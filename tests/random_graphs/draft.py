@@ -9,11 +9,15 @@ import numpy as np
 from cases.expressions import Input, Weights, given, op
 from random_graphs.sizes import RUNS, count, is_fixed, least, most
 
+OPSET = 23  # Steps are written in this one.
 FLOATS = (np.float32, np.float16, np.float64)
 INTEGERS = (np.int32, np.int64, np.int8, np.uint8, np.int16, np.uint16, np.uint32, np.uint64)
 SMALL_SIZES = (1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 9, 12)
 # Around the widths of vectors, panels and tiles.
 WIDE_SIZES = (8, 13, 15, 16, 16, 17, 20, 24, 31, 32, 32, 33, 40, 48, 64, 65, 96, 130)
+# Around the blocks that caches decide.
+LARGE_SIZES = (56, 75, 112, 128, 144, 197, 256, 264, 300, 384, 515, 768, 1030)
+HEAVY_FAMILIES = ("formulas", "products", "quantized", "windows")
 DEEPEST = 3  # Steps within steps, as in the body of a loop.
 
 
@@ -25,6 +29,16 @@ class Traits:
     sized_by_data: bool = True
     jumps: bool = True  # Operators that are not continuous in a float.
     most_elements: int = 40_000
+    large: bool = False  # Tensors that outgrow the caches.
+    heavy: bool = False  # Favours products and convolutions.
+    opsets: tuple = (OPSET,)
+    special_values: bool = True
+    subnormals: bool = True
+    winograd: bool = True  # The compiler may choose it.
+
+    @property
+    def most_products(self):
+        return 200_000_000 if self.large else 6_000_000
 
 
 @dataclass(eq=False)
@@ -60,6 +74,7 @@ class Draft:
         self.traits = replace(traits, dynamic=traits.dynamic and self.chance(0.45))
         self.tensors = []
         self.axes = {}  # The name of each dynamic size.
+        self.data = set()  # The inputs that may hold any float.
         self._depth = 0
         self._steps = self._favourites(steps)
         self._constants = {}
@@ -69,7 +84,12 @@ class Draft:
     def _favourites(self, steps):
         """Each graph leaves some steps out, so that the others meet more often."""
         share = self.pick(0.15, 0.4, 1)
-        return [(step, step.weight * (1 if self.chance(share) else 0.02)) for step in steps]
+
+        def weight(step):
+            boost = 4 if self.traits.heavy and step.family in HEAVY_FAMILIES else 1
+            return step.weight * boost * (1 if self.chance(share) else 0.02)
+
+        return [(step, weight(step)) for step in steps]
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -90,6 +110,8 @@ class Draft:
         return axis - rank if self.chance(0.3) else axis
 
     def fixed_size(self, wide=0.3):
+        if self.traits.large and self.chance(wide * 0.7):
+            return self.pick(*LARGE_SIZES)
         return self.pick(*(WIDE_SIZES if self.chance(wide) else SMALL_SIZES))
 
     def size(self, wide=0.3):
@@ -114,7 +136,10 @@ class Draft:
         def declared(size):
             return size if is_fixed(size) else self.axes.setdefault(size, f"d{len(self.axes)}")
 
-        return Tensor(Input(dtype, tuple(map(declared, shape)), make), tuple(shape), dtype)
+        value = Input(dtype, tuple(map(declared, shape)), make)
+        if dtype in FLOATS and not bounds:
+            self.data.add(value)
+        return Tensor(value, tuple(shape), dtype)
 
     def constant(self, shape, dtype, bounds=None):
         """Often one that the graph has used before."""

@@ -1,16 +1,19 @@
 """Makes the graph of a seed."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
 from onnx import ModelProto, helper
 
-from cases.case import Case
-from random_graphs.draft import INTEGERS, Draft
-from random_graphs.sizes import RUNS, is_fixed
+from cases.expressions import ModelWriter
+from random_graphs.draft import INTEGERS, OPSET, Draft
+from random_graphs.opsets import respell
+from random_graphs.sizes import RUNS, count, is_fixed, most
+from random_graphs.special_values import may_use_winograd, sprinkled
 from random_graphs.steps import all_steps
 
-OPSET = 23
+SEEDS_PER_OPSET = 50  # Only graphs of one opset can share a build.
 STEPS = all_steps()
 
 
@@ -20,8 +23,21 @@ class Graph:
     model: ModelProto
     runs: list  # The inputs of each, by name.
 
+    @property
+    def opset(self):
+        return self.model.opset_import[0].version
+
+
+def _heavy_shape(g):
+    if g.chance(0.4):
+        return [*(g.size(wide=0.9) for _ in range(g.pick(1, 1, 2))), g.fixed_size(wide=1)]
+    space = [g.size(wide=0.8) for _ in range(g.pick(1, 2, 2, 2, 2))]
+    return [g.pick(1, 1, 1, g.size(wide=0)), g.pick(3, *[g.fixed_size(wide=1)] * 5), *space]
+
 
 def _first_shape(g):
+    if g.traits.heavy and g.chance(0.85):
+        return _heavy_shape(g)
     kind = g.pick("any", "any", "any", "image", "image", "rows", "long")
     if kind == "image":
         space = [g.size(wide=0.35) for _ in range(g.pick(1, 2, 2, 2, 2, 2, 3))]
@@ -34,7 +50,8 @@ def _first_shape(g):
 
 
 def _outputs(g):
-    while not g.fits(shape := _first_shape(g)):
+    fewest = g.traits.most_elements // 16 if g.traits.large else 0
+    while not g.fits(shape := _first_shape(g)) or most(count(shape)) < fewest:
         pass
     dtype = np.float32
     if g.chance(0.25):
@@ -53,11 +70,32 @@ def _outputs(g):
     return [y.value for y in [x, *outputs]]
 
 
+def _inputs(g, ports, run, random):
+    sizes = {name: size[run] for size, name in g.axes.items()}
+
+    def make(port):
+        shape = tuple(sizes.get(axis, axis) for axis in port.shape)
+        return np.asarray(port.make(random, shape)).astype(port.dtype)
+
+    return {name: make(port) for name, port in ports.items()}
+
+
+def _runs(g, writer, random):
+    runs = [_inputs(g, writer.inputs, run, random) for run in range(RUNS if g.axes else 1)]
+    data = [name for name, port in writer.inputs.items() if port in g.data]
+    spreads = g.traits.winograd and may_use_winograd(writer.model)
+    if g.traits.special_values and data and not spreads:
+        runs.append(sprinkled(g.pick(*runs), data, random, g.traits.subnormals))
+    return runs
+
+
 def generate(seed, traits):
-    g = Draft(seed, traits, STEPS)
-    outputs = _outputs(g)
-    runs = range(RUNS if g.axes else 1)
-    sizes = [{name: size[run] for size, name in g.axes.items()} for run in runs]
-    model, inputs = Case(f"seed_{seed}", outputs, OPSET, sizes).build()
-    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
-    return Graph(str(seed), model, inputs)
+    opset = traits.opsets[seed // SEEDS_PER_OPSET % len(traits.opsets)]
+    for attempt in itertools.count():
+        g = Draft(f"{seed}.{attempt}", traits, STEPS)
+        writer = ModelWriter(_outputs(g), OPSET, [seed, 0])
+        writer.model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+        if opset == OPSET or respell(writer.model, opset):
+            return Graph(
+                str(seed), writer.model, _runs(g, writer, np.random.default_rng([seed, 1]))
+            )

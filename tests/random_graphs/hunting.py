@@ -1,6 +1,7 @@
 """Checks a range of seeds in one configuration, and saves what it finds."""
 
 import contextlib
+import itertools
 import os
 import shutil
 from dataclasses import dataclass, field, fields
@@ -38,7 +39,11 @@ def hunt(checker, seeds):
             judges.append(Judge(generate(seed, checker.configuration.traits)))
         except ORT_ERRORS:
             tally.skipped += 1
-    tally.faults = [_in_context(checker, fault, judges) for fault in checker.faults(judges)]
+    for _, alike in itertools.groupby(judges, lambda judge: judge.graph.opset):
+        together = list(alike)
+        tally.faults += [
+            _in_context(checker, fault, together) for fault in checker.faults(together)
+        ]
     tally.checked = len(judges)
     tally.ill_conditioned = sum(judge.is_ill_conditioned for judge in judges)
     tally.cpu_seconds = _cpu_seconds() - began

@@ -6,6 +6,7 @@ from onnxruntime.capi import onnxruntime_pybind11_state as ort
 from cases.case import onnx_runtime_session
 from cases.expressions import onnx_type
 from random_graphs.conditioning import NOISE, Twin, distance
+from random_graphs.special_values import is_special, onnx_runtime_knows
 
 # An element may be this many times further off than it strayed under noise.
 MARGIN = 4
@@ -50,7 +51,11 @@ class Judge:
         session = onnx_runtime_session(graph.model, quiet=True)
         self.expected = [session.run(None, inputs) for inputs in graph.runs]
         self.is_ill_conditioned = False
+        self.knows_special_values = onnx_runtime_knows(graph.model)
         self._twins = {}
+
+    def is_special(self, turn):
+        return is_special(self.graph.runs[turn])
 
     def objection(self, turn, found, reference=None, noise=0.0):
         """What is wrong with the outputs of one run, if anything."""

@@ -1,7 +1,9 @@
 """Runs a graph through the hardtack command."""
 
 import functools
+import json
 import os
+import random
 import resource
 import shlex
 import shutil
@@ -36,6 +38,20 @@ def gpu_capability():
     return done.stdout.split()[0] if done.returncode == 0 and done.stdout.strip() else None
 
 
+@functools.cache
+def _processors(hardtack):
+    """What a tuning calls that of each target."""
+    said = subprocess.run([hardtack, "targets", "--json"], capture_output=True, check=True).stdout
+    return {row["name"]: f"{row['cpu']} ({row['isa']})" for row in json.loads(said)["targets"]}
+
+
+def _tuning(processor, graph):
+    """For each decision, a place among its candidates. A graph's name outlasts its shrinking."""
+    choose = random.Random(graph.name).choice
+    places = {name: choose("01122") for name in ("method", "tile", "rows", "columns", "patches")}
+    return json.dumps({"format": 1, "processors": {processor: {"*": places}}})
+
+
 def _limit_cpu():
     resource.setrlimit(resource.RLIMIT_CPU, (MOST_CPU_SECONDS, MOST_CPU_SECONDS))
 
@@ -66,6 +82,9 @@ class Runner:
 
         (folder / "inputs").mkdir(parents=True)
         onnx.save(graph.model, folder / "model.onnx")
+        if configuration.tunes:
+            tuning = _tuning(_processors(self._hardtack)[configuration.target], graph)
+            (folder / "model.tuning.json").write_text(tuning)
         self._inputs = []
         for turn, inputs in enumerate(graph.runs):
             self._inputs.append(["-i", f"inputs/{turn}.npz"] if inputs else [])

@@ -30,6 +30,10 @@ class Step:
     takes_empty: bool
     jumps: bool
 
+    @property
+    def family(self):
+        return self.apply.__module__.rpartition(".")[2]
+
     def suits(self, x, traits):
         return (
             x.dtype in self.types

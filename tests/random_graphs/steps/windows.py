@@ -10,7 +10,6 @@ from random_graphs.steps import SHORT_FLOATS, SINGLE, step
 from random_graphs.steps.products import bounds_for
 
 IMAGES = {"ranks": (3, 5), "takes_empty": False}
-MOST_PRODUCTS = 6_000_000
 
 
 def window(g, x, sizes=None):
@@ -46,7 +45,7 @@ def convolution(g, x, groups=None, filters=None, sizes=None):
     filters = filters or groups * each_group
     attributes, space = window(g, x, sizes)
     weights = (filters, channels // groups, *attributes["kernel_shape"])
-    if not g.fits(weights) or most(count([batch, *space, *weights])) > MOST_PRODUCTS:
+    if not g.fits(weights) or most(count([batch, *space, *weights])) > g.traits.most_products:
         return None
     return attributes | {"group": groups}, weights, (batch, filters, *space)
 
@@ -115,7 +114,10 @@ def convolve_transposed(g, x):
         space.append(plus(count([extent, stride]), margin))
     sizes, strides, dilations, befores, afters, extras = map(list, zip(*rows, strict=True))
     weights = (channels, filters, *sizes)
-    if min(map(least, space)) < 1 or most(count([batch, *space, *weights])) > MOST_PRODUCTS:
+    if (
+        min(map(least, space)) < 1
+        or most(count([batch, *space, *weights])) > g.traits.most_products
+    ):
         return None
     kernel = g.parameter(weights, x.dtype, bounds_for(channels // groups * math.prod(sizes)))
     bias = g.pick(None, g.parameter([filters * groups], x.dtype))
@@ -177,7 +179,7 @@ def pad_automatically(g, x):
         return x.becomes(pooled, (batch, channels, *space))
     groups, filters = g.pick((1, g.fixed_size()), (channels, channels))
     weights = (filters, channels // groups, *sizes)
-    if most(count([batch, *space, *weights])) > MOST_PRODUCTS:
+    if most(count([batch, *space, *weights])) > g.traits.most_products:
         return None
     kernel = g.parameter(weights, x.dtype, bounds_for(math.prod(weights[1:])))
     return x.becomes(op.Conv(x.value, kernel, group=groups, **attributes), (batch, filters, *space))
