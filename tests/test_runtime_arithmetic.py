@@ -389,7 +389,7 @@ def test_floats_without_doubles(one_lane, name):
 @pytest.mark.slow
 def test_vector_gelu(vector):
     x = vector_samples(vector, lambda x: x / 2, 20000)
-    wide = np.maximum(x.astype(np.float64), -1e300)
+    wide = np.where(x == -np.inf, np.nan, x.astype(np.float64))  # As -inf * 0 is.
     exact = wide * np.vectorize(math.erfc)(-wide / math.sqrt(2)) / 2
     allowed = 1.2e-6 * np.minimum(np.abs(wide), 1)
     assert_close(vector("gelu", np.float32, x), exact, [x], 2.0**-23, allowed)

@@ -172,7 +172,8 @@ HT_FORMULA ht_vec ht_vgelu(ht_vec x) {
   ht_vec tail = HT_VPOLYNOMIAL(size, root_terms);
   HT_UNROLL
   for (int squaring = 0; squaring < 4; ++squaring) tail *= tail;
-  return ht_vfma(-size, tail, ht_vat_least(x, ht_vsplat(0)));
+  /* This max(x, 0) makes minus infinity NaN, as the formula does. */
+  return ht_vfma(-size, tail, ht_vat_most(x + ht_vabs(x), ht_vabs(x)));
 }
 
 HT_TARGET_END
