@@ -91,6 +91,9 @@ class Draft:
 
         return [(step, weight(step)) for step in steps]
 
+    def forgo_special_values(self):
+        self.traits = replace(self.traits, special_values=False)
+
     def chance(self, probability):
         return self.random.random() < probability
 

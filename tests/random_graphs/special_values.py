@@ -7,7 +7,15 @@ from random_graphs.draft import FLOATS
 # ONNX leaves open what these do with NaN or infinity, and ONNX Runtime does not do as we do.
 UNSPECIFIED = {
     *("ArgMax", "ArgMin", "GlobalMaxPool", "MaxPool", "ReduceMax", "ReduceMin", "ScatterElements"),
-    *("Clip", "ConvTranspose", "DynamicQuantizeLinear", "QuantizeLinear", "Resize"),
+    *(
+        "Clip",
+        "ConvTranspose",
+        "DynamicQuantizeLinear",
+        "QuantizeLinear",
+        "Resize",
+        "Sign",
+        "ReduceLogSumExp",
+    ),
 }
 
 

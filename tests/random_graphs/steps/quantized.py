@@ -13,7 +13,10 @@ from random_graphs.steps.windows import IMAGES, convolution
 def _zero_point(g, dtype):
     limits = np.iinfo(dtype)
     middle = (limits.min + limits.max + 1) // 2
-    return dtype(g.pick(0, middle, middle, limits.min, middle + g.between(-40, 40)))
+    zero_point = dtype(g.pick(0, middle, middle, limits.min, middle + g.between(-40, 40)))
+    if zero_point == -128:  # docs/quantisation.md says what becomes of NaN there.
+        g.forgo_special_values()
+    return zero_point
 
 
 def _grid(g, dtype=None):
