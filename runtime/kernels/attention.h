@@ -21,14 +21,16 @@ typedef struct {
   ht_index few_queries;     /* Up to so many read dense rows of k and v where they lie. */
   ht_index zeroes_nan_rows; /* Whether weights that softmax makes NaN count as 0. */
   float scale;
+  float mask_limit; /* Unless this is 0, a bias below it is the score itself. */
 } ht_attention_problem;
 
 HT_INLINE ht_vec ht_score(const ht_attention_problem* p, ht_vec product, ht_index query,
                           ht_index key, ht_index count) {
   const ht_index at = query * p->bias_row_stride + key * p->bias_column_stride;
   if (!p->has_bias) return product * p->scale;
-  return ht_vfma(product, ht_vsplat(p->scale),
-                 ht_vload_strided(p->bias + at, p->bias_column_stride, count));
+  const ht_vec bias = ht_vload_strided(p->bias + at, p->bias_column_stride, count);
+  const ht_vec score = ht_vfma(product, ht_vsplat(p->scale), bias);
+  return p->mask_limit == 0 ? score : ht_vselect(bias < ht_vsplat(p->mask_limit), bias, score);
 }
 
 /* Turns one query's products with the keys into scores, and gives the highest. A NaN need not reach

@@ -11,7 +11,8 @@ namespace {
 
 /// How many nodes may lie between the first matmul and the softmax. It bounds the search.
 constexpr int max_steps = 8;
-/// A mask that fills with less than this gives the same as adding it, since it absorbs any score.
+/// A mask that fills with less than this can be part of the bias, since it absorbs any finite
+/// score.
 constexpr double absorbing_fill = -1e30;
 
 /// A node on the way from the first matmul to the second, and which of its operands is that way.
@@ -157,6 +158,21 @@ Value with_nan_rows_zeroed(Builder& b, Value attended, Value v, double scale) {
                      attended.node->operands, body)[0];
 }
 
+/// Attention with the attribute "mask_limit": a bias below that is the score itself, so a mask
+/// hides a NaN or an infinity too.
+Value masked_attention(Builder& b, const Values& operands, double scale) {
+  const auto body = [scale](Builder& inner, const Values& x) -> Values {
+    const Value bias = x[3];
+    const int last = bias.rank() - 1;
+    const Value product = inner.matmul(x[0], inner.move_axis(x[1], last, last - 1));
+    const Value open = inner.add(inner.mul(product, inner.like(product, scale)), bias);
+    const Value is_masked = inner.less(bias, inner.like(bias, absorbing_fill));
+    return {inner.matmul(softmax(inner, inner.select(is_masked, bias, open), {last}), x[2])};
+  };
+  return b.composite(std::string(composite_name::attention),
+                     {{"mask_limit", absorbing_fill}, {"scale", scale}}, operands, body)[0];
+}
+
 bool is_softmax_of_rows(Value value) {
   const auto* composite = value.as<op::Composite>();
   return composite && composite->name == composite_name::softmax &&
@@ -184,14 +200,15 @@ Value raise_at(Rewriter& r, const Node& root) {
   m.take(p);
   std::optional<Scores> scores = match_scores(m, p.operand(0));
   if (!scores) return {};
-  // As a bias a mask lets a hidden NaN through, and zeroing that row would pass it off as a result.
   const auto masks = [](const Step& step) { return is_result_of(step.result, ScalarOp::select); };
-  if ((unguarded && std::ranges::any_of(scores->steps, masks)) || !m.commit()) return {};
+  const bool is_masked = std::ranges::any_of(scores->steps, masks);
+  if ((unguarded && is_masked) || !m.commit()) return {};  // No composite does both.
   scores->steps.insert(scores->steps.end(), views.rbegin(), views.rend());
 
   Builder& b = r.builder();
   const auto [q, transposed_k, bias] = follow_steps(r, *scores);
   const Value k = b.move_axis(transposed_k, type.rank() - 1, type.rank() - 2);
+  if (is_masked) return masked_attention(b, {q, k, r[v], bias}, scores->scale);
   const Value attended = attention(b, q, k, r[v], bias, scores->scale);
   return unguarded ? with_nan_rows_zeroed(b, attended, r[v], scores->scale) : attended;
 }

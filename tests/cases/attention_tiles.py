@@ -31,6 +31,20 @@ def mask(fill):
     return Input(np.float32, ("queries", "keys"), make)
 
 
+def with_hidden_keys():
+    """The mask hides keys that are not finite, as the unused end of a cache may be."""
+
+    def make(random, size):
+        values = random.uniform(-2, 2, size)
+        values[0, 1::3], values[1, 4::6] = np.nan, np.inf
+        return values
+
+    is_seen = Input(np.bool_, ("keys",), lambda random, size: np.arange(size[0]) % 3 != 1)
+    scores = op.MatMul(floats("queries", 4), Input(np.float32, (4, "keys"), make))
+    shares = op.Softmax(op.Where(is_seen, scores, -np.inf), axis=-1)
+    return op.MatMul(shares, floats("keys", 4))
+
+
 def self_attention():
     x = floats(2, "time", 8)
     q = op.Add(op.MatMul(x, weights(8, 4)), weights(4))
@@ -46,6 +60,7 @@ CASES = [
             attend(*heads(20, 40), mask(-np.inf)),
             attend(*heads(128, 3), mask(-np.inf), zeroes_nan_rows=True),
             attend(floats("queries", 5), floats(5, "keys"), floats("keys", 72)),
+            with_hidden_keys(),
         ],
         sizes=[{"queries": 18, "keys": 131}, {"queries": 1, "keys": 1}],
     ),

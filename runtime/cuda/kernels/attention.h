@@ -34,6 +34,7 @@ struct ht_attention_problem {
   ht_index has_bias;
   ht_index zeroes_nan_rows; /* Whether weights that softmax makes NaN count as 0. */
   float scale;
+  float mask_limit; /* Unless this is 0, a bias below it is the score itself. */
 };
 
 template <typename T>
@@ -216,7 +217,9 @@ HT_DEVICE void ht_attention(const ht_attention_problem<T>& p, ht_index block, Ep
 #pragma unroll
       for (int j = 0; j < Shape::lane_keys; ++j) {
         const bool exists = key + j * ht_warp_size + lane < p.keys;
-        scores[i][j] = exists ? scores[i][j] * p.scale + bias[i][j] : lowest;
+        const bool is_masked = p.mask_limit != 0 && bias[i][j] < p.mask_limit;
+        const float score = is_masked ? bias[i][j] : scores[i][j] * p.scale + bias[i][j];
+        scores[i][j] = exists ? score : lowest;
         most = ht_max_f32(most, scores[i][j]);
       }
       most = ht_warp_max(most);

@@ -117,6 +117,8 @@ class CallPlanner {
                              .v = add_matrix(operands[2], batch, 1)};
     if (operands.size() > 3) problem.bias = add_matrix(operands[3], batch, 1);
     problem.zeroes_nan_rows = attributes.contains("zeroes_nan_rows");
+    if (attributes.contains("mask_limit"))
+      problem.mask_limit = static_cast<float>(std::get<double>(attributes.at("mask_limit")));
     call_.routine = choose_attention(problem, target_);
     call_.operations =
         2 * call_.batches * problem.queries * problem.keys * (problem.depth + problem.width);

@@ -44,7 +44,7 @@ Routine choose_attention(const AttentionProblem& problem, const Target& target) 
       {"few_queries", has_dense_rows ? std::min(few_queries, query_block) : 0},
       {"zeroes_nan_rows", problem.zeroes_nan_rows ? 1 : 0},
   };
-  routine.factors = {{"scale", problem.scale}};
+  routine.factors = {{"scale", problem.scale}, {"mask_limit", problem.mask_limit}};
   routine.tiles = ceil_div(problem.queries, query_block);
   routine.scratch_bytes = (round_up(problem.keys, panel_width) * (problem.depth + query_block) +
                            round_up(problem.width, panel_width) * problem.keys + query_block) *

@@ -96,6 +96,7 @@ struct AttentionProblem {
   MatrixStrides v;
   std::optional<MatrixStrides> bias;
   bool zeroes_nan_rows = false;
+  float mask_limit = 0;
 };
 
 /// Operands: q, k, v, and bias if there is one. The epilogue's row is the query.

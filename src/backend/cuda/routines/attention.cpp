@@ -66,7 +66,10 @@ RoutineCall plan_attention(const Node& node, lowering::Launcher& launcher) {
     call.sizes.emplace_back(names[i] + ".row_stride", head.strides[0]);
     call.sizes.emplace_back(names[i] + ".column_stride", head.strides[1]);
   }
-  call.factors = {{"scale", static_cast<float>(std::get<double>(attributes.at("scale")))}};
+  for (const std::string name : {"scale", "mask_limit"}) {
+    const double factor = attributes.contains(name) ? std::get<double>(attributes.at(name)) : 0;
+    call.factors.emplace_back(name, static_cast<float>(factor));
+  }
   call.threads = block_threads;
   call.blocks = ceil_div(queries, block_queries);
   call.operations = 2 * call.batches * queries * keys * (depth + width);
