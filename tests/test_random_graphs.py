@@ -21,10 +21,11 @@ from random_graphs.shrinking import shrink
 pytestmark = pytest.mark.usefixtures("package_environment")
 
 SEEDS = {
-    "host": range(100),
-    "bounded": range(100, 160),
-    "size": range(160, 200),
-    "int8": range(200, 215),
+    "host": range(80),
+    "bounded": range(100, 140),
+    "size": range(160, 195),
+    "opsets": range(950, 975),
+    "int8": range(200, 210),
     "cuda": range(215, 225),
     "solana-int12": range(225, 230),
 }

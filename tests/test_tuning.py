@@ -65,6 +65,16 @@ def test_a_tuning_beside_the_model_changes_the_code(build):
     assert build("--tuning=elsewhere.json")["source_sha256"] == tuned["source_sha256"]
 
 
+def test_the_entry_for_any_problem_picks_by_place(build):
+    sources = []
+    for place in "019":
+        tuning = {"format": 1, "processors": {PI4: {"*": {"tile": place}}}}
+        Path("conv.tuning.json").write_text(json.dumps(tuning))
+        sources.append(build()["source_sha256"])
+    first, second, missing = sources
+    assert second != first == missing == build("--tuning=none")["source_sha256"]
+
+
 @pytest.mark.parametrize(
     ("picks", "processor"),
     [

@@ -104,16 +104,15 @@ class Checker:
 
     def _objections(self, outputs, by_evaluator, evaluated=None):
         faults = []
-        if self.configuration.rounds or self.configuration.verifies:
-            evaluated = None
         for judge, runs in outputs.items():
             for turn, found in enumerate(runs):
                 message = None
-                # Compiled code must do with special values just what the evaluator does.
+                # Where only our contract defines the result, the evaluator is the one reference.
                 if not judge.is_special(turn) or (by_evaluator and judge.knows_special_values):
                     message = judge.objection(turn, found, noise=self.configuration.noise)
-                if not message and evaluated:
-                    message = judge.objection(turn, found, reference=evaluated[judge][turn])
+                if not message and evaluated and not self.configuration.rounds:
+                    reference, exact = evaluated[judge][turn], self.configuration.exact
+                    message = judge.objection(turn, found, reference, exact=exact)
                     message = message and f"against the evaluator, {message}"
                 if message:
                     faults.append(Fault(judge.graph, by_evaluator, False, message, turn))

@@ -38,8 +38,7 @@ class Configuration:
     calibrates: bool = False
     # Activations are rounded, so a tie may part the compiled code from the evaluator.
     rounds: bool = False
-    # Only `verify` evaluates the graph in Solana's integers, so it makes that comparison.
-    verifies: bool = False
+    exact: bool = False  # Solana's integers must be the evaluator's to the bit.
     needs_gpu: bool = False
     tunes: bool = False  # Takes other candidates than the cost model's.
 
@@ -65,9 +64,7 @@ def _calibrated(share, *options, **rest):
 
 def _on_chain(share, precision, noise):
     traits = replace(ON_CHAIN, jumps=False, special_values=False)
-    return _reduced(
-        share, precision, noise, target="solana", traits=traits, batch=10, verifies=True
-    )
+    return _reduced(share, precision, noise, target="solana", traits=traits, batch=10, exact=True)
 
 
 _GPU = {"target": "cuda", "batch": 25, "needs_gpu": True}
@@ -83,6 +80,10 @@ CONFIGURATIONS = {
     "sanitized": Configuration(2, SANITIZED, threads=2),
     "opsets": Configuration(8, QUICK, traits=Traits(opsets=tuple(range(9, 26)))),
     "tuned": Configuration(3, SANITIZED, threads=3, traits=HEAVY, tunes=True, batch=25),
+    "f16": _weights(2, "f16", 2**-10, *QUICK),
+    "int8": _weights(2, "int8", 2**-7, *QUICK, threads=2),
+    "int4": _weights(2, "int4", 2**-4, *QUICK),
+    "calibrated": _calibrated(2, *QUICK, threads=3),
     # The rest of the CPUs' are optimised, by zig unless they say otherwise.
     "zig": Configuration(6, threads=2),
     "gcc": Configuration(3, ("--cc", "gcc"), threads=3),
@@ -90,10 +91,10 @@ CONFIGURATIONS = {
     "x86_64": Configuration(0.5, target="linux-x86_64", batch=25),
     "large": Configuration(2, threads=3, traits=LARGE, batch=20),
     "large-tuned": Configuration(1, threads=2, traits=LARGE, bounds=True, tunes=True, batch=10),
-    "f16": _weights(1.5, "f16", 2**-10),
-    "int8": _weights(1.5, "int8", 2**-7, threads=2),
-    "int4": _weights(1.5, "int4", 2**-4),
-    "calibrated": _calibrated(1.5, threads=2),
+    "zig-f16": _weights(0.3, "f16", 2**-10),
+    "zig-int8": _weights(0.3, "int8", 2**-7, threads=2),
+    "zig-int4": _weights(0.3, "int4", 2**-4),
+    "zig-calibrated": _calibrated(0.3, threads=2),
     "pi3": Configuration(2, target="pi3", traits=EMULATED),
     "pi5": Configuration(2, target="pi5", threads=4, traits=EMULATED),
     "pi3-32": Configuration(2, target="pi3-32", threads=2, traits=ARMV7),

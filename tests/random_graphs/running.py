@@ -98,8 +98,6 @@ class Runner:
         target, threads = self._configuration.target, self._configuration.threads
         is_cuda = target == "cuda"
         self._call([self._hardtack, "build", *self._options, *(["--emit", "exe"] * is_cuda)])
-        for inputs in self._inputs if self._configuration.verifies else ():
-            self._call([self._hardtack, "verify", *self._options, *inputs])
         if is_cuda:
             # The third run replays a captured graph.
             repeats = ["--repeat", "3"] if self._configuration.needs_gpu else []
@@ -111,10 +109,8 @@ class Runner:
         threads = ["--threads", str(self._configuration.threads)]
         options = self._evaluator_options() if by_evaluator else [*self._options, *threads]
         variables = [f"{name}={value}" for name, value in self._variables.items()]
-        commands = [["run", *options, *self._inputs[turn], "-o", "found.npz"]]
-        if self._configuration.verifies and not by_evaluator:
-            commands.append(["verify", *self._options, *self._inputs[turn]])
-        return "\n".join(shlex.join([*variables, "hardtack", *words]) for words in commands)
+        words = ["run", *options, *self._inputs[turn], "-o", "found.npz"]
+        return shlex.join([*variables, "hardtack", *words])
 
     def _evaluator_options(self):
         return [*(self._options if self._configuration.noise else ["model.onnx"]), "--evaluator"]

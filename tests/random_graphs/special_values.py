@@ -4,8 +4,8 @@ import numpy as np
 
 from random_graphs.draft import FLOATS
 
-# ONNX leaves open what these do with NaN or infinity, and ONNX Runtime does not do as we do.
-UNSPECIFIED = {
+# With NaN or an infinity, ONNX Runtime's results for these are not ours. ONNX leaves most open.
+DISPUTED = {
     *("ArgMax", "ArgMin", "GlobalMaxPool", "MaxPool", "ReduceMax", "ReduceMin", "ScatterElements"),
     *(
         "Clip",
@@ -27,7 +27,7 @@ def _nodes(graph):
 
 
 def onnx_runtime_knows(model):
-    return not any(node.op_type in UNSPECIFIED for node in _nodes(model.graph))
+    return not any(node.op_type in DISPUTED for node in _nodes(model.graph))
 
 
 def may_use_winograd(model):
@@ -50,7 +50,7 @@ def sprinkled(inputs, names, random, subnormals):
     for name in random.choice(names, random.integers(1, 4)) if names else ():
         values = result[name] = result[name].copy()
         tiny = np.finfo(values.dtype).smallest_normal / 4 if subnormals else 0
-        for value in (random.choice([np.nan, np.inf, -np.inf]), -0.0, tiny)[::-1]:
+        for value in (tiny, -0.0, random.choice([np.nan, np.inf, -np.inf])):
             values.flat[random.integers(values.size, size=random.choice([1, 1, 3]))] = value
     return result
 
