@@ -5,6 +5,7 @@
 
 #include "eval/evaluate.h"
 #include "ops/shapes.h"
+#include "support/error.h"
 
 namespace hardtack {
 namespace {
@@ -172,7 +173,11 @@ class SizeSearch {
   }
 
   bool works(const Sizes& sizes) const {
-    return accepts_shapes(graph_, shapes_at(sizes)) && !empties_an_output(sizes);
+    try {
+      return accepts_shapes(graph_, shapes_at(sizes)) && !empties_an_output(sizes);
+    } catch (const UserError&) {
+      return false;  // A size overflows.
+    }
   }
 
   const Graph& graph_;
