@@ -73,14 +73,18 @@ class SizeSearch {
 
   Sizes small_odd() const {
     Sizes sizes = smallest();
+    const bool may_be_heavy = is_heavy(sizes);
+    const auto suits = [&](const Sizes& trial) {
+      return works(trial) && (may_be_heavy || !is_heavy(trial));
+    };
     // Unlabelled axes may have to be equal, so they grow together before each grows alone.
-    if (works(raised(sizes, 3))) sizes = raised(sizes, 3);
+    if (suits(raised(sizes, 3))) sizes = raised(sizes, 3);
     for (std::size_t group = 0; group < sizes.size(); ++group) {
       // Neighbours get different sizes, so that a mix-up of two axes shows.
       const auto odd = static_cast<std::int64_t>(3 + 2 * (group % 3));
       Sizes trial = sizes;
       trial[group] = std::max(sizes[group] | 1, odd);
-      if (works(trial)) sizes = trial;
+      if (suits(trial)) sizes = trial;
     }
     return sizes;
   }
