@@ -10,12 +10,14 @@ import pytest
 
 from cases.case import Case
 from cases.expressions import floats, given, op
+from random_graphs.campaign import plan
 from random_graphs.checking import Checker
 from random_graphs.configurations import CONFIGURATIONS
 from random_graphs.draft import OPSET, Traits
 from random_graphs.generator import Graph, generate
 from random_graphs.hunting import hunt, save
 from random_graphs.judging import Judge
+from random_graphs.opsets import respell
 from random_graphs.shrinking import shrink
 
 pytestmark = pytest.mark.usefixtures("package_environment")
@@ -47,6 +49,30 @@ def test_a_seed_gives_one_graph():
     first, again, other = (generate(seed, Traits()) for seed in (7, 7, 8))
     assert first.model == again.model != other.model
     np.testing.assert_equal(first.runs, again.runs)
+
+
+def test_a_plan_has_each_seed_once_and_takes_turns():
+    checkers = {name: Checker(None, CONFIGURATIONS[name]) for name in ("host", "opsets")}
+    builds = plan(checkers, 7, 400)
+    assert sorted(seed for _, seeds in builds for seed in seeds) == list(range(7, 407))
+    assert {name for name, _ in builds[:2]} == set(checkers)
+
+
+def test_an_old_opset_gets_attributes_for_operands():
+    model, _ = Case("test", [op.Unsqueeze(floats(3), [0])], OPSET).build()
+    assert respell(model, 11)
+    node = model.graph.node[0]
+    assert (len(node.input), node.attribute[0].name) == (1, "axes")
+    assert not respell(Case("test", [op.Gelu(floats(3))], OPSET).build()[0], 19)
+
+
+def test_a_nan_must_be_passed_on():
+    judge = judge_of(op.Relu(given([np.nan, -1.0])))
+    evaluated = [np.float32([np.nan, 0])]
+    assert judge.is_special(0)
+    assert judge.objection(0, evaluated, evaluated) is None
+    assert "differ" in judge.objection(0, [np.float32([0, 0])], evaluated)
+    assert "differ" in judge.objection(0, [np.float32([np.nan, 0.01])], evaluated)
 
 
 def judge_of(output):

@@ -12,8 +12,8 @@ SANITIZED = ("--cc", f"{CLANG} -fsanitize=address,undefined -fno-sanitize-recove
 ON_CUDA = ("--cc", str(NVCC))
 
 DIRECT = Traits(winograd=False)
-HEAVY = Traits(heavy=True)
 LARGE = Traits(heavy=True, large=True, most_elements=600_000, special_values=False)
+MIDDLING = replace(LARGE, most_elements=80_000)
 # A build measures a precision on made-up inputs, which must not choose sizes.
 SMOOTH = Traits(jumps=False, sized_by_data=False, special_values=False, most_elements=10_000)
 # The NEON of ARMv7 flushes subnormal numbers.
@@ -79,7 +79,7 @@ CONFIGURATIONS = {
     "scalar": _quick(3, isa="scalar"),
     "sanitized": Configuration(2, SANITIZED, threads=2),
     "opsets": Configuration(8, QUICK, traits=Traits(opsets=tuple(range(9, 26)))),
-    "tuned": Configuration(3, SANITIZED, threads=3, traits=HEAVY, tunes=True, batch=25),
+    "tuned": Configuration(3, SANITIZED, threads=3, traits=MIDDLING, tunes=True, batch=25),
     "f16": _weights(2, "f16", 2**-10, *QUICK),
     "int8": _weights(2, "int8", 2**-7, *QUICK, threads=2),
     "int4": _weights(2, "int4", 2**-4, *QUICK),
@@ -102,7 +102,8 @@ CONFIGURATIONS = {
     "aarch64": Configuration(0.5, target="linux-aarch64", traits=EMULATED, batch=25),
     "armv7": Configuration(0.5, target="linux-armv7", traits=ARMV7, batch=25),
     "riscv64": Configuration(1.5, target="linux-riscv64", threads=2, traits=EMULATED),
-    "pi4-tuned": Configuration(1, target="pi4", threads=3, traits=HEAVY, tunes=True, batch=25),
+    "pi4-tuned": Configuration(1, target="pi4", threads=3, traits=MIDDLING, tunes=True, batch=25),
+    "pi2-tuned": Configuration(0.5, target="pi2", threads=2, traits=MIDDLING, tunes=True, batch=25),
     "pi3-int4": _weights(0.5, "int4", 2**-4, target="pi3"),
     "pi5-calibrated": _calibrated(0.5, target="pi5"),
     "pi3-32-calibrated": _calibrated(0.5, target="pi3-32"),

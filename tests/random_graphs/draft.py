@@ -38,7 +38,7 @@ class Traits:
 
     @property
     def most_products(self):
-        return 200_000_000 if self.large else 6_000_000
+        return 350 * self.most_elements if self.large else 6_000_000
 
 
 @dataclass(eq=False)
@@ -86,8 +86,9 @@ class Draft:
         share = self.pick(0.15, 0.4, 1)
 
         def weight(step):
-            boost = 4 if self.traits.heavy and step.family in HEAVY_FAMILIES else 1
-            return step.weight * boost * (1 if self.chance(share) else 0.02)
+            if self.traits.heavy and step.family in HEAVY_FAMILIES:
+                return step.weight * 3
+            return step.weight * (1 if self.chance(share) else 0.02)
 
         return [(step, weight(step)) for step in steps]
 

@@ -29,10 +29,11 @@ class Graph:
 
 
 def _heavy_shape(g):
-    if g.chance(0.4):
+    if g.chance(0.3):
         return [*(g.size(wide=0.9) for _ in range(g.pick(1, 1, 2))), g.fixed_size(wide=1)]
-    space = [g.size(wide=0.8) for _ in range(g.pick(1, 2, 2, 2, 2))]
-    return [g.pick(1, 1, 1, g.size(wide=0)), g.pick(3, *[g.fixed_size(wide=1)] * 5), *space]
+    space = [g.size(wide=0.9) for _ in range(g.pick(1, 2, 2, 2, 2, 2))]
+    channels = g.pick(3, 8, 16, 17, 24, 32, 64, g.fixed_size(wide=1))
+    return [g.pick(1, 1, 1, g.size(wide=0)), channels, *space]
 
 
 def _first_shape(g):

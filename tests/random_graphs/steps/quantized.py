@@ -7,7 +7,7 @@ import numpy as np
 from cases.expressions import microsoft, op
 from random_graphs.sizes import is_fixed
 from random_graphs.steps import BYTES, SINGLE, step
-from random_graphs.steps.windows import IMAGES, convolution
+from random_graphs.steps.windows import IMAGES, convolution, plain_layer
 
 
 def _zero_point(g, dtype):
@@ -80,7 +80,7 @@ def dense_of_bytes(g, x):
 
 @step(2.5, SINGLE, **IMAGES)
 def convolve_bytes(g, x):
-    if not (plan := convolution(g, x)):
+    if not (plan := convolution(g, x, **g.pick({}, plain_layer(g)))):
         return None
     attributes, weights, shape = plan
     data = g.pick(x, x.becomes(op.Relu(x.value)))

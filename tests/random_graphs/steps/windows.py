@@ -12,9 +12,9 @@ from random_graphs.steps.products import bounds_for
 IMAGES = {"ranks": (3, 5), "takes_empty": False}
 
 
-def window(g, x, sizes=None):
+def window(g, x, sizes=None, is_usual=False):
     """The attributes of a window that fits, and the sizes of its result."""
-    is_usual = g.chance(0.55)
+    is_usual = is_usual or g.chance(0.55)
     usual = g.pick(*(sizes or (1, 1, 3, 3, 3, 5))), g.pick(1, 1, 1, 2), 1
     rows, result = [], []
     for extent in x.shape[2:]:
@@ -35,7 +35,7 @@ def window(g, x, sizes=None):
     return {"kernel_shape": shape, "strides": strides, "dilations": dilations, "pads": pads}, result
 
 
-def convolution(g, x, groups=None, filters=None, sizes=None):
+def convolution(g, x, groups=None, filters=None, sizes=None, is_usual=False):
     """The attributes, the shape of the weights and that of the result; None if it is too much."""
     batch, channels = x.shape[:2]
     if not is_fixed(channels):
@@ -43,7 +43,7 @@ def convolution(g, x, groups=None, filters=None, sizes=None):
     groups = groups or g.pick(1, 1, 1, 1, channels, channels, g.pick(*divisors(channels)))
     each_group = g.fixed_size(wide=0.7) if groups == 1 else g.pick(1, 1, 1, 1, 2, 3, 4, 8, 16, 17)
     filters = filters or groups * each_group
-    attributes, space = window(g, x, sizes)
+    attributes, space = window(g, x, sizes, is_usual)
     weights = (filters, channels // groups, *attributes["kernel_shape"])
     if not g.fits(weights) or most(count([batch, *space, *weights])) > g.traits.most_products:
         return None
@@ -67,6 +67,21 @@ def convolve(g, x):
     return _convolve(g, x) if least(count(x.shape[1:])) else None
 
 
+def plain_layer(g):
+    """As real networks have them. Winograd's method pays for these, if the image is not tiny."""
+    filters = g.pick(8, 16, 20, 24, 32, 33, 48, 64, 72, 128)
+    return {"groups": 1, "filters": filters, "sizes": (3, 3, 3, 3, 5, 7), "is_usual": True}
+
+
+@step(3, SINGLE, ranks=(3, 4), takes_empty=False)
+def residual_block(g, x):
+    if not (y := _convolve(g, x, **plain_layer(g))):
+        return None
+    y = y.becomes(g.pick(op.Relu(y.value), y.value))
+    z = _convolve(g, y, **plain_layer(g) | {"filters": y.shape[1]}) or y
+    return z.becomes(op.Add(z.value, y.value)) if z.shape == y.shape else z
+
+
 @step(1, SINGLE, **IMAGES)
 def pad_and_convolve(g, x):
     pads = [g.pick(0, 1, 2) if axis > 1 else 0 for _ in "ab" for axis in range(x.rank)]
@@ -78,7 +93,7 @@ def pad_and_convolve(g, x):
 @step(1, SINGLE, ranks=(4, 4), takes_empty=False)
 def inverted_residual(g, x):
     """Runs by bands, if the wide tensors are large or dynamic."""
-    wide = g.pick(16, 20, 32, 48)
+    wide = g.pick(16, 20, 32, 48) * (g.pick(2, 3) if g.traits.large else 1)
     layers = [(1, wide, (1, 1, 3)), (wide, wide, (3, 5)), (1, x.shape[1], (1,))]
     y = x
     for groups, filters, sizes in layers[: g.pick(2, 3, 3)]:
