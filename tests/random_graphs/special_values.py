@@ -4,18 +4,15 @@ import numpy as np
 
 from random_graphs.draft import FLOATS
 
-# With NaN or an infinity, ONNX Runtime's results for these are not ours. ONNX leaves most open.
+# With NaN or an infinity, ONNX Runtime's results for these are not ours.
 DISPUTED = {
-    *("ArgMax", "ArgMin", "GlobalMaxPool", "MaxPool", "ReduceMax", "ReduceMin", "ScatterElements"),
-    *(
-        "Clip",
-        "ConvTranspose",
-        "DynamicQuantizeLinear",
-        "QuantizeLinear",
-        "Resize",
-        "Sign",
-        "ReduceLogSumExp",
-    ),
+    # It may lose a NaN, which we pass on.
+    *("ArgMax", "ArgMin", "GlobalMaxPool", "MaxPool", "ReduceLogSumExp", "ReduceMax", "ReduceMin"),
+    *("GRU", "LSTM", "RNN", "ScatterElements", "Sign", "TopK"),
+    # One of us orders the arithmetic otherwise, or multiplies by zeros that the other skips.
+    *("BatchNormalization", "ConvTranspose", "InstanceNormalization", "Resize"),
+    # It makes NaN the lowest byte, and takes a missing bound for the largest finite number.
+    *("DynamicQuantizeLinear", "QuantizeLinear", "Clip"),
 }
 
 
