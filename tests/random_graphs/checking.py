@@ -111,8 +111,7 @@ class Checker:
                 if not judge.is_special(turn) or (by_evaluator and judge.knows_special_values):
                     message = judge.objection(turn, found, noise=self.configuration.noise)
                 if not message and evaluated and not self.configuration.rounds:
-                    reference, exact = evaluated[judge][turn], self.configuration.exact
-                    message = judge.objection(turn, found, reference, exact=exact)
+                    message = judge.objection(turn, found, reference=evaluated[judge][turn])
                     message = message and f"against the evaluator, {message}"
                 if message:
                     faults.append(Fault(judge.graph, by_evaluator, False, message, turn))

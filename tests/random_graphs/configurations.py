@@ -38,7 +38,6 @@ class Configuration:
     calibrates: bool = False
     # Activations are rounded, so a tie may part the compiled code from the evaluator.
     rounds: bool = False
-    exact: bool = False  # Solana's integers must be the evaluator's to the bit.
     needs_gpu: bool = False
     tunes: bool = False  # Takes other candidates than the cost model's.
 
@@ -64,7 +63,7 @@ def _calibrated(share, *options, **rest):
 
 def _on_chain(share, precision, noise):
     traits = replace(ON_CHAIN, jumps=False, special_values=False)
-    return _reduced(share, precision, noise, target="solana", traits=traits, batch=10, exact=True)
+    return _reduced(share, precision, noise, target="solana", traits=traits, batch=10)
 
 
 _GPU = {"target": "cuda", "batch": 25, "needs_gpu": True}

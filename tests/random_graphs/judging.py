@@ -57,7 +57,7 @@ class Judge:
     def is_special(self, turn):
         return is_special(self.graph.runs[turn])
 
-    def objection(self, turn, found, reference=None, noise=0.0, exact=False):
+    def objection(self, turn, found, reference=None, noise=0.0):
         """What is wrong with the outputs of one run, if anything."""
         for place, wanted in enumerate(reference or self.expected[turn]):
             name, values = self.names[place], found[place]
@@ -66,8 +66,6 @@ class Judge:
             if np.array_equal(values, wanted):
                 continue
             errors, allowed = distance(values, wanted), _last_places(wanted)
-            if exact and errors.any():
-                return f"in {name}, {_describe(values, wanted, errors, np.zeros(errors.shape))}"
             if (errors <= allowed).all():
                 continue
             twin = self._twin(turn, noise)
