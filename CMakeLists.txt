@@ -65,8 +65,8 @@ hardtack_embed_runtime(hardtack_support ${server_libraries}
                        licences/hardtack.txt=${PROJECT_SOURCE_DIR}/LICENSE)
 # The compiler hashes a model with the code by which the drop-in ONNX Runtime recognises it. Models
 # are large, so that is optimised even in a debugging build.
-target_sources(hardtack_support PRIVATE runtime/onnxruntime/sha256.c)
-set_source_files_properties(runtime/onnxruntime/sha256.c PROPERTIES COMPILE_OPTIONS -O2)
+target_sources(hardtack_support PRIVATE runtime/common/sha256.c)
+set_source_files_properties(runtime/common/sha256.c PROPERTIES COMPILE_OPTIONS -O2)
 # The compiler and the executables that it builds have one table of the narrow types.
 target_sources(hardtack_ir PRIVATE runtime/program/narrow.c)
 set_source_files_properties(runtime/program/narrow.c PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/runtime)

@@ -46,10 +46,10 @@ std::vector<std::string> without_unwinding() {
 }
 
 RuntimeObjects compile_weights_reader(const PackageInput& input) {
-  return compile_runtime(input,
-                         {"weights/", "onnxruntime/sha256.", "program/failure.h", "program/pages.h",
-                          "program/weights.h"},
-                         without_unwinding());
+  return compile_runtime(
+      input,
+      {"weights/", "common/sha256.", "program/failure.h", "program/pages.h", "program/weights.h"},
+      without_unwinding());
 }
 
 RuntimeObjects compile_generic_part(const PackageInput& input, Program program) {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/onnxruntime/sha256.h"
+#include "runtime/common/sha256.h"
 
 namespace hardtack {
 

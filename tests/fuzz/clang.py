@@ -6,7 +6,7 @@ from conftest import ROOT
 
 
 def link_fuzzer(program, *arguments):
-    folders = ("", "program", "server", "onnxruntime")
+    folders = ("", "program", "server", "common")
     command = [
         *("clang", "-g", "-O1", "-pthread", "-fsanitize=fuzzer,address,undefined"),
         *("-fno-sanitize-recover=all", "-ffunction-sections", "-Wl,--gc-sections"),

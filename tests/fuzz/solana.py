@@ -29,7 +29,7 @@ def build(folder, hardtack):
         f'-DHT_MODEL="{source}"',
         "-DHT_WEIGHTS_DIGESTS={{{" + ",".join(f"{word}u" for word in words) + "}}}",
         ROOT / "tests/fuzz/solana_instructions.c",
-        ROOT / "runtime/onnxruntime/sha256.c",
+        ROOT / "runtime/common/sha256.c",
     )
 
 

@@ -1,4 +1,4 @@
-/* SHA-256, piece by piece. The compiler uses it too. */
+/* SHA-256, piece by piece, for the drop-in ONNX Runtime, separate weights and the compiler. */
 #ifndef HT_SHA256_H
 #define HT_SHA256_H
 
