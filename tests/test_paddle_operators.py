@@ -21,7 +21,7 @@ def _in_another_folder(tmp_path, monkeypatch):
 
 def onnx_says(node, x, **constants):
     text = f"(float[n, c, h, w] x) => (float[a, b, d, e] y) {{ y = {node} }}"
-    session = onnxruntime.InferenceSession(tiny_models.save("oracle.onnx", text, **constants))
+    session = onnxruntime.InferenceSession(tiny_models.parse(text, **constants).SerializeToString())
     return session.run(None, {"x": x})[0]
 
 

@@ -7,14 +7,18 @@ import onnx.parser
 WEIGHTS = np.arange(12, dtype=np.float32).reshape(4, 3) / 4 - 1
 
 
-def save(path, text, **constants):
-    """Saves `(inputs) => (outputs) { nodes }`, with the given arrays as initializers."""
+def parse(text, **constants):
+    """The model `(inputs) => (outputs) { nodes }`, with the given arrays as initializers."""
     model = onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["": 18]> graph {text}')
     for name, array in constants.items():
         model.graph.initializer.append(onnx.numpy_helper.from_array(array, name))
     for number, node in enumerate(model.graph.node):
         node.name = f"node{number}"
-    onnx.save(model, path)
+    return model
+
+
+def save(path, text, **constants):
+    onnx.save(parse(text, **constants), path)
     return path
 
 
