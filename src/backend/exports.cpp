@@ -6,7 +6,7 @@
 
 #include "backend/interface.h"
 #include "backend/signatures.h"
-#include "kernel/c_syntax.h"
+#include "kernel/c_writer.h"
 #include "support/text.h"
 
 namespace hardtack {

@@ -26,6 +26,11 @@ struct Footprint {
   /// tables and messages.
   std::int64_t code = 0;
   std::int64_t stack = 0;
+
+  // What firmware must have. The run is the largest or, if there is none, the typical one.
+  RunMemory firmware_run() const { return most.value_or(typical); }
+  std::int64_t flash() const { return saturating_add(weights, code); }
+  std::int64_t ram() const { return saturating_add(firmware_run().total(), stack); }
 };
 
 }  // namespace hardtack

@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "backend/signatures.h"
-#include "import/pixels/frames.h"
+#include "ir/frame_properties.h"
 #include "kernel/c_syntax.h"
+#include "kernel/c_writer.h"
 #include "support/runtime_files.h"
 #include "support/text.h"
 

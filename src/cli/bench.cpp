@@ -1,6 +1,7 @@
 #include "run/bench.h"
 
-#include "cli/model_flags.h"
+#include "cli/common_flags.h"
+#include "cli/program_flags.h"
 #include "cli/report/report.h"
 #include "run/data/input_files.h"
 #include "run/signature.h"

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "cli/common_flags.h"
 #include "cli/model_flags.h"
 #include "cli/report/report.h"
 #include "driver/depfile.h"
 #include "run/calibrate/calibrate.h"
+#include "run/placement.h"
 #include "run/tune.h"
 
 namespace hardtack::cli {

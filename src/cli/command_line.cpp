@@ -5,11 +5,11 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <charconv>
 #include <cmath>
 
 #include "support/error.h"
 #include "support/overloaded.h"
+#include "support/parse_number.h"
 #include "support/suggest.h"
 
 namespace hardtack::cli {
@@ -41,14 +41,12 @@ class HelpFormatter : public CLI::Formatter {
 };
 
 template <typename T>
-T parse_number(const Flag& flag, const std::string& text, T least, std::string_view expected) {
-  T value{};
-  const char* end = text.data() + text.size();
-  const std::from_chars_result result = std::from_chars(text.data(), end, value);
-  if (result.ec != std::errc() || result.ptr != end || !std::isfinite(value) || value < least) {
+T number_for(const Flag& flag, const std::string& text, T least, std::string_view expected) {
+  const std::optional<T> value = parse_number<T>(text);
+  if (!value || !std::isfinite(*value) || *value < least) {
     throw UserError("{} takes {}, not \"{}\"", flag.names, expected, text);
   }
-  return value;
+  return *value;
 }
 
 void store(const Flag& flag, const std::vector<std::string>& values) {
@@ -56,12 +54,12 @@ void store(const Flag& flag, const std::vector<std::string>& values) {
   std::visit(
       Overloaded{
           [](bool*) { HT_UNREACHABLE(); },
-          [&](int* count) { *count = parse_number(flag, text, 1, "a whole number from 1 up"); },
+          [&](int* count) { *count = number_for(flag, text, 1, "a whole number from 1 up"); },
           [&](std::uint64_t* number) {
-            *number = parse_number<std::uint64_t>(flag, text, 0, "a whole number from 0 up");
+            *number = number_for<std::uint64_t>(flag, text, 0, "a whole number from 0 up");
           },
           [&](std::optional<double>* number) {
-            *number = parse_number(flag, text, 0.0, "a number from 0 up");
+            *number = number_for(flag, text, 0.0, "a number from 0 up");
           },
           [&](std::string* string) { *string = text; },
           [&](std::vector<std::string>* strings) { *strings = values; },

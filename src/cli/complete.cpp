@@ -1,13 +1,13 @@
 #include "cli/complete.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <set>
 
 #include "driver/back_end.h"
 #include "import/import.h"
 #include "package/package.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -108,8 +108,8 @@ std::filesystem::path path_in(const std::string& argument) {
   std::error_code ignored;
   if (std::filesystem::exists(argument, ignored)) return argument;
   const std::string path = argument.substr(argument.find('=') + 1);
-  const char* home = std::getenv("HOME");
-  return path.starts_with("~/") && home != nullptr ? home + path.substr(1) : path;
+  const std::optional<std::string> home = environment_variable("HOME");
+  return path.starts_with("~/") && home ? *home + path.substr(1) : path;
 }
 
 /// From the models that are on the line already.

@@ -1,6 +1,6 @@
 #include "deploy/deploy.h"
 
-#include "cli/model_flags.h"
+#include "cli/common_flags.h"
 
 namespace hardtack::cli {
 namespace {
@@ -72,7 +72,7 @@ Verb deploy_verb() {
        &options.solana.close},
       {"--tidy", "", "Close only what interrupted uploads and runs left behind",
        &options.solana.tidy},
-      {"-y,--yes", "", "Spend on mainnet without asking", &options.solana.yes},
+      yes_flag(options.solana.yes),
       {"--keypair", "FILE", "Who pays (default: the Solana CLI's keypair)",
        &options.solana.keypair},
       {"--program-id", "FILE|ADDRESS",
@@ -81,8 +81,7 @@ Verb deploy_verb() {
       {"--upgrade-authority", "FILE|ADDRESS", "Who may change the program (default: the payer)",
        &options.solana.upgrade_authority},
       {"--final", "", "Let nobody change or close the program again", &options.solana.is_final},
-      {"--priority-fee", "auto|N", "Micro-lamports for each compute unit (default: 0)",
-       &options.solana.priority_fee},
+      priority_fee_flag(options.solana.priority_fee),
   };
   return {.name = "deploy",
           .summary = "Put a built model on a Linux machine or a Solana cluster",

@@ -3,12 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 
-#include "import/pixels/frame_plan.h"
+#include "cli/dealer.h"
 #include "import/pixels/spelling.h"
 #include "run/data/fixed_value.h"
 #include "run/signature.h"
+#include "support/parse_number.h"
 #include "support/progress.h"
 #include "support/suggest.h"
 #include "support/text.h"
@@ -46,12 +46,8 @@ class Assignment {
 
  private:
   std::int64_t parse_size(const std::string& digits) const {
-    std::int64_t size = 0;
-    const char* end = digits.data() + digits.size();
-    const std::from_chars_result result = std::from_chars(digits.data(), end, size);
-    if (result.ec != std::errc() || result.ptr != end || size < 0) {
-      fail(fmt::format("\"{}\" is not a size", digits));
-    }
+    const std::int64_t size = parse_number<std::int64_t>(digits).value_or(-1);
+    if (size < 0) fail(fmt::format("\"{}\" is not a size", digits));
     return size;
   }
 
@@ -71,98 +67,6 @@ class Assignment {
   std::string_view examples_;
   std::string text_;
   std::size_t equals_;
-};
-
-bool is_resized(const PixelInput& pixels) { return pixels.fit != FrameFit::none; }
-
-/// The models that an option is for, and the name that it has there.
-struct Recipients {
-  std::vector<ModelSource*> sources;
-  std::string name;
-};
-
-/// Deals options out among models.
-class Dealer {
- public:
-  explicit Dealer(std::span<ModelSource> sources) : sources_(sources) {}
-
-  Recipients of_input(const std::string& name) {
-    return find(name, [&](const ModelSource& source, const ModelNames& names) {
-      return names.inputs.contains(name) || std::ranges::count(source.import.from, name) > 0;
-    });
-  }
-
-  Recipients of_label(const std::string& name) {
-    const bool is_of_frames = name == frame_height_label || name == frame_width_label;
-    return find(name, [&](const ModelSource& source, const ModelNames& names) {
-      return names.labels.contains(name) ||
-             (is_of_frames && std::ranges::any_of(source.import.pixels, is_resized));
-    });
-  }
-
-  Recipients of_tensor(const std::string& name) {
-    return find(name, [&](const auto&, const auto& names) { return names.tensors.contains(name); });
-  }
-
-  /// Whether a model has this tensor, which then is not to be split at any "," or "=" in its name.
-  bool is_tensor(const std::string& name) {
-    const Recipients recipients = of_tensor(name);
-    const auto index = static_cast<std::size_t>(recipients.sources.front() - sources_.data());
-    return names_[index].tensors.contains(recipients.name) ||
-           names_[index].inputs.contains(recipients.name);
-  }
-
-  /// Where the tensor's name ends in TENSOR=VALUE, when both may hold "=".
-  std::size_t end_of_tensor(const std::string& text) {
-    const std::size_t first = text.find('=');
-    for (std::size_t at = text.rfind('='); at != first; at = text.rfind('=', at - 1)) {
-      if (is_tensor(text.substr(0, at))) return at;
-    }
-    return first;
-  }
-
-  /// Every model may need an operator.
-  Recipients of_operator(const std::string& name) const {
-    if (const auto one = picked(name); one && !one->name.starts_with(':')) return *one;
-    return all(name);
-  }
-
-  /// For a value that names no input: among several models, "det:VALUE" picks one.
-  Recipients of_value(const std::string& value) const {
-    return sources_.size() > 1 ? picked(value).value_or(all(value)) : all(value);
-  }
-
- private:
-  Recipients all(const std::string& name) const {
-    Recipients recipients{.name = name};
-    for (ModelSource& source : sources_) recipients.sources.push_back(&source);
-    return recipients;
-  }
-
-  std::optional<Recipients> picked(const std::string& name) const {
-    for (ModelSource& source : sources_) {
-      const std::string prefix = model_name(source) + ":";
-      if (name.starts_with(prefix)) return Recipients{{&source}, name.substr(prefix.size())};
-    }
-    return std::nullopt;
-  }
-
-  /// The models that have the name, or else the one that "det:x" picks. That order lets an input be
-  /// called "input:0".
-  template <typename Predicate>
-  Recipients find(const std::string& name, const Predicate& has_name) {
-    Recipients having{.name = name};
-    for (std::size_t i = 0; i < sources_.size(); ++i) {
-      if (i == names_.size()) names_.push_back(model_names(sources_[i].path));
-      if (has_name(sources_[i], names_[i])) having.sources.push_back(&sources_[i]);
-    }
-    if (!having.sources.empty()) return having;
-    // If none is picked either, the importer refuses the name and lists those that there are.
-    return picked(name).value_or(Recipients{{&sources_.front()}, name});
-  }
-
-  std::span<ModelSource> sources_;
-  std::vector<ModelNames> names_;  ///< Read when they are first needed.
 };
 
 /// A later option replaces an earlier one for the same name.

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/verb.h"
-#include "driver/compiled_model.h"
+#include "driver/model_source.h"
 
 namespace hardtack::cli {
 

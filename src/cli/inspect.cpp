@@ -1,10 +1,12 @@
 #include "run/inspect.h"
 
+#include "cli/common_flags.h"
 #include "cli/inspect_page.h"
 #include "cli/model_flags.h"
 #include "cli/report/report.h"
 #include "package/declaration.h"
 #include "run/calibrate/calibrate.h"
+#include "run/placement.h"
 #include "run/ssh/connection.h"
 
 namespace hardtack::cli {

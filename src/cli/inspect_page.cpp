@@ -3,7 +3,9 @@
 #include <filesystem>
 
 #include "cli/report/page.h"
+#include "driver/compiled_model.h"
 #include "run/placement.h"
+#include "support/extension.h"
 #include "support/files.h"
 #include "support/progress.h"
 #include "support/text.h"
@@ -91,8 +93,8 @@ void PageFlags::check() const {
   }
   // A forgotten FILE must not cost the user a model.
   std::error_code ignored;
-  const std::string extension = upper_case(fs::path(file).extension().string());
-  if (extension == ".HTML" || extension == ".HTM") return;
+  const std::string extension = lower_case_extension(file);
+  if (extension == ".html" || extension == ".htm") return;
   if (!fs::is_regular_file(file, ignored) || fs::is_empty(file, ignored)) return;
   throw UserError("--html would replace {}, which is not named as a page", file)
       .with_hint("give a name that ends in .html");

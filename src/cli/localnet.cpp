@@ -1,4 +1,4 @@
-#include "cli/model_flags.h"
+#include "cli/common_flags.h"
 #include "deploy/solana.h"
 
 namespace hardtack::cli {

@@ -3,18 +3,17 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
-#include "driver/build.h"
+#include "cli/common_flags.h"
+#include "driver/built.h"
 #include "driver/chain.h"
 #include "driver/pytorch.h"
 #include "driver/tuning.h"
 #include "driver/unused_operators.h"
-#include "run/calibrate/calibrate.h"
 #include "run/ssh/connection.h"
-#include "run/tune.h"
 #include "support/files.h"
+#include "support/parse_number.h"
 #include "support/text.h"
 #include "toolchain/cuda_toolkit.h"
 #include "toolchain/sbpf/program.h"
@@ -36,9 +35,8 @@ std::int64_t parse_weights(std::string_view text) {
   constexpr std::string_view prefix = "accounts:";
   if (text == "accounts") return sbpf::largest_account;
   if (text.starts_with(prefix)) {
-    std::int64_t bytes = 0;
-    const auto [end, error] = std::from_chars(text.begin() + prefix.size(), text.end(), bytes);
-    if (error == std::errc() && end == text.end() && bytes > 0) return bytes;
+    const auto bytes = parse_number<std::int64_t>(text.substr(prefix.size()));
+    if (bytes && *bytes > 0) return *bytes;
   }
   throw UserError("--weights cannot be '{}'", printable(text))
       .with_hint("give `accounts`, or the most bytes for each, as in accounts:1000000");
@@ -55,10 +53,8 @@ int parse_capability(const std::string& text) {
   constexpr std::string_view prefix = "sm_";
   std::string digits = text.substr(text.starts_with(prefix) ? prefix.size() : 0);
   if (digits.size() > 2 && digits[digits.size() - 2] == '.') digits.erase(digits.size() - 2, 1);
-  int capability = 0;
-  const char* end = digits.data() + digits.size();
-  const bool is_number = std::from_chars(digits.data(), end, capability).ptr == end;
-  if (is_number && digits.size() <= 3 && capability >= oldest) return capability;
+  const int capability = parse_number<int>(digits).value_or(0);
+  if (digits.size() <= 3 && capability >= oldest) return capability;
   throw UserError("--cuda-arch cannot be '{}'", printable(text))
       .with_hint("give compute capabilities from {} on, as in --cuda-arch 80,90", oldest);
 }
@@ -94,12 +90,6 @@ void refuse_what_is_built(const std::filesystem::path& path) {
   }
 }
 
-void refuse_unchained_pieces(const ModelFlags& flags) {
-  if (flags.chain || flags.pieces.empty()) return;
-  throw UserError("unexpected: {}", fmt::join(flags.pieces, " "))
-      .with_hint("inputs follow -i, and --chain joins several models into one; see --help");
-}
-
 /// Among several models, a value that begins with `NAME:` is for that one alone.
 std::vector<std::string> meant_for(const ModelSource& source,
                                    const std::vector<std::string>& values,
@@ -121,33 +111,29 @@ std::vector<std::string> meant_for(const ModelSource& source,
 }  // namespace
 
 Flags ModelFlags::declare() {
-  Flags flags = import.declare();
-  flags.push_back(
+  const Flags own = {
       {"--precision", "NAME",
        "f32 (default), f16, int8 or int4; for solana int12 (default), int8, int16 or f32",
-       &precision});
-  flags.push_back({"--calibrate", "FILE|DIR",
-                   "Sample inputs for a reduced precision, or the record of an earlier build",
-                   &calibrate});
-  flags.push_back(
-      {"--keep-float", "NODE,NODE", "Layers to leave in f32; * stands for any text", &keep_float});
-  flags.push_back({"--max-error", "E",
-                   "Keep layers wider until the error is at most this (default: 0.03 to 0.15)",
-                   &max_error});
-  flags.push_back({"--weights", "accounts[:BYTES]",
-                   "For solana: keep the weights out of the program", &weights});
-  flags.push_back({"--optimize", "size|speed",
-                   "With size, weights never grow (default: speed, unless memory is small)",
-                   &optimize});
-  flags.push_back({"--tuning", "FILE|none",
-                   "What --tune found (default: MODEL.tuning.json, if there is one)", &tuning});
-  flags.push_back({"--cc", "COMMAND",
-                   "Compile with GCC or Clang in place of zig cc; for a GPU, the nvcc", &cc});
-  flags.push_back(
-      {"--cuda", "DIR", "The CUDA toolkit (default: $CUDA_HOME, or that of nvcc on PATH)", &cuda});
-  flags.push_back({"--cuda-arch", "N,N",
-                   "The GPUs to compile for, as in 80,90 (default: the target's)", &cuda_arch});
-  flags.push_back({"--chain", "", "Join the models into one: each feeds the next", &chain});
+       &precision},
+      {"--calibrate", "FILE|DIR",
+       "Sample inputs for a reduced precision, or the record of an earlier build", &calibrate},
+      {"--keep-float", "NODE,NODE", "Layers to leave in f32; * stands for any text", &keep_float},
+      {"--max-error", "E",
+       "Keep layers wider until the error is at most this (default: 0.03 to 0.15)", &max_error},
+      {"--weights", "accounts[:BYTES]", "For solana: keep the weights out of the program",
+       &weights},
+      {"--optimize", "size|speed",
+       "With size, weights never grow (default: speed, unless memory is small)", &optimize},
+      {"--tuning", "FILE|none", "What --tune found (default: MODEL.tuning.json, if there is one)",
+       &tuning},
+      {"--cc", "COMMAND", "Compile with GCC or Clang in place of zig cc; for a GPU, the nvcc", &cc},
+      {"--cuda", "DIR", "The CUDA toolkit (default: $CUDA_HOME, or that of nvcc on PATH)", &cuda},
+      {"--cuda-arch", "N,N", "The GPUs to compile for, as in 80,90 (default: the target's)",
+       &cuda_arch},
+      {"--chain", "", "Join the models into one: each feeds the next", &chain},
+  };
+  Flags flags = import.declare();
+  flags.insert(flags.end(), own.begin(), own.end());
   return flags;
 }
 
@@ -158,6 +144,12 @@ Flag ModelFlags::tune_flag() {
 
 Flag ModelFlags::pieces_flag() {
   return {"PIECE", "[PIECE]...", "With --chain, the models that follow", &pieces};
+}
+
+void ModelFlags::refuse_unchained_pieces() const {
+  if (chain || pieces.empty()) return;
+  throw UserError("unexpected: {}", fmt::join(pieces, " "))
+      .with_hint("inputs follow -i, and --chain joins several models into one; see --help");
 }
 
 void ModelFlags::check_cuda_is_wanted(const std::vector<std::string>& targets) const {
@@ -201,79 +193,10 @@ std::vector<ModelSource> ModelFlags::sources(std::span<const std::string> argume
 }
 
 ModelSource ModelFlags::source(const std::string& argument, const std::string& name) const {
-  refuse_unchained_pieces(*this);
+  refuse_unchained_pieces();
   std::vector<std::string> arguments = pieces;
   arguments.insert(arguments.begin(), argument);
   return sources(arguments, name).front();
 }
-
-Flags ProgramFlags::declare() {
-  Flags flags = {
-      {"MODEL", "", "An ONNX, Paddle or .pt2 model, or a BUILT: a folder or program from `build`",
-       &path},
-      model.pieces_flag(),
-      {"--name", "NAME", "Which model, if the BUILT folder holds several", &name},
-      {"-t,--target", "TARGET", "The machine to compile for (default: host)", &target},
-      on_flag(on),
-  };
-  for (const Flag& flag : model.declare()) flags.push_back(flag);
-  return flags;
-}
-
-PlacedModel ProgramFlags::open() const {
-  refuse_unchained_pieces(model);
-  if (model != ModelFlags{}) {
-    throw UserError("{} is already built, so options such as --shape cannot change it", path)
-        .with_hint("give the model's own file, or build it again with those options");
-  }
-  return open_placed(path, name, target, on);
-}
-
-ModelSource ProgramFlags::source() const {
-  model.check_cuda_is_wanted({target});
-  return model.source(path, name);
-}
-
-PlacedModel ProgramFlags::build(const ModelSource& source) const {
-  const Placement placement = find_placements({&target, target.empty() ? 0U : 1U}, on).front();
-  const Place& place = placement.places.front();
-  const BuildOptions options = place.build_options(placement.target, model.cc);
-  ModelSource ready = calibrated(source, {&placement.target, 1}, model.cc);
-  if (model.tune) ready = tuned(ready, placement, model.cc);
-  return {build_in_cache(ready, options), place};
-}
-
-std::vector<std::string> distinct_items(const std::vector<std::string>& lists) {
-  std::vector<std::string> items;
-  for (const std::string& list : lists) {
-    for (const std::string& item : split(list, ',')) {
-      if (std::find(items.begin(), items.end(), item) == items.end()) items.push_back(item);
-    }
-  }
-  return items;
-}
-
-Flags declare(RunOptions& options) {
-  return {
-      {"--threads", "N", "How many threads to run on (default: 1)", &options.threads},
-      {"--seed", "N", "The seed of random operators and made-up inputs (default: 0)",
-       &options.seed},
-      {"--keypair", "FILE", "Who pays on a Solana cluster (default: the Solana CLI's keypair)",
-       &options.cluster.keypair},
-      {"--program-id", "FILE|ADDRESS",
-       "The program there (default: the one that the payer deployed)", &options.cluster.program_id},
-      {"--priority-fee", "auto|N", "Micro-lamports for each compute unit (default: 0)",
-       &options.cluster.priority_fee},
-      {"-y,--yes", "", "Spend on mainnet without asking", &options.cluster.yes},
-  };
-}
-
-Flag on_flag(std::string& url) {
-  return {"--on", "URL",
-          "Run on ssh://[USER@]HOST[:PORT], solana://CLUSTER or host; without -t, build for it too",
-          &url};
-}
-
-Flag json_flag(bool& json) { return {"--json", "", "Print the result as JSON", &json}; }
 
 }  // namespace hardtack::cli

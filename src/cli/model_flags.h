@@ -8,9 +8,7 @@
 
 #include "cli/import_flags.h"
 #include "cli/verb.h"
-#include "driver/built.h"
-#include "driver/compiled_model.h"
-#include "run/placement.h"
+#include "driver/model_source.h"
 
 namespace hardtack::cli {
 
@@ -36,6 +34,7 @@ struct ModelFlags {
   Flag pieces_flag();
   Flag tune_flag();
 
+  void refuse_unchained_pieces() const;
   /// Throws UserError if there are flags for CUDA, and none of the named targets is a GPU.
   void check_cuda_is_wanted(const std::vector<std::string>& targets) const;
 
@@ -45,30 +44,5 @@ struct ModelFlags {
                                    const std::string& name = {}) const;
   ModelSource source(const std::string& argument, const std::string& name = {}) const;
 };
-
-/// MODEL|BUILT, and how to run it.
-struct ProgramFlags {
-  std::string path;
-  std::string name;
-  std::string target;
-  std::string on;
-  ModelFlags model;
-
-  Flags declare();
-
-  bool names_built() const { return is_built(path); }
-  /// Throws UserError if options were given that only a MODEL can take.
-  PlacedModel open() const;
-  ModelSource source() const;
-  PlacedModel build(const ModelSource& source) const;
-};
-
-/// The items of comma-separated lists, each once.
-std::vector<std::string> distinct_items(const std::vector<std::string>& lists);
-
-Flags declare(RunOptions& options);
-
-Flag on_flag(std::string& url);
-Flag json_flag(bool& json);
 
 }  // namespace hardtack::cli

@@ -1,4 +1,5 @@
-#include "cli/model_flags.h"
+#include "cli/common_flags.h"
+#include "cli/program_flags.h"
 #include "cli/report/report.h"
 #include "run/calibrate/calibrate.h"
 #include "run/data/input_files.h"

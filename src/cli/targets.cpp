@@ -1,6 +1,7 @@
-#include "cli/model_flags.h"
+#include "cli/common_flags.h"
 #include "cli/report/report.h"
 #include "package/package.h"
+#include "run/place.h"
 
 namespace hardtack::cli {
 namespace {

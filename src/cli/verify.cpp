@@ -1,5 +1,6 @@
 #include "run/verify.h"
 
+#include "cli/common_flags.h"
 #include "cli/model_flags.h"
 #include "cli/report/report.h"
 

@@ -10,6 +10,7 @@
 
 #include "deploy/linux.h"
 #include "run/ssh/connection.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/progress.h"
 #include "support/shell.h"

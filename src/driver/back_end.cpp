@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "driver/compiled_model.h"
 #include "driver/describe.h"
 #include "driver/limits.h"
 #include "support/files.h"

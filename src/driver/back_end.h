@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "backend/planned_model.h"
 #include "driver/model_build.h"
 
 namespace hardtack {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "driver/built.h"
-#include "driver/compiled_model.h"
+#include "driver/model_source.h"
 #include "package/enclave/options.h"
 #include "package/glow/options.h"
 

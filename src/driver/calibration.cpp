@@ -63,7 +63,7 @@ static void to_json(Json& json, const Calibration::LayerChoice& layer) {
       {"name", layer.name}, {"weights", layer.weights}, {"precision", to_string(layer.precision)}};
 }
 
-static void from_json(const Json& json, Calibration::LayerChoice& layer) {
+static void from_json(const StoredJson& json, Calibration::LayerChoice& layer) {
   json.at("name").get_to(layer.name);
   json.at("weights").get_to(layer.weights);
   layer.precision = parse_precision(json.at("precision").get<std::string>());
@@ -79,7 +79,7 @@ static void to_json(Json& json, const ActivationPlan& plan) {
   json["means"] = numbers_json(plan.means);
 }
 
-static void from_json(const Json& json, ActivationPlan& plan) {
+static void from_json(const StoredJson& json, ActivationPlan& plan) {
   const auto* name = std::ranges::find(scaling_names, json.at("scaling").get<std::string>());
   plan.scaling = static_cast<ActivationPlan::Scaling>(name - scaling_names);
   json.at("scale").get_to(plan.scale);
@@ -116,7 +116,7 @@ Calibration read_record(const fs::path& file) {
   const std::string text = read_file(file);
   int format = 0;
   try {
-    const Json json = parse_stored_json<Json>(text);
+    const StoredJson json = parse_stored_json(text);
     json.at(std::string(format_key)).get_to(format);
     if (format == record_format) {
       Calibration calibration;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/compiled_model.h"
+#include "driver/model_source.h"
 #include "package/manifest.h"
 #include "passes/quantize/quantize.h"
 

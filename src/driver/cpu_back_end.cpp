@@ -7,7 +7,7 @@ namespace {
 
 std::unique_ptr<PlannedModel> plan(const Model& model, const ModelSource& source,
                                    const Target& target, const StageObserver& observe) {
-  return std::make_unique<cpu::Compilation>(model, target_for(source, target), observe);
+  return cpu::compile(model, target_for(source, target), observe);
 }
 
 }  // namespace

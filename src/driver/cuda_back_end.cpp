@@ -8,7 +8,7 @@ namespace {
 
 std::unique_ptr<PlannedModel> plan(const Model& model, const ModelSource& source,
                                    const Target& target, const StageObserver& observe) {
-  return std::make_unique<cuda::Compilation>(model, target_for(source, target), observe);
+  return cuda::compile(model, target_for(source, target), observe);
 }
 
 Graph reduce(const Model& model, Precision) { return to_halves(model.graph); }

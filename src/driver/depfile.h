@@ -4,7 +4,7 @@
 #include <span>
 
 #include "driver/built.h"
-#include "driver/compiled_model.h"
+#include "driver/model_source.h"
 
 namespace hardtack {
 

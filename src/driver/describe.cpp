@@ -4,8 +4,8 @@
 
 #include "driver/calibration.h"
 #include "driver/tuning.h"
-#include "import/pixels/frames.h"
 #include "import/pixels/spelling.h"
+#include "ir/frame_properties.h"
 #include "support/files.h"
 #include "support/sha256.h"
 
@@ -67,11 +67,9 @@ ManifestPort describe_port(const Port& port, const TensorType& type) {
 }
 
 ManifestStep describe_step(const StepReport& step) {
-  TensorType typical = step.result;
-  for (Dim& dim : typical.shape) dim = dim.typical();
   ManifestStep described{.kernel = step.kernel,
                          .kind = step.kind,
-                         .result = to_string(typical),
+                         .result = to_string(step.result.typical()),
                          .operations = step.operations.typical(),
                          .bytes = step.bytes.typical()};
   for (const auto& node : step.origin) described.nodes.push_back(to_string(Origin{node}));

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "backend/report.h"
 #include "driver/build.h"
 #include "package/manifest.h"
 

@@ -6,8 +6,10 @@
 #include <string_view>
 #include <utility>
 
-#include "driver/compiled_model.h"
+#include "backend/footprint.h"
+#include "ir/model.h"
 #include "support/error.h"
+#include "target/target.h"
 
 namespace hardtack {
 

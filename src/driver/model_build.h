@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "driver/compiled_model.h"
+#include "driver/model_source.h"
 #include "package/package.h"
 
 namespace hardtack {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "driver/back_end.h"
+#include "driver/compiled_model.h"
 #include "driver/limits.h"
 #include "import/input_shapes.h"
 #include "import/model_path.h"
@@ -32,14 +33,8 @@ void check_can_be_cut(const ModelSource& source) {
         "--plugin is for ONNX and PyTorch models, since TensorRT reads the rest as ONNX")
         .with_hint("leave it out, and the whole model becomes one plugin");
   }
-  const ImportOptions& options = source.import;
-  const std::pair<std::string_view, bool> changes[] = {{"--from", !options.from.empty()},
-                                                       {"--to", !options.to.empty()},
-                                                       {"--state", !options.states.empty()},
-                                                       {"--pixels", !options.pixels.empty()},
-                                                       {"--chain", !options.chain.empty()}};
-  for (const auto& [option, is_given] : changes) {
-    if (!is_given) continue;
+  for (const std::string_view option : changing_flags(source.import)) {
+    if (option == "--fix" || option == "--op") continue;
     throw UserError("--plugin cannot go with {}: the rest of the model stays as it is", option)
         .with_hint("leave out --plugin, and all that {} makes becomes one plugin", option);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/extension.h"
 #include "support/files.h"

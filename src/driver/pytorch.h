@@ -1,7 +1,7 @@
 // PyTorch's .pt2 files, which only PyTorch can read. The Python package converts them to ONNX.
 #pragma once
 
-#include "driver/compiled_model.h"
+#include "driver/model_source.h"
 
 namespace hardtack {
 

@@ -1,9 +1,8 @@
 #include "driver/target_build.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
+#include "driver/build_checks.h"
 #include "driver/calibration.h"
 #include "driver/describe.h"
 #include "driver/plugins.h"
@@ -11,7 +10,6 @@
 #include "package/licence.h"
 #include "support/error.h"
 #include "support/files.h"
-#include "support/text.h"
 
 namespace hardtack {
 namespace {
@@ -22,115 +20,7 @@ bool need_compiler(const std::vector<PackageKind>& kinds) {
   return std::ranges::any_of(kinds, &PackageKind::needs_compiler);
 }
 
-bool has_kind(const std::vector<PackageKind>& kinds, std::string_view name) {
-  return std::ranges::count(kinds, name, &PackageKind::name) > 0;
-}
-
 bool has_plugins(const std::vector<PackageKind>& kinds) { return has_kind(kinds, "tensorrt"); }
-
-bool has_enclave(const std::vector<PackageKind>& kinds) {
-  return std::ranges::any_of(kinds, &PackageKind::is_enclave);
-}
-
-void check_plugin_options(const BuildOptions& options, const std::vector<PackageKind>& kinds) {
-  if (!has_plugins(kinds) && !(options.plugins.empty() && options.tensorrt.empty())) {
-    throw UserError("--plugin and --tensorrt are only for a TensorRT plugin")
-        .with_hint("add --emit tensorrt, with -t cuda or a Jetson");
-  }
-  if (options.plugins.empty() || kinds.size() == 1) return;
-  throw UserError(
-      "with --plugin only pieces of the model are compiled, so --emit takes no other kind")
-      .with_hint("build the others by themselves, with another -o");
-}
-
-void check_image_options(const BuildOptions& options, const std::vector<PackageKind>& kinds) {
-  if (options.image.empty() || has_kind(kinds, "oci")) return;
-  throw UserError("--image is only for a container image").with_hint("add --emit oci");
-}
-
-void check_enclave_options(const enclave::Options& options, const std::vector<PackageKind>& kinds) {
-  if ((options.threads != 0 || options.workers != 0) && !has_enclave(kinds)) {
-    throw UserError("--enclave-threads and --enclave-workers are only for an enclave")
-        .with_hint("add --emit gramine, occlum or scone");
-  }
-  if (options.workers != 0 && !has_kind(kinds, "server")) {
-    throw UserError("--enclave-workers is only for an enclave that holds the server")
-        .with_hint("add server to --emit, or use --enclave-threads");
-  }
-}
-
-bool can_read_weights(const PackageKind& kind) {
-  return kind.name == "exe" || kind.name == "server" || kind.is_enclave;
-}
-
-void check_separate_weights(const BuildOptions& options, const std::vector<PackageKind>& kinds) {
-  if (!options.separate_weights) return;
-  if (options.target.architecture.platform != Platform::linux_kernel) {
-    throw UserError("--separate-weights is only for Linux on a processor, and not for {}",
-                    options.target.name)
-        .with_hint("leave it out");
-  }
-  for (const PackageKind& kind : kinds) {
-    if (can_read_weights(kind)) continue;
-    throw UserError("--separate-weights cannot go with --emit {}", kind.name)
-        .with_hint("it is for exe, server, gramine, occlum and scone: build others by themselves");
-  }
-}
-
-std::vector<std::string> distinct_names(std::span<const ModelSource> sources) {
-  std::vector<std::string> names;
-  for (const ModelSource& source : sources) {
-    const std::string name = model_name(source);
-    const auto taken = std::ranges::find(names, upper_case(name), upper_case);
-    if (taken != names.end()) {
-      throw UserError("{} and {} would both be called {}",
-                      printable(sources[taken - names.begin()].path.string()),
-                      printable(source.path.string()),
-                      *taken == name ? name : upper_case(name) + " in the macros of their headers")
-          .with_hint("give each its own name, as NAME=MODEL");
-    }
-    names.push_back(name);
-  }
-  return names;
-}
-
-/// The name of the packages that hold all the models.
-std::string joint_name(std::span<const ModelSource> sources, const std::string& given,
-                       const std::vector<PackageKind>& kinds) {
-  const std::vector<std::string> names = distinct_names(sources);
-  if (names.size() == 1) return names[0];
-  if (std::ranges::all_of(kinds, &PackageKind::one_for_each_model)) {
-    if (given.empty()) return "";
-    throw UserError("--name names one model or one library, but {} models were given", names.size())
-        .with_hint(
-            "name each of them (det=a.onnx rec=b.onnx), or add --emit shared, static or wheel");
-  }
-  std::string name = checked_name(given, fmt::to_string(fmt::join(names, "_")));
-  if (std::ranges::count(names, name) > 0) {
-    throw UserError("the library and one of its models would both be called {}", name)
-        .with_hint("give the library another name with --name");
-  }
-  return name;
-}
-
-/// As pip would normalise it.
-bool is_version_number(std::string_view text) {
-  const bool is_digits = text.find_first_not_of("0123456789") == std::string_view::npos;
-  return is_digits && !text.empty() && text.size() <= 4 && (text == "0" || text[0] != '0');
-}
-
-void check_runtime_version(const std::string& version, const std::vector<PackageKind>& kinds) {
-  if (version.empty()) return;
-  if (std::ranges::all_of(kinds, [](const auto& kind) { return kind.stands_in_for.empty(); })) {
-    throw UserError("--runtime-version is only for a wheel that stands in for a runtime")
-        .with_hint("leave it out, or add --emit onnxruntime,wheel");
-  }
-  const std::vector<std::string> numbers = split(version, '.');
-  if (numbers.size() != 3 || !std::ranges::all_of(numbers, is_version_number)) {
-    throw UserError("--runtime-version '{}' is not a release", printable(version))
-        .with_hint("give three numbers, such as 1.19.2");
-  }
-}
 
 std::string fingerprint(const Target& target) {
   std::string text =
@@ -164,16 +54,7 @@ TargetBuild::TargetBuild(std::span<const ModelSource> sources, const BuildOption
       kinds_(choose_package_kinds(options.kinds, options.target)),
       joint_name_(joint_name(sources, options.name, kinds_)),
       cache_(Cache::open()) {
-  check_runtime_version(options.runtime_version, kinds_);
-  check_plugin_options(options, kinds_);
-  check_image_options(options, kinds_);
-  check_separate_weights(options, kinds_);
-  check_enclave_options(options.enclave, kinds_);
-  for (const ModelSource& source : sources) check_options(source, options.target);
-  for (const PackageKind& kind : kinds_) {
-    if (kind.check == nullptr) continue;
-    for (const ModelSource& source : sources) kind.check(source.path, source.import);
-  }
+  check_build(sources, options, kinds_);
   if (has_plugins(kinds_)) tensorrt_ = tensorrt::find_installation(options.tensorrt, target_);
   if (need_compiler(kinds_) || tensorrt_)
     toolchain_ = make_toolchain(target_, options.cc, sources.front().cuda, cache_);

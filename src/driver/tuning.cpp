@@ -28,7 +28,7 @@ fs::path usual_tuning_file(const ModelSource& source) {
 Tuning read_tuning(const fs::path& file) {
   const std::string text = read_file(file);
   try {
-    const Json json = parse_stored_json<Json>(text);
+    const StoredJson json = parse_stored_json(text);
     if (json.at("format").get<int>() == format) return json.at("processors").get<Tuning>();
   } catch (const std::exception&) {
     throw UserError("{} is damaged, or is no tuning", printable(file.string()))

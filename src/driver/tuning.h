@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "driver/compiled_model.h"
+#include "driver/model_source.h"
 
 namespace hardtack {
 

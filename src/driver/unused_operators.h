@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "driver/compiled_model.h"
+#include "driver/model_source.h"
 
 namespace hardtack {
 

@@ -181,10 +181,8 @@ Tensor apply(ScalarOp function, std::span<const Tensor> operands) {
   }
   const Tensor a = widened(operands[0]);
   const Tensor b = operands.size() == 2 ? widened(operands[1]) : a;
-  const bool compares =
-      function == ScalarOp::equal || function == ScalarOp::less || function == ScalarOp::less_equal;
   const RowFunction rows = row_function(function, a.dtype());
-  if (compares) return map_rows(rows, a, b, DType::boolean);
+  if (is_comparison(function)) return map_rows(rows, a, b, DType::boolean);
   return cast(map_rows(rows, a, b, a.dtype()), type);
 }
 

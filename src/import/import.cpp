@@ -5,28 +5,15 @@
 #include "import/model_path.h"
 #include "import/nodes.h"
 #include "import/onnx/model_file.h"
-#include "import/onnx/tensors.h"
 #include "import/paddle/model_file.h"
 #include "import/pixels/frames.h"
 #include "import/states.h"
-#include "support/files.h"
+#include "import/with_file.h"
 
 namespace hardtack {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Gives what `read` makes of the file, and names the file in any error.
-template <typename Read>
-auto with_file(const fs::path& path, const Read& read) {
-  const MappedFile file(path);
-  try {
-    return read(file);
-  } catch (Error& error) {
-    error.add_context(path.string());
-    throw;
-  }
-}
 
 /// `open` makes the reader of one model, under options that outlive it.
 template <typename Open, typename Read>
@@ -60,6 +47,19 @@ auto with_model(const fs::path& path, const ImportOptions& options, const Read& 
 }
 
 }  // namespace
+
+std::vector<std::string_view> changing_flags(const ImportOptions& options) {
+  const std::pair<std::string_view, bool> changes[] = {
+      {"--fix", !options.fixed.empty()},    {"--from", !options.from.empty()},
+      {"--to", !options.to.empty()},        {"--op", !options.operators.empty()},
+      {"--state", !options.states.empty()}, {"--pixels", !options.pixels.empty()},
+      {"--chain", !options.chain.empty()}};
+  std::vector<std::string_view> flags;
+  for (const auto& [flag, is_given] : changes) {
+    if (is_given) flags.push_back(flag);
+  }
+  return flags;
+}
 
 Model import_model(const fs::path& path, const ImportOptions& options) {
   if (!options.chain.empty()) return import_chain(path, options);
@@ -103,24 +103,6 @@ bool is_paddle_model(const fs::path& path) { return paddle::locate(path).has_val
 std::string default_model_name(const fs::path& path) {
   const std::optional<paddle::Location> location = paddle::locate(path);
   return location ? location->name() : path.stem().string();
-}
-
-std::pair<std::string, Tensor> read_onnx_tensor(const fs::path& path) {
-  return with_file(path, [&](const MappedFile& file) {
-    const onnx::TensorProto proto = onnx::parse_tensor(file.text());
-    return std::pair(std::string(proto.name), onnx::TensorReader(path, file).read(proto));
-  });
-}
-
-std::optional<std::vector<Tensor>> read_onnx_tensors(const fs::path& path, PortKind kind) {
-  return with_file(path, [&](const MappedFile& file) -> std::optional<std::vector<Tensor>> {
-    const auto protos = onnx::parse_tensors(file.text(), is_sequence(kind), is_optional(kind));
-    if (!protos) return std::nullopt;
-    onnx::TensorReader reader(path, file);
-    std::vector<Tensor> tensors;
-    for (const onnx::TensorProto& proto : *protos) tensors.push_back(reader.read(proto));
-    return tensors;
-  });
 }
 
 }  // namespace hardtack

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -87,6 +88,10 @@ struct ImportOptions {
   bool may_change_batch = false;
 };
 
+/// The flags among these that make it another model than the file's, and not only one of fewer
+/// sizes.
+std::vector<std::string_view> changing_flags(const ImportOptions& options);
+
 /// Reads a model of any known format into an unoptimised graph. Throws UserError for a bad file,
 /// and for options that name what the model does not have.
 Model import_model(const std::filesystem::path& path, const ImportOptions& options);
@@ -135,12 +140,5 @@ struct DeclaredInput {
 /// The file's inputs, and then those that --from adds.
 std::vector<DeclaredInput> declared_inputs(const std::filesystem::path& path,
                                            const ImportOptions& options);
-
-/// Reads a file that holds one ONNX TensorProto, giving its name and data.
-std::pair<std::string, Tensor> read_onnx_tensor(const std::filesystem::path& path);
-
-/// Reads a SequenceProto or an OptionalProto, as `kind` says. It gives nothing if that is absent.
-std::optional<std::vector<Tensor>> read_onnx_tensors(const std::filesystem::path& path,
-                                                     PortKind kind);
 
 }  // namespace hardtack

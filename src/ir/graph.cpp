@@ -53,6 +53,16 @@ bool is_view(const Node& node) {
          node.as<op::Slice>();
 }
 
+Value under_views(Value value) {
+  while (is_view(*value.node)) value = value.operand(0);
+  return value;
+}
+
+bool is_composite(const Node& node, std::string_view name) {
+  const auto* composite = node.as<op::Composite>();
+  return composite != nullptr && composite->name == name;
+}
+
 bool has_effect(const Node& node) {
   if (node.as<op::Guard>() || !symbols_bound_by(node.op).empty()) return true;
   for (const Graph* body : bodies_of(node.op)) {

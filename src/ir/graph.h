@@ -3,6 +3,7 @@
 #include <compare>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ir/op.h"
@@ -84,6 +85,16 @@ class Graph {
 
 /// Reshape, Transpose, Broadcast or Slice.
 bool is_view(const Node& node);
+/// The value that a chain of views starts from.
+Value under_views(Value value);
+
+bool is_composite(const Node& node, std::string_view name);
+
+/// Of a composite that has this attribute.
+template <typename T>
+const T& attribute_of(const Node& composite, const std::string& name) {
+  return std::get<T>(composite.as<op::Composite>()->attributes.at(name));
+}
 
 /// Whether a node must run even if nothing uses its results: it guards or binds, or a body does.
 bool has_effect(const Node& node);

@@ -219,7 +219,8 @@ struct Loop {
 using Attribute = std::variant<std::int64_t, double, std::vector<std::int64_t>, std::string>;
 
 /// A named operation together with its meaning. A back end may know the name and use a kernel of
-/// its own; anything else inlines the body. The names are listed in ops/composites.h.
+/// its own; anything else inlines the body. A header that makes one has its name in the
+/// namespace `composite_name`: ops/composites.h has most.
 struct Composite {
   std::string name;
   std::map<std::string, Attribute> attributes;

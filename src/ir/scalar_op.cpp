@@ -80,8 +80,10 @@ bool accepts(ScalarOp op, DType operand) {
 }
 
 DType result_type(ScalarOp op, DType operand) {
-  return row_of(op).domain == Domain::comparable ? DType::boolean : operand;
+  return is_comparison(op) ? DType::boolean : operand;
 }
+
+bool is_comparison(ScalarOp op) { return row_of(op).domain == Domain::comparable; }
 
 bool is_costly(ScalarOp op) { return row_of(op).costly; }
 

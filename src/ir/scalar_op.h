@@ -57,6 +57,7 @@ std::string_view to_string(ScalarOp op);
 int arity(ScalarOp op);
 bool accepts(ScalarOp op, DType operand);
 DType result_type(ScalarOp op, DType operand);
+bool is_comparison(ScalarOp op);
 /// Whether it costs many times more than an addition.
 bool is_costly(ScalarOp op);
 

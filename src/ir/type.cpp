@@ -42,6 +42,12 @@ Dim TensorType::bytes() const {
   return element_count(shape) * static_cast<std::int64_t>(size_of(dtype));
 }
 
+TensorType TensorType::typical() const {
+  TensorType fixed = *this;
+  for (Dim& size : fixed.shape) size = size.typical();
+  return fixed;
+}
+
 std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
 std::string to_string(const Extents& extents) { return to_string(to_shape(extents)); }

@@ -33,6 +33,8 @@ struct TensorType {
 
   int rank() const { return static_cast<int>(shape.size()); }
   Dim bytes() const;
+  /// With each size at its typical value.
+  TensorType typical() const;
   bool operator==(const TensorType&) const = default;
 };
 

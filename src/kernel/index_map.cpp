@@ -126,10 +126,8 @@ bool is_reduction(const Node& node) {
 }
 
 bool is_exact_gelu(const Node& node) {
-  const auto* composite = node.as<op::Composite>();
-  return composite != nullptr && composite->name == composite_name::gelu &&
-         std::get<std::int64_t>(composite->attributes.at("tanh")) == 0 &&
-         node.results[0].dtype == DType::f32;
+  return is_composite(node, composite_name::gelu) &&
+         attribute_of<std::int64_t>(node, "tanh") == 0 && node.results[0].dtype == DType::f32;
 }
 
 Reads reads_of(const Node& node, const Index& index) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernel/c_syntax.h"
+
 namespace hardtack::kernel {
 namespace {
 

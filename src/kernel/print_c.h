@@ -4,7 +4,8 @@
 #include <set>
 #include <string>
 
-#include "kernel/c_syntax.h"
+#include "kernel/c_writer.h"
+#include "kernel/dialect.h"
 #include "kernel/kernel.h"
 
 namespace hardtack::kernel {

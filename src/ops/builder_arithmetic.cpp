@@ -3,6 +3,7 @@
 
 #include "ops/builder_state.h"
 #include "ops/narrow.h"
+#include "ops/shapes.h"
 #include "ops/window_checks.h"
 
 namespace hardtack {
@@ -50,8 +51,6 @@ Shape followed_by(Shape shape, const Dim& rows, const Dim& columns) {
   shape.push_back(columns);
   return shape;
 }
-
-Shape batch_of(Value matrices) { return {matrices.shape().begin(), matrices.shape().end() - 2}; }
 
 }  // namespace
 
@@ -126,10 +125,10 @@ Value Builder::matmul(Value a, Value b, std::optional<DType> accumulator) {
   const Dim rows = a.dim(-2);
   const Dim columns = b.dim(-1);
   const Dim depth = a.dim(-1).is_constant() ? a.dim(-1) : b.dim(-2);
-  a = expect_shape(a, followed_by(batch_of(a), rows, depth), message);
-  b = expect_shape(b, followed_by(batch_of(b), depth, columns), message);
+  a = expect_shape(a, followed_by(batch_of(a.shape()), rows, depth), message);
+  b = expect_shape(b, followed_by(batch_of(b.shape()), depth, columns), message);
 
-  const Shape batch = broadcast_shapes(batch_of(a), batch_of(b));
+  const Shape batch = broadcast_shapes(batch_of(a.shape()), batch_of(b.shape()));
   a = broadcast_to(a, followed_by(batch, rows, depth));
   b = broadcast_to(b, followed_by(batch, depth, columns));
   return add_contraction(*this, op::MatMul{}, a, b, followed_by(batch, rows, columns), accumulator);

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "ops/shapes.h"
+
 namespace hardtack {
 namespace {
 
@@ -44,10 +46,6 @@ Value gelu_formula(Builder& b, Value x, bool tanh_approximation) {
   }
   const Value half = b.mul(x, b.like(x, 0.5));
   return b.mul(half, b.add(curve, b.like(x, 1)));
-}
-
-Shape batch_of(Value matrices) {
-  return {matrices.shape().begin(), matrices.shape().end() - std::min(matrices.rank(), 2)};
 }
 
 Shape matrices(Shape batch, const Dim& rows, const Dim& columns) {
@@ -109,12 +107,14 @@ Value attention(Builder& b, Value q, Value k, Value v, Value bias, double scale)
   const Dim keys = k.dim(-2);
   const Dim& depth = q.dim(-1);
   const Dim width = v.dim(-1);
-  k = b.expect_shape(k, matrices(batch_of(k), keys, depth), "queries and keys differ in depth");
-  v = b.expect_shape(v, matrices(batch_of(v), keys, width), "keys and values differ in number");
+  k = b.expect_shape(k, matrices(batch_of(k.shape()), keys, depth),
+                     "queries and keys differ in depth");
+  v = b.expect_shape(v, matrices(batch_of(v.shape()), keys, width),
+                     "keys and values differ in number");
 
-  Shape batch = batch_of(q);
+  Shape batch = batch_of(q.shape());
   for (const Value operand : {k, v, bias}) {
-    if (operand) batch = b.broadcast_shapes(batch, batch_of(operand));
+    if (operand) batch = b.broadcast_shapes(batch, batch_of(operand.shape()));
   }
   Values operands{b.broadcast_to(q, matrices(batch, queries, depth)),
                   b.broadcast_to(k, matrices(batch, keys, depth)),

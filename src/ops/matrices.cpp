@@ -103,8 +103,8 @@ Labelled contract(Builder& b, Labelled left, Labelled right, const Labels& neede
   };
   const Value left_matrices = as_matrices(left, rows);
   const Value product = b.matmul(left_matrices, transpose_matrices(b, as_matrices(right, columns)));
-  const Shape shape = joined(sub_shape(product.shape(), 0, product.rank() - 2),
-                             joined(sizes(left, rows), sizes(right, columns)));
+  const Shape shape =
+      joined(batch_of(product.shape()), joined(sizes(left, rows), sizes(right, columns)));
   return {b.reshape(product, shape), batch + rows + columns};
 }
 

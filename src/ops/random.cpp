@@ -29,14 +29,15 @@ Value split_mix(Builder& b, Value state, Value counter) {
   return folded(x, 31);
 }
 
+/// One of many streams derived from another.
+Value random_substream(Builder& b, Value stream, Value integer_scalar) {
+  return split_mix(b, stream, integer_scalar);
+}
+
 }  // namespace
 
 Value random_stream(Builder& b, std::uint64_t name) {
   return random_substream(b, split_mix(b, b.seed(), word(b, 0)), word(b, name));
-}
-
-Value random_substream(Builder& b, Value stream, Value integer_scalar) {
-  return split_mix(b, stream, integer_scalar);
 }
 
 Value random_uniform(Builder& b, Value stream, DType dtype, const Shape& shape) {

@@ -11,8 +11,6 @@
 namespace hardtack {
 
 Value random_stream(Builder& b, std::uint64_t name);
-/// One of many streams derived from another, such as one for each pass of a loop.
-Value random_substream(Builder& b, Value stream, Value integer_scalar);
 
 /// In [0, 1), for f32 or f64.
 Value random_uniform(Builder& b, Value stream, DType dtype, const Shape& shape);

@@ -115,6 +115,12 @@ Shape sub_shape(const Shape& shape, int first, int end) {
   return sublist(shape, first, end - first);
 }
 
+Shape space_of(const Shape& image) { return {image.begin() + 1, image.end() - 1}; }
+
+Shape batch_of(const Shape& matrices) {
+  return {matrices.begin(), matrices.end() - std::min<std::ptrdiff_t>(std::ssize(matrices), 2)};
+}
+
 Value expect_rank(Value x, int rank, std::string_view name) {
   if (x.rank() != rank) throw UserError("{} is {}, but must have rank {}", name, x.type(), rank);
   return x;

@@ -28,6 +28,11 @@ Axes axis_range(int first, int end);
 /// The sizes of the axes from `first` up to `end`.
 Shape sub_shape(const Shape& shape, int first, int end);
 
+/// Of channels-last data: all but the first axis and the last.
+Shape space_of(const Shape& image);
+/// All but the last two axes.
+Shape batch_of(const Shape& matrices);
+
 /// These throw UserError, calling the value `name`, unless it has such a rank.
 Value expect_rank(Value x, int rank, std::string_view name);
 Value expect_min_rank(Value x, int rank, std::string_view name);

@@ -106,7 +106,7 @@ Value interleave_phases(Builder& b, Value y, const std::vector<AxisPlan>& plans,
 
 Value subpixel_conv(Builder& b, const Shape& input, Value weights,
                     const std::vector<Window>& windows, std::int64_t groups,
-                    const Shape& result_space, const Convolver& convolve) {
+                    const Shape& result_space, const FilterConvolver& convolve) {
   const int axes = static_cast<int>(windows.size());
   std::vector<AxisPlan> plans;
   std::vector<Window> taps;
@@ -124,7 +124,7 @@ Value subpixel_conv(Builder& b, const Shape& input, Value weights,
 
 std::vector<Window> windows_of_conv_transpose(const Node& node) {
   const auto list = [&](const char* name) {
-    return std::get<std::vector<std::int64_t>>(node.as<op::Composite>()->attributes.at(name));
+    return attribute_of<std::vector<std::int64_t>>(node, name);
   };
   const std::optional<std::vector<Dim>> paddings = known_integers(node.operands[2]);
   HT_ASSERT(paddings);

@@ -8,12 +8,13 @@
 namespace hardtack {
 
 /// Convolves the input with `filters`, giving a result with these axes of space.
-using Convolver = std::function<Value(Value filters, const op::Conv& conv, const Shape& space)>;
+using FilterConvolver =
+    std::function<Value(Value filters, const op::Conv& conv, const Shape& space)>;
 
 /// The body of conv_transpose(), for an input of shape `input`.
 Value subpixel_conv(Builder& b, const Shape& input, Value weights,
                     const std::vector<Window>& windows, std::int64_t groups,
-                    const Shape& result_space, const Convolver& convolve);
+                    const Shape& result_space, const FilterConvolver& convolve);
 
 /// The windows that a conv_transpose node was made with. Its padding is known_integers().
 std::vector<Window> windows_of_conv_transpose(const Node& node);

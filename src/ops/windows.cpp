@@ -187,7 +187,7 @@ Value convolve(Builder& b, Value x, Value weights, Value bias, const Sliding& sl
 }
 
 Value convolve_by(Builder& b, Value x, const Sliding& sliding, std::int64_t groups,
-                  const Convolver& convolver) {
+                  const DataConvolver& convolver) {
   check_groups(groups);
   const Placement placement = place(b, x, sliding);
   return to_channels_first(

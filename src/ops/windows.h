@@ -40,11 +40,11 @@ Value convolve(Builder& b, Value x, Value weights, Value bias, const Sliding& sl
                std::int64_t groups);
 
 /// Takes channels-last data, the convolution and the space of its result.
-using Convolver = std::function<Value(Value x, const op::Conv& conv, const Shape& space)>;
+using DataConvolver = std::function<Value(Value x, const op::Conv& conv, const Shape& space)>;
 
 /// As convolve(), with the sums left to `convolver`.
 Value convolve_by(Builder& b, Value x, const Sliding& sliding, std::int64_t groups,
-                  const Convolver& convolver);
+                  const DataConvolver& convolver);
 
 /// `weights` is [c, k / groups, window...]. `extra` lengthens the far end of each axis. Given
 /// `result_space`, the padding is whatever yields it.

@@ -1,13 +1,12 @@
 // An Accuracy reads the same in a manifest, in a calibration's record and in --json.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
-#include "package/manifest.h"
+#include "package/accuracy.h"
+#include "package/stored_json.h"
 
 namespace hardtack {
 
 void to_json(nlohmann::ordered_json& json, const Accuracy& accuracy);
-void from_json(const nlohmann::ordered_json& json, Accuracy& accuracy);
+void from_json(const StoredJson& json, Accuracy& accuracy);
 
 }  // namespace hardtack

@@ -28,7 +28,7 @@ static void to_json(Json& json, const ManifestAxis& axis) {
           {"max", axis.max ? Json(*axis.max) : Json()}};
 }
 
-static void from_json(const Json& json, ManifestAxis& axis) {
+static void from_json(const StoredJson& json, ManifestAxis& axis) {
   if (!json.is_object()) {
     axis.extent = json.get<std::int64_t>();
     return;
@@ -46,7 +46,7 @@ static void to_json(Json& json, const ManifestPort& port) {
   if (!port.pixels.empty()) json["pixels"] = port.pixels;
 }
 
-static void from_json(const Json& json, ManifestPort& port) {
+static void from_json(const StoredJson& json, ManifestPort& port) {
   json.at("name").get_to(port.name);
   json.at("shape").get_to(port.axes);
   if (json.contains("fed_by")) port.fed_by = json.at("fed_by").get<std::string>();
@@ -60,7 +60,7 @@ static void from_json(const Json& json, ManifestPort& port) {
   port.kind = *kind;
 }
 
-static std::vector<ManifestPort> read_ports(const Json& json) {
+static std::vector<ManifestPort> read_ports(const StoredJson& json) {
   auto ports = json.get<std::vector<ManifestPort>>();
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const bool has_shapes = i + 1 < ports.size() && ports[i + 1].kind == PortKind::shapes;
@@ -85,7 +85,7 @@ static void to_json(Json& json, const ManifestFile& file) {
   json = {{"path", file.path}, {"bytes", file.bytes}, {"sha256", file.sha256}};
 }
 
-static void from_json(const Json& json, ManifestFile& file) {
+static void from_json(const StoredJson& json, ManifestFile& file) {
   json.at("path").get_to(file.path);
   json.at("bytes").get_to(file.bytes);
   json.at("sha256").get_to(file.sha256);
@@ -112,7 +112,7 @@ static void to_json(Json& json, const ManifestOptions& options) {
   json["resize"] = options.resizes;
 }
 
-static void from_json(const Json& json, ManifestOptions& options) {
+static void from_json(const StoredJson& json, ManifestOptions& options) {
   json.at("emit").get_to(options.emit);
   json.at("shape").get_to(options.shapes);
   json.at("dim").get_to(options.dims);
@@ -145,7 +145,7 @@ static void to_json(Json& json, const ManifestStep& step) {
   if (step.compute_units > 0) json["compute_units"] = step.compute_units;
 }
 
-static void from_json(const Json& json, ManifestStep& step) {
+static void from_json(const StoredJson& json, ManifestStep& step) {
   json.at("kernel").get_to(step.kernel);
   json.at("kind").get_to(step.kind);
   json.at("nodes").get_to(step.nodes);
@@ -165,7 +165,7 @@ static void to_json(Json& json, const ManifestProgram& program) {
   json["run_rent_lamports"] = program.run_rent_lamports;
 }
 
-static void from_json(const Json& json, ManifestProgram& program) {
+static void from_json(const StoredJson& json, ManifestProgram& program) {
   json.at("transactions").get_to(program.transactions);
   json.at("compute_units").get_to(program.compute_units);
   json.at("program_bytes").get_to(program.program_bytes);
@@ -173,54 +173,6 @@ static void from_json(const Json& json, ManifestProgram& program) {
   json.at("rent_lamports").get_to(program.rent_lamports);
   json.at("run_bytes").get_to(program.run_bytes);
   json.at("run_rent_lamports").get_to(program.run_rent_lamports);
-}
-
-static void to_json(Json& json, const OutputError& output) {
-  json = {{"name", output.output}, {output.is_float ? "error" : "share_differing", output.error}};
-  if (const std::optional<OutputError::Channel>& channel = output.worst_channel) {
-    json["worst_channel"] = {
-        {"axis", channel->axis}, {"index", channel->index}, {"error", channel->error}};
-  }
-}
-
-static void from_json(const Json& json, OutputError& output) {
-  json.at("name").get_to(output.output);
-  output.is_float = json.contains("error");
-  json.at(output.is_float ? "error" : "share_differing").get_to(output.error);
-  if (!json.contains("worst_channel")) return;
-  const Json& channel = json.at("worst_channel");
-  output.worst_channel = {channel.at("axis").get<int>(), channel.at("index").get<std::int64_t>(),
-                          channel.at("error").get<double>()};
-}
-
-static void to_json(Json& json, const KeptLayer& layer) {
-  json["name"] = layer.name;
-  json["precision"] = layer.precision;
-  json["error_alone"] = layer.error ? Json(*layer.error) : Json();
-}
-
-static void from_json(const Json& json, KeptLayer& layer) {
-  json.at("name").get_to(layer.name);
-  json.at("precision").get_to(layer.precision);
-  if (!json.at("error_alone").is_null()) layer.error = json.at("error_alone").get<double>();
-}
-
-void to_json(Json& json, const Accuracy& accuracy) {
-  json["layers"] = accuracy.layers;
-  json["kept"] = accuracy.kept;
-  json["seeded"] = accuracy.is_seeded;
-  json["samples"] = accuracy.samples;
-  json["max_error"] = accuracy.max_error;
-  json["outputs"] = accuracy.outputs;
-}
-
-void from_json(const Json& json, Accuracy& accuracy) {
-  json.at("layers").get_to(accuracy.layers);
-  json.at("kept").get_to(accuracy.kept);
-  json.at("seeded").get_to(accuracy.is_seeded);
-  json.at("samples").get_to(accuracy.samples);
-  json.at("max_error").get_to(accuracy.max_error);
-  json.at("outputs").get_to(accuracy.outputs);
 }
 
 static void to_json(Json& json, const ManifestModel& model) {
@@ -242,7 +194,7 @@ static void to_json(Json& json, const ManifestModel& model) {
   json["steps"] = model.steps;
 }
 
-static void from_json(const Json& json, ManifestModel& model) {
+static void from_json(const StoredJson& json, ManifestModel& model) {
   json.at("name").get_to(model.name);
   if (model.name != c_identifier(model.name))
     throw UserError("'{}' is not a model's name", model.name);
@@ -272,7 +224,7 @@ static void to_json(Json& json, const ManifestPackage& package) {
   if (!package.links.empty()) json["links"] = package.links;
 }
 
-static void from_json(const Json& json, ManifestPackage& package) {
+static void from_json(const StoredJson& json, ManifestPackage& package) {
   json.at("kind").get_to(package.kind);
   json.at("name").get_to(package.name);
   json.at("models").get_to(package.models);
@@ -281,7 +233,7 @@ static void from_json(const Json& json, ManifestPackage& package) {
   for (const auto& [path, target] : package.links) check_path(path);
 }
 
-static void from_json(const Json& json, Manifest& manifest) {
+static void from_json(const StoredJson& json, Manifest& manifest) {
   json.at("target").get_to(manifest.target);
   json.at("models").get_to(manifest.models);
   if (json.contains("packages")) {
@@ -307,7 +259,7 @@ Manifest read_manifest(const fs::path& folder) {
   const std::string text = read_file(path);
   int format = 0;
   try {
-    const Json json = parse_stored_json<Json>(text);
+    const StoredJson json = parse_stored_json(text);
     json.at("format").get_to(format);
     if (format == manifest_format) return json.get<Manifest>();
   } catch (const std::exception& error) {

@@ -148,17 +148,23 @@ std::vector<std::filesystem::path> PackageInput::objects() const {
 
 void refuse_changes(std::string_view kind, const std::filesystem::path& model,
                     const ImportOptions& options) {
-  const std::pair<std::string_view, bool> changes[] = {
-      {"--fix", !options.fixed.empty()},    {"--from", !options.from.empty()},
-      {"--to", !options.to.empty()},        {"--op", !options.operators.empty()},
-      {"--state", !options.states.empty()}, {"--pixels", !options.pixels.empty()},
-      {"--chain", !options.chain.empty()}};
-  for (const auto& [option, is_given] : changes) {
-    if (!is_given) continue;
-    throw UserError("--emit {} cannot go with {}: a program that loads {} would get another model",
-                    kind, option, printable(model.filename().string()))
-        .with_hint("leave out {}, or make the change in the model's own file", option);
-  }
+  const std::vector<std::string_view> flags = changing_flags(options);
+  if (flags.empty()) return;
+  throw UserError("--emit {} cannot go with {}: a program that loads {} would get another model",
+                  kind, flags.front(), printable(model.filename().string()))
+      .with_hint("leave out {}, or make the change in the model's own file", flags.front());
+}
+
+bool can_read_weights(const PackageKind& kind) {
+  return kind.name == "exe" || kind.name == "server" || kind.is_enclave;
+}
+
+bool has_kind(std::span<const PackageKind> kinds, std::string_view name) {
+  return std::ranges::count(kinds, name, &PackageKind::name) > 0;
+}
+
+bool has_enclave(std::span<const PackageKind> kinds) {
+  return std::ranges::any_of(kinds, &PackageKind::is_enclave);
 }
 
 std::span<const PackageKind> all_package_kinds() { return kinds; }

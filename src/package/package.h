@@ -79,6 +79,12 @@ struct PackageKind {
   bool is_enclave = false;
 };
 
+/// Whether its programs can go with --separate-weights.
+bool can_read_weights(const PackageKind& kind);
+
+bool has_kind(std::span<const PackageKind> kinds, std::string_view name);
+bool has_enclave(std::span<const PackageKind> kinds);
+
 std::span<const PackageKind> all_package_kinds();
 
 /// The names of those that suit a target.

@@ -1,35 +1,43 @@
+// Reading the JSON that an earlier run wrote, which may be damaged.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
+#include <map>
+#include <memory>
 #include <nlohmann/json.hpp>
+#include <string>
 #include <string_view>
+#include <type_traits>
+#include <vector>
 
 #include "support/error.h"
 
 namespace hardtack {
 
-/// nlohmann-json casts any number to the type that is asked for, even one that does not fit.
-template <typename Json>
-void refuse_huge_reals(const Json& json) {
-  constexpr std::string_view real_fields[] = {"error",     "error_alone", "factors",
-                                              "max_error", "means",       "scale"};
-  if (json.is_number_float() &&
-      std::abs(json.template get<double>()) > std::numeric_limits<int>::max()) {
-    throw UserError("{} is out of range", json.dump());
+template <typename T, typename = void>
+struct StrictSerializer : nlohmann::adl_serializer<T> {};
+
+/// nlohmann-json would cast any real to the integer that is asked for, even one that does not fit.
+template <typename T>
+struct StrictSerializer<T, std::enable_if_t<std::is_integral_v<T>>> : nlohmann::adl_serializer<T> {
+  template <typename Json>
+  static void from_json(const Json& json, T& integer) {
+    const double real = json.is_number_float() ? json.template get<double>() : 0;
+    if (std::abs(real) > std::numeric_limits<int>::max())
+      throw UserError("{} is out of range", real);
+    nlohmann::adl_serializer<T>::from_json(json, integer);
   }
-  if (!json.is_structured()) return;
-  for (const auto& item : json.items()) {
-    if (json.is_array() || std::ranges::count(real_fields, item.key()) == 0)
-      refuse_huge_reals(item.value());
-  }
-}
+};
+
+/// What a stored record is read as.
+using StoredJson = nlohmann::basic_json<std::map, std::vector, std::string, bool, std::int64_t,
+                                        std::uint64_t, double, std::allocator, StrictSerializer>;
 
 /// Parses a record that users keep. None is deep, and a deep one could overflow the stack.
-template <typename Json>
-Json parse_stored_json(std::string_view text) {
+inline StoredJson parse_stored_json(std::string_view text) {
   // The parser could report its depth, but then takes quadratic time over a list of objects.
   std::ptrdiff_t depth = 0;
   bool in_string = false;
@@ -41,9 +49,7 @@ Json parse_stored_json(std::string_view text) {
     if (c == ']' || c == '}') --depth;
     if ((c == '[' || c == '{') && ++depth > 32) throw UserError("it is nested too deeply");
   }
-  Json json = Json::parse(text);
-  refuse_huge_reals(json);
-  return json;
+  return StoredJson::parse(text);
 }
 
 }  // namespace hardtack

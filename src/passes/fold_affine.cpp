@@ -105,7 +105,7 @@ Value along(Builder& b, const std::vector<double>& values, int rank, int axis) {
 
 /// Scaling such weights would keep a back end from storing them in 16 bits.
 bool is_widened(Value weights) {
-  while (is_view(*weights.node)) weights = weights.operand(0);
+  weights = under_views(weights);
   return weights.as<op::Cast>() && is_storage_only(weights.operand(0).dtype());
 }
 

@@ -65,8 +65,7 @@ Value project_together(Rewriter& r, const std::vector<Projection>& projections) 
 }
 
 Value join_at(Rewriter& r, const Node& node) {
-  const auto* composite = node.as<op::Composite>();
-  if (composite == nullptr || composite->name != composite_name::attention) return {};
+  if (!is_composite(node, composite_name::attention)) return {};
   Match m(r, node);
   std::vector<Projection> projections;
   for (int i = 0; i < 3; ++i) {

@@ -6,6 +6,7 @@
 #include "ops/composites.h"
 #include "ops/permutation.h"
 #include "ops/quantized_products.h"
+#include "ops/shapes.h"
 #include "passes/match.h"
 
 namespace hardtack {
@@ -15,10 +16,8 @@ namespace {
 constexpr std::int64_t deepest_product = 1 << 15;
 
 bool dequantizes_bytes(Value value) {
-  const auto* composite = value.as<op::Composite>();
-  return composite && composite->name == composite_name::dequantize &&
-         value.dtype() == DType::f32 && is_byte(value.operand(0).dtype()) &&
-         value.operand(2).dtype() == value.operand(0).dtype();
+  return is_composite(*value.node, composite_name::dequantize) && value.dtype() == DType::f32 &&
+         is_byte(value.operand(0).dtype()) && value.operand(2).dtype() == value.operand(0).dtype();
 }
 
 /// A scale that keeps the order of bytes, and that dividing by undoes.
@@ -208,10 +207,9 @@ class Keeper {
       return {};
     const std::optional<Weights> weights = find_weights(r, node.operands[1]);
     if (!weights || weights->axis.value_or(0) != 0) return {};
-    const Shape& shape = node.results[0].shape;
     return scaled(r.builder(),
                   quantized_conv(r.builder(), *data, weights->parts, *node.as<op::Conv>(),
-                                 Shape(shape.begin() + 1, shape.end() - 1)));
+                                 space_of(node.results[0].shape)));
   }
 
   Value product(Rewriter& r, const Node& node) const {

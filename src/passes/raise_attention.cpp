@@ -174,9 +174,8 @@ Value masked_attention(Builder& b, const Values& operands, double scale) {
 }
 
 bool is_softmax_of_rows(Value value) {
-  const auto* composite = value.as<op::Composite>();
-  return composite && composite->name == composite_name::softmax &&
-         composite->attributes.at("axes") == op::Attribute(Extents{value.rank() - 1});
+  return is_composite(*value.node, composite_name::softmax) &&
+         attribute_of<Extents>(*value.node, "axes") == Extents{value.rank() - 1};
 }
 
 Value raise_at(Rewriter& r, const Node& root) {

@@ -10,8 +10,7 @@ namespace hardtack {
 std::vector<bool> find_constants(const Graph& graph) {
   std::vector<bool> constants(graph.nodes().size());
   for (const auto& node : graph.nodes()) {
-    const auto* composite = node->as<op::Composite>();
-    if (composite && composite->name == composite_name::dequantize) continue;
+    if (is_composite(*node, composite_name::dequantize)) continue;
     const auto is_constant = [&](Value operand) -> bool { return constants[operand.node->id]; };
     constants[node->id] = std::ranges::all_of(node->operands, is_constant) && is_closed(*node);
   }

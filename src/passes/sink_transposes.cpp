@@ -17,15 +17,10 @@
 namespace hardtack {
 namespace {
 
-bool is_gelu(const Node& node) {
-  const auto* composite = node.as<op::Composite>();
-  return composite && composite->name == composite_name::gelu;
-}
-
 /// Whether all its operands have the axes of its result.
 bool is_pointwise_or_concat(const Node& node) {
   return node.as<op::Elementwise>() || node.as<op::Cast>() || node.as<op::Bitcast>() ||
-         node.as<op::Concat>() || is_gelu(node);
+         node.as<op::Concat>() || is_composite(node, composite_name::gelu);
 }
 
 bool lets_transposes_through(const Node& node) {
@@ -112,9 +107,8 @@ Value stored_form(Builder& b, Value value, const Axes& layout) {
 
 /// Applies a node that keeps the rank to stored operands, and transposes its result.
 Value apply_to_stored(Builder& b, const Node& node, Values stored, const Axes& layout) {
-  if (is_gelu(node)) {
-    const auto approximation =
-        std::get<std::int64_t>(node.as<op::Composite>()->attributes.at("tanh"));
+  if (is_composite(node, composite_name::gelu)) {
+    const auto approximation = attribute_of<std::int64_t>(node, "tanh");
     return b.transpose(gelu(b, stored[0], approximation != 0), layout);
   }
   TensorType type = node.results[0];

@@ -31,10 +31,8 @@ Value split_axes(Rewriter& r, const Node& root, const std::function<bool(const N
   // It is exported as an instance norm with a bias of zeros.
   const auto [unbiased, bias] = m.plus_constant(root.operands[0]);
   const Value normal = unbiased ? unbiased : root.operands[0];
-  const auto* composite = normal.as<op::Composite>();
-  if (bias != 0 || !composite || composite->name != composite_name::normalize) return {};
-  if (normal.rank() != 3 || composite->attributes.at("axes") != op::Attribute(Extents{2}))
-    return {};
+  if (bias != 0 || !is_composite(*normal.node, composite_name::normalize)) return {};
+  if (normal.rank() != 3 || attribute_of<Extents>(*normal.node, "axes") != Extents{2}) return {};
   m.take(normal);
 
   const Value joined = normal.operand(0);
@@ -46,7 +44,7 @@ Value split_axes(Rewriter& r, const Node& root, const std::function<bool(const N
   if (joined.dim(0) != x.dim(0) || channels * groups != x.dim(1) || !m.commit()) return {};
 
   Builder& b = r.builder();
-  const double epsilon = std::get<double>(composite->attributes.at("epsilon"));
+  const double epsilon = attribute_of<double>(*normal.node, "epsilon");
   if (!keeps || !keeps(*normal.node))
     return normalize_by_channel(b, r[x], groups, joined.dim(2), epsilon);
 

@@ -18,11 +18,6 @@ namespace {
 constexpr float largest_half = 65504;
 constexpr float smallest_normal_half = 0x1p-14f;
 
-bool is_composite(const Node& node, std::string_view name) {
-  const auto* composite = node.as<op::Composite>();
-  return composite != nullptr && composite->name == name;
-}
-
 /// These stay whole, so that nothing inside them is rounded. A group norm, which reads a reshape,
 /// is better split.
 bool stays_whole(const Node& node) {
@@ -82,7 +77,7 @@ class Choices {
 
   bool can_be_halves(Value factor) const {
     if (factor.dtype() != DType::f32) return false;
-    while (is_view(*factor.node)) factor = factor.operand(0);
+    factor = under_views(factor);
     return !is_constant_[factor.node->id] || fit_in_halves(evaluate_constant(factor));
   }
 

@@ -221,7 +221,7 @@ class Converter final : public Operands {
 };
 
 bool is_bounded_product(const Node& composite) {
-  return composite.as<op::Composite>()->name == composite_name::bounded_product;
+  return is_composite(composite, composite_name::bounded_product);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "driver/limits.h"
-#include "import/pixels/frames.h"
+#include "ir/frame_properties.h"
 #include "ir/print.h"
 #include "support/sha256.h"
 #include "support/suggest.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "import/pixels/frames.h"
+#include "ir/frame_properties.h"
 #include "run/data/packing.h"
 
 namespace hardtack {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "driver/compiled_model.h"
+#include "driver/model_source.h"
 #include "package/manifest.h"
 #include "run/data/named_tensor.h"
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "driver/compiled_model.h"
+#include "driver/model_source.h"
 #include "run/compare.h"
 #include "run/data/named_tensor.h"
 

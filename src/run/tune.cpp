@@ -15,6 +15,7 @@
 
 #include "backend/cpu/compile.h"
 #include "driver/build.h"
+#include "driver/compiled_model.h"
 #include "driver/tuning.h"
 #include "run/bench.h"
 #include "support/error.h"
@@ -93,7 +94,7 @@ class Search {
 
   Problems problems_with(const Picks& picks) const {
     const Target target = target_for(with(picks), placement_.target);
-    const cpu::Compilation compilation(model_, target);
+    cpu::compile(model_, target);  // It asks the chooser.
     return target.chooser->problems();
   }
 

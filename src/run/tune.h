@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "driver/compiled_model.h"
+#include "driver/model_source.h"
 #include "run/placement.h"
 
 namespace hardtack {

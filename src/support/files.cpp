@@ -13,8 +13,8 @@
 #include <system_error>
 #include <utility>
 
+#include "support/environment.h"
 #include "support/error.h"
-#include "support/process.h"
 #include "support/text.h"
 
 namespace hardtack {

@@ -35,15 +35,6 @@ ProcessResult run_process(const std::vector<std::string>& argv, const ProcessOpt
 /// The absolute path of a program. A name without a slash is looked for on PATH.
 std::optional<std::filesystem::path> find_program(std::string_view name);
 
-/// The real path of the running program.
-std::filesystem::path own_executable();
-
-/// An environment variable, unless it is unset or empty.
-std::optional<std::string> environment_variable(const char* name);
-
-/// $XDG_CACHE_HOME, or else ~/.cache.
-std::optional<std::filesystem::path> user_cache_folder();
-
 /// Splits a command into words at spaces, minding quotes and backslashes. Nothing is expanded.
 /// The path of a program is one word, whatever it holds.
 std::vector<std::string> split_command(std::string_view command);

@@ -6,9 +6,10 @@
 
 #include <chrono>
 #include <cstdio>
+#include <utility>
 #include <vector>
 
-#include "support/process.h"
+#include "support/environment.h"
 #include "support/text.h"
 
 namespace hardtack {

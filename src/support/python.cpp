@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "support/environment.h"
 #include "support/files.h"
 #include "support/process.h"
 

@@ -4,8 +4,8 @@
 
 #include <array>
 
+#include "support/environment.h"
 #include "support/error.h"
-#include "support/process.h"
 #include "support/text.h"
 #include "target/target.h"
 

@@ -1,7 +1,6 @@
 #include "toolchain/cache.h"
 
 #include <algorithm>
-#include <charconv>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -9,10 +8,11 @@
 #include <set>
 #include <vector>
 
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/folder_lock.h"
-#include "support/process.h"
+#include "support/parse_number.h"
 #include "support/text.h"
 
 namespace hardtack {
@@ -36,14 +36,12 @@ fs::path cache_root() {
 std::int64_t cache_limit() {
   const std::optional<std::string> text = environment_variable("HARDTACK_CACHE_MB");
   if (!text) return default_megabytes << 20;
-  std::uint32_t megabytes = 0;
-  const char* end = text->data() + text->size();
-  const std::from_chars_result parsed = std::from_chars(text->data(), end, megabytes);
-  if (parsed.ec != std::errc() || parsed.ptr != end) {
+  const auto megabytes = parse_number<std::uint32_t>(*text);
+  if (!megabytes) {
     throw UserError("HARDTACK_CACHE_MB is '{}', not a number", printable(*text))
         .with_hint("give the cache's limit in megabytes, such as {}", default_megabytes);
   }
-  return std::int64_t{megabytes} << 20;
+  return std::int64_t{*megabytes} << 20;
 }
 
 std::string checksums(const fs::path& folder) {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/process.h"
 #include "support/python.h"

@@ -7,6 +7,7 @@
 #include <iterator>
 #include <utility>
 
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"

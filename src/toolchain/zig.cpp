@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/folder_lock.h"

@@ -37,63 +37,63 @@ Graph optimize_for_cpu(const Graph& graph, const Target& target, const StageObse
   return accepted("round_shifted_products", round_shifted_products(result), options);
 }
 
-}  // namespace
-
-struct Compilation::State {
-  State(const Model& model, const Target& target, const StageObserver& observe)
-      : model(model),
-        graph(optimize_for_cpu(model.graph, target, observe)),
-        sets(lower_for_each_isa(graph, lowering::find_growing_states(graph, model.states), target)),
-        plainest(sets.front()) {
-    for (const KernelSet& set : sets) ways.push_back(set.planned());
+class Compilation : public PlannedModel {
+ public:
+  Compilation(const Model& model, const Target& target, const StageObserver& observe)
+      : model_(model),
+        graph_(optimize_for_cpu(model.graph, target, observe)),
+        sets_(lower_for_each_isa(graph_, lowering::find_growing_states(graph_, model.states),
+                                 target)),
+        plainest_(sets_.front()) {
+    for (const KernelSet& set : sets_) ways_.push_back(set.planned());
+    if (!observe) return;
+    observe("optimized", [&] { return to_string(graph_); });
+    observe("kernels", [&] { return plainest_.module.functions.print(); });
+    observe("program", [&] { return print_program(plainest_.planned()); });
   }
 
+  Report report() const override { return report_of(ways_); }
+
+  Footprint footprint() const override {
+    Footprint footprint = footprint_of(plainest_.planned());
+    footprint.code = estimate_code(plainest_, model_);
+    footprint.stack = estimate_stack(plainest_, model_);
+    return footprint;
+  }
+
+  Dataflow dataflow() const override {
+    return lowering::trace(plainest_.module, plainest_.module.functions);
+  }
+
+  void write_weights(const std::function<void(std::span<const std::byte>)>& write) const override {
+    plainest_.module.weights.write(write);
+  }
+
+  std::string header(const std::string& name) const override {
+    return print_header(interface(name));
+  }
+
+  std::string source(const std::string& name, const std::string& weights_sha256) const override {
+    return print_source(sets_, interface(name), weights_sha256);
+  }
+
+ private:
   Interface interface(const std::string& name) const {
-    return interface_of(ways, model, name, std::string(plainest.isa().description));
+    return interface_of(ways_, model_, name, std::string(plainest_.isa().description));
   }
 
-  const Model& model;
-  const Graph graph;
-  const std::deque<KernelSet> sets;
-  const KernelSet& plainest;  ///< It speaks for all in what they share.
-  std::vector<lowering::Planned> ways;
+  const Model& model_;
+  const Graph graph_;
+  const std::deque<KernelSet> sets_;
+  const KernelSet& plainest_;  ///< It speaks for all in what they share.
+  std::vector<lowering::Planned> ways_;
 };
 
-Compilation::Compilation(const Model& model, const Target& target, const StageObserver& observe)
-    : state_(std::make_unique<State>(model, target, observe)) {
-  if (!observe) return;
-  const State& s = *state_;
-  observe("optimized", [&] { return to_string(s.graph); });
-  observe("kernels", [&] { return s.plainest.module.functions.print(); });
-  observe("program", [&] { return print_program(s.plainest.planned()); });
-}
+}  // namespace
 
-Compilation::~Compilation() = default;
-
-Report Compilation::report() const { return report_of(state_->ways); }
-
-Footprint Compilation::footprint() const {
-  Footprint footprint = footprint_of(state_->plainest.planned());
-  footprint.code = estimate_code(state_->plainest, state_->model);
-  footprint.stack = estimate_stack(state_->plainest, state_->model);
-  return footprint;
-}
-
-Dataflow Compilation::dataflow() const {
-  return lowering::trace(state_->plainest.module, state_->plainest.module.functions);
-}
-
-void Compilation::write_weights(
-    const std::function<void(std::span<const std::byte>)>& write) const {
-  state_->plainest.module.weights.write(write);
-}
-
-std::string Compilation::header(const std::string& name) const {
-  return print_header(state_->interface(name));
-}
-
-std::string Compilation::source(const std::string& name, const std::string& weights_sha256) const {
-  return print_source(state_->sets, state_->interface(name), weights_sha256);
+std::unique_ptr<PlannedModel> compile(const Model& model, const Target& target,
+                                      const StageObserver& observe) {
+  return std::make_unique<Compilation>(model, target, observe);
 }
 
 }  // namespace hardtack::cpu

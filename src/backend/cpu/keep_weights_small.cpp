@@ -22,15 +22,7 @@ constexpr std::int64_t least_weights = 256;
 /// few weights have the largest inputs, and the least to gain.
 constexpr std::int64_t least_window_weights = 16384;
 
-bool dequantizes(const Node& node) {
-  const auto* composite = node.as<op::Composite>();
-  return composite != nullptr && composite->name == composite_name::dequantize;
-}
-
-Value under_views(Value value) {
-  while (is_view(*value.node)) value = value.operand(0);
-  return value;
-}
+bool dequantizes(const Node& node) { return is_composite(node, composite_name::dequantize); }
 
 /// Applies the views that lie between an old value and its source to a new value.
 Value viewed_like(Builder& b, Value old, Value source) {

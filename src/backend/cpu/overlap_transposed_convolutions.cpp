@@ -6,6 +6,7 @@
 
 #include "backend/cpu/routines/tiling.h"
 #include "ops/composites.h"
+#include "ops/shapes.h"
 #include "ops/subpixel_conv.h"
 #include "passes/rewrite.h"
 #include "support/rounding.h"
@@ -98,19 +99,15 @@ std::vector<Source> find_sources(Builder& b, const Shape& input, const Shape& ou
 }
 
 Value overlap(Rewriter& rewriter, const Node& node) {
-  const auto* composite = node.as<op::Composite>();
-  if (composite == nullptr || composite->name != composite_name::conv_transpose) return {};
+  if (!is_composite(node, composite_name::conv_transpose)) return {};
   if (node.results[0].dtype != DType::f32 || !rewriter.is_constant(node.operands[1])) return {};
-  if (std::get<std::int64_t>(composite->attributes.at("groups")) != 1) return {};
+  if (attribute_of<std::int64_t>(node, "groups") != 1) return {};
   const std::vector<Window> windows = windows_of_conv_transpose(node);
   if (!is_faster_overlapped(node, windows)) return {};
 
   Builder& b = rewriter.builder();
   const Value x = rewriter[node.operands[0]];
   const Value weights = rewriter[node.operands[1]];
-  const auto space_of = [](const Shape& shape) {
-    return Shape(shape.begin() + 1, shape.end() - 1);
-  };
   const Dim& filters = weights.dim(1);
   const Dim cells = element_count(std::span(weights.shape()).subspan(2));
   const Dim rows = element_count(space_of(x.shape())) * cells;

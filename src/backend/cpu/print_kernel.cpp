@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "backend/c_names.h"
+#include "kernel/c_syntax.h"
 #include "kernel/index.h"
 #include "kernel/print_c.h"
 

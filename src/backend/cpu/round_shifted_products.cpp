@@ -13,7 +13,7 @@ bool is_product(Value value) {
 /// The maximum of `x` that `shift` is made from, if any. LogSumExp takes it only where it is
 /// finite.
 Value maximum_in(Value shift, Value x) {
-  while (is_view(*shift.node)) shift = shift.operand(0);
+  shift = under_views(shift);
   if (is_result_of(shift, ScalarOp::select)) return maximum_in(shift.operand(1), x);
   const auto* reduce = shift.as<op::Reduce>();
   return reduce && reduce->combine == ScalarOp::max && shift.operand(0) == x ? shift : Value{};

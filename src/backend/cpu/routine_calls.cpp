@@ -23,8 +23,7 @@ bool is_all_f32(const Node& node) {
 }
 
 bool is_attention(const Node& node) {
-  const auto* composite = node.as<op::Composite>();
-  return composite != nullptr && composite->name == composite_name::attention && is_all_f32(node);
+  return is_composite(node, composite_name::attention) && is_all_f32(node);
 }
 
 /// Whether bytes were quantised without a zero point, as they are after a Relu.

@@ -1,6 +1,7 @@
 #include "backend/cpu/scale_filters.h"
 
 #include "backend/lowering/pointwise.h"
+#include "ops/shapes.h"
 #include "passes/match.h"
 
 namespace hardtack::cpu {
@@ -10,13 +11,11 @@ namespace {
 /// multiplying as much of the image.
 constexpr std::int64_t cost_of_a_filter = 4;
 
-Shape space_of(Value image) { return {image.shape().begin() + 1, image.shape().end() - 1}; }
-
 Value move_factors(Rewriter& r, const Node& node) {
   if (!lowering::is_pointwise(node) || node.as<op::Conv>()->groups != 1) return {};
   const Value scaled = node.operands[0];
   const Value weights = node.operands[1];
-  const Dim pixels = element_count(space_of(scaled));
+  const Dim pixels = element_count(space_of(scaled.shape()));
   // Weights that are dequantised, or widened, have routines of their own.
   if (scaled.dtype() != DType::f32 || !r.is_constant(weights) || weights.as<op::Cast>() ||
       !is_result_of(scaled, ScalarOp::mul) || !r.uses().only_user(scaled) ||
@@ -25,7 +24,7 @@ Value move_factors(Rewriter& r, const Node& node) {
   }
   for (const int side : {1, 0}) {
     const Value factors = without_broadcast(scaled.operand(side));
-    if (r.is_constant(factors) || element_count(space_of(factors)) != 1) continue;
+    if (r.is_constant(factors) || element_count(space_of(factors.shape())) != 1) continue;
     Builder& b = r.builder();
     b.absorb(*scaled.node);
     const Value rows =

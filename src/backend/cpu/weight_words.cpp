@@ -88,11 +88,8 @@ Value widening_matmul(Builder& b, Value a, const WordMatrix& matrix) {
 }
 
 std::optional<WordLayout> layout_of_widening_matmul(const Node& node) {
-  const auto* product = node.as<op::Composite>();
-  if (product == nullptr || product->name != composite) return std::nullopt;
-  const auto number = [&](const char* name) {
-    return std::get<std::int64_t>(product->attributes.at(name));
-  };
+  if (!is_composite(node, composite)) return std::nullopt;
+  const auto number = [&](const char* name) { return attribute_of<std::int64_t>(node, name); };
   return WordLayout{.format = static_cast<WeightFormat>(number("format")),
                     .depth = node.operands[0].dim(-1).value(),
                     .columns = number("columns"),

@@ -30,60 +30,56 @@ std::string needs_of(const Gpu& gpu) {
                      oldest % 10);
 }
 
-}  // namespace
+class Compilation : public PlannedModel {
+ public:
+  Compilation(const Model& model, const Target& target, const StageObserver& observe)
+      : model_(model),
+        needs_(needs_of(target.gpu)),
+        graph_(optimize_for_gpu(model.graph, observe)),
+        module_(graph_, lowering::find_growing_states(graph_, model.states), target.gpu),
+        workspace_(plan::plan_workspace(module_.program)) {
+    if (!observe) return;
+    observe("optimized", [&] { return to_string(graph_); });
+    observe("kernels", [&] { return module_.functions.print(); });
+    observe("program", [&] { return print_program(planned_); });
+  }
 
-struct Compilation::State {
-  State(const Model& model, const Target& target, const StageObserver& observe)
-      : model(model),
-        needs(needs_of(target.gpu)),
-        graph(optimize_for_gpu(model.graph, observe)),
-        module(graph, lowering::find_growing_states(graph, model.states), target.gpu),
-        workspace(plan::plan_workspace(module.program)) {}
+  Report report() const override { return report_of(lowering::Ways(&planned_, 1)); }
+  Footprint footprint() const override { return footprint_of(planned_); }
+  Dataflow dataflow() const override { return lowering::trace(module_, module_.functions); }
 
+  void write_weights(const std::function<void(std::span<const std::byte>)>& write) const override {
+    module_.weights.write(write);
+  }
+
+  std::string header(const std::string& name) const override {
+    return print_header(interface(name));
+  }
+
+  std::string source(const std::string& name, const std::string& weights_sha256) const override {
+    return print_source(planned_, interface(name), weights_sha256);
+  }
+
+ private:
   Interface interface(const std::string& name) const {
-    Interface result = interface_of(lowering::Ways(&planned, 1), model, name, needs);
+    Interface result = interface_of(lowering::Ways(&planned_, 1), model_, name, needs_);
     result.on_gpu = true;
     return result;
   }
 
-  const Model& model;
-  const std::string needs;
-  const Graph graph;
-  const Module module;
-  const plan::Workspace workspace;
-  const lowering::Planned planned{graph, module, module.functions, workspace};
+  const Model& model_;
+  const std::string needs_;
+  const Graph graph_;
+  const Module module_;
+  const plan::Workspace workspace_;
+  const lowering::Planned planned_{graph_, module_, module_.functions, workspace_};
 };
 
-Compilation::Compilation(const Model& model, const Target& target, const StageObserver& observe)
-    : state_(std::make_unique<State>(model, target, observe)) {
-  if (!observe) return;
-  const State& s = *state_;
-  observe("optimized", [&] { return to_string(s.graph); });
-  observe("kernels", [&] { return s.module.functions.print(); });
-  observe("program", [&] { return print_program(s.planned); });
-}
+}  // namespace
 
-Compilation::~Compilation() = default;
-
-Report Compilation::report() const { return report_of(lowering::Ways(&state_->planned, 1)); }
-
-Footprint Compilation::footprint() const { return footprint_of(state_->planned); }
-
-Dataflow Compilation::dataflow() const {
-  return lowering::trace(state_->module, state_->module.functions);
-}
-
-void Compilation::write_weights(
-    const std::function<void(std::span<const std::byte>)>& write) const {
-  state_->module.weights.write(write);
-}
-
-std::string Compilation::header(const std::string& name) const {
-  return print_header(state_->interface(name));
-}
-
-std::string Compilation::source(const std::string& name, const std::string& weights_sha256) const {
-  return print_source(state_->planned, state_->interface(name), weights_sha256);
+std::unique_ptr<PlannedModel> compile(const Model& model, const Target& target,
+                                      const StageObserver& observe) {
+  return std::make_unique<Compilation>(model, target, observe);
 }
 
 }  // namespace hardtack::cuda

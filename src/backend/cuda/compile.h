@@ -9,23 +9,9 @@
 
 namespace hardtack::cuda {
 
-/// Weights are computed and packed only when they are written. The model must outlive it. Its
-/// source is NAME.cu, and its blob NAME.cu.weights.
-class Compilation : public PlannedModel {
- public:
-  Compilation(const Model& model, const Target& target, const StageObserver& observe = {});
-  ~Compilation() override;
-
-  Report report() const override;
-  Footprint footprint() const override;
-  Dataflow dataflow() const override;
-  void write_weights(const std::function<void(std::span<const std::byte>)>& write) const override;
-  std::string header(const std::string& name) const override;
-  std::string source(const std::string& name, const std::string& weights_sha256) const override;
-
- private:
-  struct State;
-  std::unique_ptr<State> state_;
-};
+/// This is quick: weights are computed and packed only when they are written. The model must
+/// outlive the result. Its source is NAME.cu, and its blob NAME.cu.weights.
+std::unique_ptr<PlannedModel> compile(const Model& model, const Target& target,
+                                      const StageObserver& observe = {});
 
 }  // namespace hardtack::cuda

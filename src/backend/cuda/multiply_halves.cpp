@@ -8,11 +8,6 @@
 namespace hardtack::cuda {
 namespace {
 
-Value under_views(Value value) {
-  while (is_view(*value.node)) value = value.operand(0);
-  return value;
-}
-
 bool is_widened(Value value) {
   return value.as<op::Cast>() && value.operand(0).dtype() == DType::f16;
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backend/c_names.h"
+#include "kernel/c_syntax.h"
 
 namespace hardtack::cuda {
 namespace {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "backend/c_names.h"
+#include "kernel/c_syntax.h"
 
 namespace hardtack::lowering {
 namespace {

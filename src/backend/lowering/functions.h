@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/graph.h"
+#include "kernel/dialect.h"
 #include "kernel/print_c.h"
 
 namespace hardtack::lowering {

@@ -76,9 +76,8 @@ class Fitter {
 }  // namespace
 
 const Node* product_in(const Node& node) {
-  const auto* composite = node.as<op::Composite>();
-  const bool is_bounded = composite && composite->name == composite_name::bounded_product;
-  const Node& inner = is_bounded ? *composite->body->outputs()[0].node : node;
+  const bool is_bounded = is_composite(node, composite_name::bounded_product);
+  const Node& inner = is_bounded ? *node.as<op::Composite>()->body->outputs()[0].node : node;
   return inner.as<op::MatMul>() || inner.as<op::Conv>() ? &inner : nullptr;
 }
 

@@ -5,6 +5,7 @@
 #include "backend/lowering/lower.h"
 #include "backend/solana/fit_products.h"
 #include "backend/solana/stage_reductions.h"
+#include "kernel/c_syntax.h"
 #include "kernel/print_c.h"
 #include "kernel/transforms.h"
 #include "support/text.h"

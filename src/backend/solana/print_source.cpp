@@ -6,7 +6,7 @@
 
 #include "backend/c_names.h"
 #include "backend/runtime_bundle.h"
-#include "kernel/c_syntax.h"
+#include "kernel/c_writer.h"
 #include "support/text.h"
 
 namespace hardtack::solana {

@@ -10,9 +10,7 @@ namespace hardtack::solana {
 namespace {
 
 const op::Composite* as_bounded_product(const Node& node) {
-  const auto* composite = node.as<op::Composite>();
-  const bool is_bounded = composite && composite->name == composite_name::bounded_product;
-  return is_bounded ? composite : nullptr;
+  return is_composite(node, composite_name::bounded_product) ? node.as<op::Composite>() : nullptr;
 }
 
 const Node& product_of(const op::Composite& bounded) { return *bounded.body->outputs()[0].node; }

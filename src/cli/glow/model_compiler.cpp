@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "cli/glow/machines.h"
 #include "driver/build.h"
@@ -11,6 +10,7 @@
 #include "run/calibrate/calibrate.h"
 #include "run/signature.h"
 #include "support/files.h"
+#include "support/parse_number.h"
 #include "support/progress.h"
 #include "support/text.h"
 
@@ -41,10 +41,8 @@ fs::path model_path(const GlowOptions& options) {
 
 std::optional<SizeRange> parse_size(std::string text) {
   std::erase(text, ' ');
-  std::int64_t size = 0;
-  const char* end = text.data() + text.size();
-  const std::from_chars_result result = std::from_chars(text.data(), end, size);
-  if (result.ec != std::errc() || result.ptr != end || size <= 0) return std::nullopt;
+  const std::int64_t size = parse_number<std::int64_t>(text).value_or(0);
+  if (size <= 0) return std::nullopt;
   return SizeRange{size, size};
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "cli/report/phrases.h"
 #include "cli/report/table.h"
 
 namespace hardtack::cli {

@@ -4,7 +4,6 @@
 #include "cli/report/report.h"
 #include "package/accuracy_json.h"
 #include "run/statistics.h"
-#include "support/saturating.h"
 
 namespace hardtack::cli {
 namespace {
@@ -225,20 +224,17 @@ Json location_json(const Location& location) {
 
 Json flash_json(const std::optional<Footprint>& footprint) {
   if (!footprint) return {};
-  return {{"bytes", saturating_add(footprint->weights, footprint->code)},
+  return {{"bytes", footprint->flash()},
           {"weights_bytes", footprint->weights},
           {"estimated_code_bytes", footprint->code}};
 }
 
 Json ram_json(const std::optional<Footprint>& footprint) {
   if (!footprint) return {};
-  const RunMemory run = footprint->most.value_or(footprint->typical);
-  return {{"bytes", saturating_add(run.total(), footprint->stack)},
-          {"bounded", footprint->most.has_value()},
-          {"workspace_bytes", run.workspace},
-          {"inputs_bytes", run.inputs},
-          {"outputs_bytes", run.outputs},
-          {"estimated_stack_bytes", footprint->stack}};
+  const RunMemory run = footprint->firmware_run();
+  return {{"bytes", footprint->ram()},        {"bounded", footprint->most.has_value()},
+          {"workspace_bytes", run.workspace}, {"inputs_bytes", run.inputs},
+          {"outputs_bytes", run.outputs},     {"estimated_stack_bytes", footprint->stack}};
 }
 
 Json target_json(const TargetSummary& summary) {

@@ -5,7 +5,6 @@
 
 #include "cli/report/report.h"
 #include "support/runtime_files.h"
-#include "support/saturating.h"
 #include "support/text.h"
 
 namespace hardtack::cli {
@@ -30,10 +29,7 @@ Json sources_json(const Wiring& wiring, const Model& model) {
 }
 
 /// Sizes as numbers, since formulas are too long to draw.
-std::string typical_type(TensorType type) {
-  for (Dim& size : type.shape) size = size.typical();
-  return to_string(type);
-}
+std::string typical_type(const TensorType& type) { return to_string(type.typical()); }
 
 Json ports_json(const std::vector<Port>& ports, const Values& values) {
   Json items = Json::array();
@@ -97,9 +93,8 @@ Json fit_json(const Fit& fit) {
     json["weights_bytes"] = needs->weights;
     json["run_bytes"] = needs->typical.total();
     if (is_microcontroller) {
-      json["flash_bytes"] = saturating_add(needs->weights, needs->code);
-      json["ram_bytes"] =
-          saturating_add(needs->most.value_or(needs->typical).total(), needs->stack);
+      json["flash_bytes"] = needs->flash();
+      json["ram_bytes"] = needs->ram();
     }
   }
   return json;

@@ -1,7 +1,5 @@
 #include "cli/report/table.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "support/text.h"
@@ -42,16 +40,6 @@ std::string Table::text(std::string_view indent) const {
     text += line + '\n';
   }
   return text;
-}
-
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string describe_nodes(const std::vector<std::string>& nodes) {
-  constexpr std::size_t shown = 2;
-  if (nodes.size() <= shown) return fmt::format("{}", fmt::join(nodes, ", "));
-  return fmt::format("{} and {} more", nodes.front(), nodes.size() - 1);
 }
 
 }  // namespace hardtack::cli

@@ -1,12 +1,9 @@
-// Columns and quantities, for reading on a terminal.
+// Columns, for reading on a terminal.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "support/units.h"
 
 namespace hardtack::cli {
 
@@ -24,10 +21,5 @@ class Table {
   std::string alignments_;
   std::vector<std::vector<std::string>> rows_;
 };
-
-std::string counted(std::int64_t count, std::string_view noun);  ///< "1 step", "2 steps"
-
-/// A fused step may come from dozens of nodes, which do not fit a cell.
-std::string describe_nodes(const std::vector<std::string>& nodes);
 
 }  // namespace hardtack::cli

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cstring>
 
 #include "import/limits.h"
 #include "import/mapped_tensor.h"
+#include "support/parse_number.h"
 
 namespace hardtack::onnx {
 namespace {
@@ -105,10 +105,8 @@ std::optional<std::string_view> external_field(const TensorProto& proto, std::st
 std::optional<std::uint64_t> external_number(const TensorProto& proto, std::string_view key) {
   const std::optional<std::string_view> text = external_field(proto, key);
   if (!text) return std::nullopt;
-  std::uint64_t number = 0;
-  const char* const end = text->data() + text->size();
-  const auto parsed = std::from_chars(text->data(), end, number);
-  if (parsed.ec != std::errc{} || parsed.ptr != end) {
+  const auto number = parse_number<std::uint64_t>(*text);
+  if (!number) {
     throw damaged(UserError("the {} of its external data is '{}', not a size", key, *text));
   }
   return number;

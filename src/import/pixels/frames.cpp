@@ -8,18 +8,11 @@
 #include "import/input_shapes.h"
 #include "import/pixels/conversion.h"
 #include "import/pixels/spelling.h"
+#include "ir/frame_properties.h"
 #include "support/suggest.h"
 
 namespace hardtack {
 namespace {
-
-constexpr const char* format_property = "pixels:";
-constexpr const char* preprocessing_property = "preprocessing:";
-
-std::string property(const Model& model, const std::string& key) {
-  const std::string* value = find_option(model.properties, key);
-  return value ? *value : "";
-}
 
 ImportOptions without_frames(const ImportOptions& options) {
   ImportOptions rest = options;
@@ -130,21 +123,11 @@ Model Frames::apply(Model model) const {
     b.set_origin({std::make_shared<const SourceNode>(SourceNode{port.name, "--pixels"})});
     arguments[i] = convert_frame(b, arguments[i], plan->pixels, own[i].type());
     port.labels = frame_labels(*plan);
-    model.properties.emplace_back(format_property + port.name, spell(plan->pixels.frame));
-    model.properties.emplace_back(preprocessing_property + port.name,
-                                  describe_preprocessing(*plan));
+    mark_as_frame(model, port.name, spell(plan->pixels.frame), describe_preprocessing(*plan));
   }
   const Values outputs = copy_graph(b, model.graph, arguments);
   model.graph = std::move(b).finish(outputs);
   return model;
-}
-
-std::string frame_format(const Model& model, const std::string& input) {
-  return property(model, format_property + input);
-}
-
-std::string frame_preprocessing(const Model& model, const std::string& input) {
-  return property(model, preprocessing_property + input);
 }
 
 }  // namespace hardtack

@@ -32,11 +32,4 @@ class Frames {
   std::vector<FramePlan> plans_;
 };
 
-// These read the model's properties, and give "" for an input that is no frame.
-
-/// "u8:nhwc:bgr"
-std::string frame_format(const Model& model, const std::string& input);
-/// What happens to the frame, for people.
-std::string frame_preprocessing(const Model& model, const std::string& input);
-
 }  // namespace hardtack

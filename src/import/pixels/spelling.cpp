@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <span>
 
 #include "ops/shapes.h"
+#include "support/parse_number.h"
 #include "support/text.h"
 
 namespace hardtack {
@@ -35,19 +35,11 @@ void check_has_channels(const std::string& layout, const std::string& colours) {
       .with_hint("use {}c, or gray", layout);
 }
 
-template <typename Number>
-std::optional<Number> parse_all(std::string_view text) {
-  Number number = 0;
-  const char* end = text.data() + text.size();
-  const std::from_chars_result result = std::from_chars(text.data(), end, number);
-  return result.ec == std::errc() && result.ptr == end ? std::optional(number) : std::nullopt;
-}
-
 std::optional<std::pair<std::int64_t, std::int64_t>> parse_size(std::string_view text) {
   const std::vector<std::string> sides = split(text, 'x');
   if (sides.size() != 2) return std::nullopt;
-  const std::int64_t height = parse_all<std::int64_t>(sides[0]).value_or(0);
-  const std::int64_t width = parse_all<std::int64_t>(sides[1]).value_or(0);
+  const std::int64_t height = parse_number<std::int64_t>(sides[0]).value_or(0);
+  const std::int64_t width = parse_number<std::int64_t>(sides[1]).value_or(0);
   if (std::min(height, width) < 1 || std::max(height, width) > max_axis_size) return std::nullopt;
   return std::pair(height, width);
 }
@@ -58,7 +50,7 @@ double parse_product(std::string_view text) {
   for (const std::string& fraction : split(text, '*')) {
     bool divides = false;
     for (const std::string& digits : split(fraction, '/')) {
-      const double number = parse_all<double>(digits).value_or(std::nan(""));
+      const double number = parse_number<double>(digits).value_or(std::nan(""));
       product = divides ? product / number : product * number;
       divides = true;
     }

@@ -38,8 +38,7 @@ bool is_worth_folding(const Node& node) {
 }  // namespace
 
 Value fold_constants(Builder& b, const Node& node) {
-  const auto* composite = node.as<op::Composite>();
-  if (composite && composite->name == composite_name::dequantize) return {};
+  if (is_composite(node, composite_name::dequantize)) return {};
   if (node.as<op::Broadcast>() || node.as<op::Symbolic>()) return {};
   if (!is_worth_folding(node) || !is_closed(node)) return {};
 

@@ -31,7 +31,6 @@ inline constexpr std::int64_t max_folded_elements = 1024;
 /// Whether a type has a static shape with no more elements than that.
 bool is_foldable_size(const TensorType& type);
 
-bool is_comparison(ScalarOp function);
 /// The condition under which a comparison is true.
 op::Condition comparison_condition(ScalarOp function, const Dim& a, const Dim& b);
 

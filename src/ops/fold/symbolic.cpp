@@ -155,11 +155,6 @@ Value as_constant(Builder& b, const Elements& elements, const TensorType& type) 
 
 }  // namespace
 
-bool is_comparison(ScalarOp function) {
-  return function == ScalarOp::equal || function == ScalarOp::less ||
-         function == ScalarOp::less_equal;
-}
-
 op::Condition comparison_condition(ScalarOp function, const Dim& a, const Dim& b) {
   using Kind = op::Condition::Kind;
   if (function == ScalarOp::equal) return {Kind::equal, a, b};

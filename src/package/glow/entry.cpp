@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernel/c_syntax.h"
+#include "kernel/c_writer.h"
 #include "package/glow/bundle.h"
 #include "support/runtime_files.h"
 

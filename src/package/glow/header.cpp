@@ -1,6 +1,6 @@
 // Callers may define _GLOW_BUNDLE_COMMON_DEFS and what it guards themselves, and may delete the
 // line that includes <stdint.h>. So the rest of a header counts on nothing that Glow's lack.
-#include "kernel/c_syntax.h"
+#include "kernel/c_writer.h"
 #include "package/glow/bundle.h"
 #include "support/text.h"
 

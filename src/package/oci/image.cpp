@@ -154,13 +154,13 @@ std::optional<LayoutContents> read_layout(const fs::path& layout) {
   std::error_code ignored;
   if (!fs::is_regular_file(layout / "index.json", ignored)) return std::nullopt;
   try {
-    const Json index = parse_stored_json<Json>(read_file(layout / "index.json"));
+    const StoredJson index = parse_stored_json(read_file(layout / "index.json"));
     if (index.at("manifests").size() != 1) return std::nullopt;
-    const Json& top = index.at("manifests").at(0);
+    const StoredJson& top = index.at("manifests").at(0);
     LayoutContents contents;
     top.at("digest").get_to(contents.top.digest);
     top.at("size").get_to(contents.top.size);
-    const Json annotations = index.value("annotations", Json::object());
+    const StoredJson annotations = index.value("annotations", StoredJson::object());
     for (const auto& [key, digest] : annotations.items()) {
       if (key.starts_with(origin_prefix))
         digest.get_to(contents.origins[key.substr(origin_prefix.size())]);

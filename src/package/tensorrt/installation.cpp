@@ -4,9 +4,9 @@
 
 #include <vector>
 
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/files.h"
-#include "support/process.h"
 #include "support/text.h"
 #include "toolchain/cuda_toolkit.h"
 

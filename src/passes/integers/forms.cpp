@@ -5,7 +5,6 @@
 
 #include "eval/evaluate.h"
 #include "ops/composites.h"
-#include "ops/fold/fold.h"
 #include "passes/integers/arithmetic.h"
 #include "passes/integers/conversions.h"
 #include "passes/integers/curves.h"
@@ -17,11 +16,6 @@ namespace hardtack::block_float {
 namespace {
 
 using Form = std::optional<Block>;
-
-bool is_gelu(const Node& node) {
-  const auto* composite = node.as<op::Composite>();
-  return composite && composite->name == composite_name::gelu;
-}
 
 bool meets_input(const Window& window, std::int64_t position, std::int64_t size) {
   const std::int64_t start = position * window.stride - window.padding.value();
@@ -61,7 +55,7 @@ class Former {
       }
       return pool(b_, node_, block(0));
     }
-    if (is_gelu(node_)) {
+    if (is_composite(node_, composite_name::gelu)) {
       const op::Attribute& uses_tanh = node_.as<op::Composite>()->attributes.at("tanh");
       return gelu(b_, block(0), std::get<std::int64_t>(uses_tanh) != 0, operands_.bits());
     }
@@ -255,7 +249,7 @@ bool is_approximated(DType dtype) {
 bool is_curve(const Node& node) {
   const auto is = [&](ScalarOp function) { return is_result_of(node.result(), function); };
   return is(ScalarOp::tanh) || is(ScalarOp::sigmoid) || is(ScalarOp::erf) || is(ScalarOp::exp) ||
-         is_gelu(node);
+         is_composite(node, composite_name::gelu);
 }
 
 std::optional<Block> block_form(Operands& operands, const Node& node) {

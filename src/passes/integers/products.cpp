@@ -41,7 +41,7 @@ Value conv_sums(Builder& b, const Narrow& x, Narrow weights, const op::Conv& con
                 const Shape& space) {
   const auto is_point = [](const Window& window) { return window == Window{}; };
   if (conv.groups == 1 && std::ranges::all_of(conv.windows, is_point) &&
-      space == sub_shape(x.values.shape(), 1, x.values.rank() - 1)) {
+      space == space_of(x.values.shape())) {
     const Value filters = b.reshape(weights.values, {weights.values.dim(0), weights.values.dim(1)});
     weights.values = b.transpose(filters, {1, 0});
     return matmul_sums(b, x, weights);
@@ -53,16 +53,12 @@ Value conv_sums(Builder& b, const Narrow& x, Narrow weights, const op::Conv& con
                          });
 }
 
-Shape space_of(const Node& convolution) {
-  return sub_shape(convolution.results[0].shape, 1, convolution.results[0].rank() - 1);
-}
-
 Value transposed_conv_sums(Builder& b, const Narrow& x, const Narrow& weights, const Node& node) {
   const auto convolve = [&](Value filters, const op::Conv& conv, const Shape& space) {
     return conv_sums(b, x, {.values = filters, .limit = weights.limit}, conv, space);
   };
   return subpixel_conv(b, x.values.shape(), weights.values, windows_of_conv_transpose(node), 1,
-                       space_of(node), convolve);
+                       space_of(node.results[0].shape), convolve);
 }
 
 /// A constant matrix, less the batch axes that it is only broadcast along.
@@ -174,7 +170,7 @@ std::optional<Block> convolution(Operands& operands, const Node& node) {
   // Channels that never meet each keep a scale of their own.
   const bool is_depthwise = conv && weights.dim(1) == 1 && weights.dim(0) == conv->groups;
   const Narrow x = narrow(b, data, axis_range(1, is_depthwise ? rank - 1 : rank), bits);
-  const Value sums = conv ? conv_sums(b, x, *filters, *conv, space_of(node))
+  const Value sums = conv ? conv_sums(b, x, *filters, *conv, space_of(node.results[0].shape))
                           : transposed_conv_sums(b, x, *filters, node);
   for (Value* part : {&filters->exponent, &filters->factors, &filters->steps}) {
     if (*part) *part = b.move_axis(*part, filter_axis, rank - 1);
@@ -204,9 +200,8 @@ std::optional<std::int64_t> limit_of_bytes(Value x) {
 }  // namespace
 
 bool is_product(const Node& node) {
-  const auto* composite = node.as<op::Composite>();
-  return composite ? composite->name == composite_name::conv_transpose
-                   : node.as<op::MatMul>() || node.as<op::Conv>();
+  return is_composite(node, composite_name::conv_transpose) || node.as<op::MatMul>() ||
+         node.as<op::Conv>();
 }
 
 std::optional<Block> product_of_floats(Operands& operands, const Node& product) {
@@ -223,8 +218,9 @@ Value product_of_integers(Operands& operands, const Node& product) {
   const Value second = operands.plain(product.operands[1]);
   const Narrow x{b.cast(operands.plain(product.operands[0]), DType::i16), *x_limit};
   const Narrow y{b.cast(conv ? second : distinct_matrices(b, second), DType::i16), *y_limit};
-  return b.cast(conv ? conv_sums(b, x, y, *conv, space_of(product)) : matmul_sums(b, x, y),
-                product.results[0].dtype);
+  return b.cast(
+      conv ? conv_sums(b, x, y, *conv, space_of(product.results[0].shape)) : matmul_sums(b, x, y),
+      product.results[0].dtype);
 }
 
 }  // namespace hardtack::block_float

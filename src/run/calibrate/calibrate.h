@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "driver/compiled_model.h"
+#include "driver/model_source.h"
 
 namespace hardtack {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/compiled_model.h"
+#include "driver/model_source.h"
 #include "run/data/named_tensor.h"
 
 namespace hardtack {

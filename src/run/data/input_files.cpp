@@ -3,10 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <set>
 
+#include "import/onnx/tensor_files.h"
 #include "run/data/csv.h"
 #include "run/data/image.h"
 #include "run/data/json.h"
@@ -16,6 +16,7 @@
 #include "run/data/wav.h"
 #include "support/extension.h"
 #include "support/files.h"
+#include "support/parse_number.h"
 #include "support/suggest.h"
 
 namespace hardtack {
@@ -160,10 +161,8 @@ class Gatherer {
   const DeclaredInput* find_element(std::string_view name) {
     for (const DeclaredInput& port : ports_) {
       if (!is_sequence(port.kind) || !name.starts_with(port.name + ".")) continue;
-      std::size_t position = 0;
-      const char* const end = name.data() + name.size();
-      const auto [stop, error] = std::from_chars(name.data() + port.name.size() + 1, end, position);
-      if (error == std::errc() && stop == end) return &element_of(port, position);
+      const auto position = parse_number<std::size_t>(name.substr(port.name.size() + 1));
+      if (position) return &element_of(port, *position);
     }
     return nullptr;
   }

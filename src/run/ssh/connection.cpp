@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/shell.h"
 #include "support/text.h"

@@ -10,17 +10,16 @@ namespace {
 enum Operand : std::uint8_t { rows, columns, thresholds, children, leaves, weights };
 
 std::int64_t number(const Node& node, const char* name) {
-  return std::get<std::int64_t>(node.as<op::Composite>()->attributes.at(name));
+  return attribute_of<std::int64_t>(node, name);
 }
 
 }  // namespace
 
 bool is_large_forest(const Node& node) {
   constexpr std::int64_t fewest_trees = 8;
-  const auto* composite = node.as<op::Composite>();
-  return composite != nullptr && composite->name == composite_name::tree_ensemble &&
-         node.results[0].dtype == DType::f32 && number(node, "trees") >= fewest_trees &&
-         std::get<std::string>(composite->attributes.at("combine")) == to_string(ScalarOp::add);
+  return is_composite(node, composite_name::tree_ensemble) && node.results[0].dtype == DType::f32 &&
+         number(node, "trees") >= fewest_trees &&
+         attribute_of<std::string>(node, "combine") == to_string(ScalarOp::add);
 }
 
 Routine choose_forest(const Node& node, const Target& target) {

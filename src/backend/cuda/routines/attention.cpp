@@ -29,8 +29,7 @@ std::int64_t choose_tile_keys(const Dim& keys, std::int64_t head_size) {
 }  // namespace
 
 bool is_fused_attention(const Node& node) {
-  const auto* composite = node.as<op::Composite>();
-  if (composite == nullptr || composite->name != composite_name::attention) return false;
+  if (!is_composite(node, composite_name::attention)) return false;
   const auto fits = [](Value head) {
     const std::int64_t size = head.dim(-1).as_constant().value_or(0);
     return size > 0 && size * fewest_keys <= tile_elements;

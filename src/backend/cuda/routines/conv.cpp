@@ -9,6 +9,7 @@
 #include "backend/cuda/routines/product.h"
 #include "backend/lowering/pointwise.h"
 #include "kernel/c_syntax.h"
+#include "ops/shapes.h"
 
 namespace hardtack::cuda {
 namespace {
@@ -107,8 +108,6 @@ class ConvPlanner {
   }
 
  private:
-  static Shape space_of(const Shape& shape) { return {shape.begin() + 1, shape.end() - 1}; }
-
   lowering::Matrices result() const {
     lowering::Matrices result = lowering::as_matrices(node_.results[0].shape, x_.rank() - 1);
     if (conv_.groups == 1) return result;

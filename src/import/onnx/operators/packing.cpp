@@ -48,7 +48,7 @@ Value in_runs(Builder& b, Value x, const Dim& count, const Dim& size) {
 }
 
 Value join_runs(Builder& b, Value x) {
-  return b.reshape(x, joined(sub_shape(x.shape(), 0, x.rank() - 2), {x.dim(-2) * x.dim(-1)}));
+  return b.reshape(x, joined(batch_of(x.shape()), {x.dim(-2) * x.dim(-1)}));
 }
 
 Value sum_runs(Builder& b, Value x) {

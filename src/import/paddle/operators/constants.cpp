@@ -1,19 +1,11 @@
-#include <charconv>
-
 #include "import/paddle/operators.h"
 #include "import/paddle/operators/listed_tensor.h"
 #include "ops/ranges.h"
 #include "ops/shapes.h"
+#include "support/parse_number.h"
 
 namespace hardtack::paddle {
 namespace {
-
-template <typename Number>
-bool parse(std::string_view text, Number& number) {
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  return error == std::errc() && stop == end;
-}
 
 /// The legacy `value` is a float, so the exact number is also there as text.
 Value fill_value(Builder& b, NodeView& node, DType dtype) {
@@ -22,10 +14,10 @@ Value fill_value(Builder& b, NodeView& node, DType dtype) {
     return node.scalar({"ValueTensor", "value"}, dtype, 0);
   }
   node.ignore("value");
-  if (std::int64_t integer = 0; parse(text, integer)) {
-    return b.constant(Tensor::from_integers(dtype, {}, Integers{integer}));
+  if (const auto integer = parse_number<std::int64_t>(text)) {
+    return b.constant(Tensor::from_integers(dtype, {}, Integers{*integer}));
   }
-  if (double real = 0; parse(text, real)) return b.scalar(dtype, real);
+  if (const auto real = parse_number<double>(text)) return b.scalar(dtype, *real);
   throw UserError("str_value '{}' is not a number", text);
 }
 
