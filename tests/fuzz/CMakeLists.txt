@@ -22,7 +22,8 @@ endfunction()
 
 hardtack_fuzzer(onnx harness.cpp onnx.cpp)
 hardtack_fuzzer(paddle harness.cpp paddle.cpp)
-hardtack_fuzzer(manifest harness.cpp manifest.cpp ${src}/package/manifest.cpp)
+hardtack_fuzzer(manifest harness.cpp manifest.cpp ${src}/package/manifest.cpp
+                ${src}/package/accuracy_json.cpp)
 
 set(readers cells.cpp csv.cpp exif.cpp json.cpp layout.cpp numbers.cpp table.cpp unicode.cpp wav.cpp)
 list(TRANSFORM readers PREPEND ${src}/run/data/)
