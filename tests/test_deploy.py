@@ -232,13 +232,18 @@ def test_a_forgotten_flag_neither_opens_nor_stops_a_server(deploy, host, builds)
     assert factor_served(host.port) == 2
 
 
-def test_a_rollback_does_not_open_a_server(deploy, host, builds):
+def test_a_rollback_warns_that_it_opens_a_server(deploy, host, builds):
     Path("token").write_text(TOKEN)
     deploy(builds[2])
     deploy(builds[3], "--token-file", "token")
-    assert "--no-token" in deploy(builds[3], "--rollback", status=2)
+
+    def warnings(*flags):
+        steps = deploy(builds[3], "--rollback", *flags)["steps"]
+        return [step["name"] for step in steps if step["outcome"] == "warning"]
+
+    assert "token" not in warnings("--dry-run", "--no-token")
     assert infer(host.port).status == 401
-    deploy(builds[3], "--rollback", "--no-token")
+    assert "token" in warnings()
     assert factor_served(host.port) == 2
 
 

@@ -115,9 +115,9 @@ class Deployment {
   void roll_back() {
     survey("rollback");
     if (would_lose_token() && !found_["previous_is_open"].empty()) {
-      throw UserError("{} asks for a token on {}, and the release before asks for none", name_,
-                      host_.url())
-          .with_hint("deploy that build again with --token-file, or add --no-token");
+      steps_.add({"token", Outcome::warning,
+                  "the release before asks for none, so anyone who reaches it is served: to keep "
+                  "one, deploy that build with --token-file"});
     }
     run_job("rollback", {}, false);
   }
