@@ -53,6 +53,14 @@ def test_this_machine_and_the_evaluator_give_the_same_bits(hardtack, report, dcg
     assert np.load("evaluated.npy").tobytes() == np.load("vm.npy").tobytes()
 
 
+def test_the_evaluator_takes_a_model_that_solana_refuses(hardtack, tmp_path):
+    model = save(tmp_path / "open.onnx", "(float[n] x) => (float[n] y) { y = Neg(x) }")
+    np.save("x.npy", np.float32([1, -2]))
+    done = hardtack("run", model, "-t", "solana", "--evaluator", "-i", "x.npy", "-o", "y.npy")
+    assert "without the roundings of solana" in done.stderr and "fixed shapes" in done.stderr
+    assert np.load("y.npy").tolist() == [-1, 2]
+
+
 def test_verify_is_exact_and_gives_the_distance_from_f32_apart(hardtack, report, dcgan):
     (check,) = report("verify", dcgan, "-t", "solana", "-i", "z.npy")["checks"]
     assert check["passed"] and check["outputs"][0]["max_error"] == 0

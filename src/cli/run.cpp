@@ -8,6 +8,8 @@
 #include "run/reference.h"
 #include "run/signature.h"
 #include "run/stream.h"
+#include "support/progress.h"
+#include "support/text.h"
 
 namespace hardtack::cli {
 namespace {
@@ -62,7 +64,15 @@ RunResult run_built(const Arguments& arguments) {
 
 Model model_to_evaluate(const ModelSource& source, const ProgramFlags& program) {
   const Target target = program.target.empty() ? host_target() : resolve_target(program.target);
-  return model_as_computed(calibrated(source, {&target, 1}, program.model.cc), target);
+  const ModelSource measured = calibrated(source, {&target, 1}, program.model.cc);
+  try {
+    return model_as_computed(measured, target);
+  } catch (const UserError& refusal) {
+    Model model = load_model(measured, target);  // It throws again if the model itself is bad.
+    note(fmt::format("warning: the model is evaluated without the roundings of {}: {}", target.name,
+                     printable(refusal.what())));
+    return model;
+  }
 }
 
 RunResult run_model(const Arguments& arguments) {
