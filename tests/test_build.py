@@ -159,6 +159,22 @@ def test_models_share_a_folder_and_replace_only_themselves(hardtack):
 
 
 @pytest.mark.slow
+def test_an_earlier_source_package_gains_the_files_that_newer_sources_need(hardtack):
+    """Only listed files are sent to a device, or outlast the package that brought them."""
+    hardtack("build", "layer.onnx", "--emit=source")
+    newer = "hardtack/sizes.h"
+    manifest = json.loads((HOST / "manifest.json").read_text())
+    [model], [package] = manifest["models"], manifest["packages"]
+    files = list(package["files"])
+    model["files"] = [file for file in model["files"] if file["path"] != newer]
+    package["files"].remove(newer)
+    (HOST / "manifest.json").write_text(json.dumps(manifest))
+    (HOST / newer).unlink()
+
+    hardtack("build", "other=layer.onnx", "--emit=source")
+    assert [file["path"] for file in checked_models()["layer"]["files"]] == files
+
+
 def test_a_library_of_several_models_lasts_until_one_changes(hardtack):
     both = ["build", "det=layer.onnx", "rec=layer.onnx", "--emit=source,shared"]
     assert hardtack(*both).stdout.count("libdet_rec.so") == 1

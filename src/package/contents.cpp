@@ -43,6 +43,10 @@ std::set<std::string> changed_models(const Manifest& old, const Manifest& added)
   return names;
 }
 
+bool is_in_program_folder(const std::string& path) {
+  return path.starts_with(std::string(program_folder) + "/");
+}
+
 /// The program's sources serve every model, so newer ones spoil no package.
 std::set<std::string> changed_files(const Manifest& old, const Manifest& added) {
   const FilesByPath before = by_path(all_files(old));
@@ -50,10 +54,23 @@ std::set<std::string> changed_files(const Manifest& old, const Manifest& added) 
   for (const ManifestFile& file : all_files(added)) {
     const auto earlier = before.find(file.path);
     const bool differs = earlier != before.end() && earlier->second.sha256 != file.sha256;
-    if (differs && !file.path.starts_with(std::string(program_folder) + "/"))
-      paths.insert(file.path);
+    if (differs && !is_in_program_folder(file.path)) paths.insert(file.path);
   }
   return paths;
+}
+
+/// But those may need files that an earlier hardtack did not write.
+ManifestPackage with_newer_sources(ManifestPackage old, const Manifest& added) {
+  std::set<std::string> paths(old.files.begin(), old.files.end());
+  for (const ManifestPackage& package : added.packages) {
+    if (package.kind != old.kind) continue;
+    for (const std::string& path : package.files) {
+      const bool is_source = path.ends_with(".c") || path.ends_with(".h");
+      if (is_source && is_in_program_folder(path)) paths.insert(path);
+    }
+  }
+  if (paths.size() > old.files.size()) old.files.assign(paths.begin(), paths.end());
+  return old;
 }
 
 bool has_any(const std::vector<std::string>& items, const std::set<std::string>& wanted) {
@@ -114,7 +131,11 @@ std::vector<ManifestPackage> merge(Manifest& manifest, const Manifest& added) {
     };
     const bool goes = std::ranges::any_of(added.packages, replaces) ||
                       has_any(old.models, models) || has_any(old.files, paths);
-    (goes ? removed : kept).push_back(old);
+    if (goes) {
+      removed.push_back(old);
+    } else {
+      kept.push_back(with_newer_sources(old, added));
+    }
   }
 
   std::vector<ManifestFile> files = all_files(manifest);
