@@ -50,6 +50,17 @@ def macros(header):
 
 
 @pytest.mark.slow
+def test_a_bundle_is_glow_s_files_alone(model_compiler, tmp_path):
+    """So it can be written beside the command, whose name is that of a built folder's subfolder."""
+    Path("out").mkdir()
+    Path("out/hardtack").touch()
+    model = tiny_models.save(tmp_path / "m.onnx", "(float[2] x) => (float[2] y) { y = Neg(x) }")
+    model_compiler("-backend=CPU", f"-model={model}", "-emit-bundle=out")
+    names = sorted(path.name for path in Path("out").iterdir())
+    assert names == ["hardtack", "m.h", "m.o", "m.weights.bin", "m.weights.txt"]
+
+
+@pytest.mark.slow
 def test_both_apis_from_c_and_cpp(hardtack, model_compiler, tmp_path):
     model = solana_models.dcgan(tmp_path)
     z = solana_models.latent(solana_models.DCGAN_INPUT)

@@ -7,6 +7,7 @@
 #include "cli/glow/machines.h"
 #include "driver/build.h"
 #include "driver/pytorch.h"
+#include "package/licence.h"
 #include "run/calibrate/calibrate.h"
 #include "run/signature.h"
 #include "support/files.h"
@@ -148,8 +149,10 @@ int run_model_compiler(std::span<const char* const> words) {
   const fs::path folder = required(options, "emit-bundle");
   const Built built =
       build_in_cache(calibrated(model_source(options), {&build.target, 1}, ""), build);
+  make_folders(folder);
   for (const ManifestFile& file : built.model.files) {
-    make_folders((folder / file.path).parent_path());
+    // The folder is the user's own, and gets Glow's files alone.
+    if (file.path.starts_with(licence_folder)) continue;
     copy_file_atomically(built.folder / file.path, folder / file.path);
     if (options.has("verbose"))
       note(fmt::format("{}, for {}", printable((folder / file.path).string()), built.target));
