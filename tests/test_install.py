@@ -20,9 +20,15 @@ def sources(tmp_path_factory):
     script = "import sys, scikit_build_core.build as backend; backend.build_sdist(sys.argv[1])"
     run(sys.executable, "-c", script, folder, cwd=ROOT)
     [sdist] = folder.iterdir()
-    assert sdist.stat().st_size < 2 * 2**20
     run("tar", "xf", sdist, cwd=folder)
     return folder / sdist.name.removesuffix(".tar.gz")
+
+
+def test_the_sdist_has_nothing_that_was_built_or_downloaded(sources):
+    names = {path.name for path in sources.rglob("*")}
+    assert "CMakeLists.txt" in names
+    assert not names & {".git", ".venv", "build", "dist", "__pycache__"}
+    assert max(path.stat().st_size for path in sources.rglob("*")) < 2**20
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from fuzz import seeds, server, solana
@@ -58,6 +59,7 @@ def fuzz(name, build, hardtack, minutes):
     end = seconds_of_children() + 60 * minutes
     found = []
     while len(found) < MOST_FINDINGS and (left := int(end - seconds_of_children())) > 1:
+        started = time.time()
         with (
             open(folder / "log", "a") as log,
             tempfile.TemporaryDirectory(dir="/dev/shm") as scratch,
@@ -67,7 +69,7 @@ def fuzz(name, build, hardtack, minutes):
         if done.returncode == -signal.SIGKILL:
             continue
         latest = max(findings.iterdir(), key=os.path.getmtime, default=None)
-        if latest is None:
+        if latest is None or latest.stat().st_mtime < started:
             raise RuntimeError(f"the fuzzer failed by itself: see {log.name}")
         if latest in found:  # It is in the corpus, and would stop every run.
             break
