@@ -84,7 +84,7 @@ def test_the_listing_shows_a_subfolder_as_one_row(hardtack):
 def test_the_licence_of_the_runtime_travels_with_it(hardtack, kind):
     hardtack("build", "layer.onnx", "--emit", kind)
     licence = (Path(__file__).parent.parent / "LICENSE").read_text()
-    assert (HOST / "hardtack/licences/hardtack.txt").read_text() == licence
+    assert (HOST / "hardtack-licence.txt").read_text() == licence
     checked_models()
 
 
@@ -235,7 +235,7 @@ def test_a_rebuild_keeps_the_user_s_own_files(hardtack):
     hardtack("build", "layer.onnx", "--emit", "source")
     (HOST / "notes.txt").write_text("mine")
     hardtack("build", "layer.onnx", env={"HARDTACK_ISA": "generic"})
-    assert set(os.listdir(HOST)) == {"layer", "hardtack", "manifest.json", "notes.txt"}
+    assert set(os.listdir(HOST)) == {"layer", "hardtack-licence.txt", "manifest.json", "notes.txt"}
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def macros(header):
 
 @pytest.mark.slow
 def test_a_bundle_is_glow_s_files_alone(model_compiler, tmp_path):
-    """So it can be written beside the command, whose name is that of a built folder's subfolder."""
+    """It can be written beside the command, whose name is that of a built folder's subfolder."""
     Path("out").mkdir()
     Path("out/hardtack").touch()
     model = tiny_models.save(tmp_path / "m.onnx", "(float[2] x) => (float[2] y) { y = Neg(x) }")

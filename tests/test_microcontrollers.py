@@ -137,7 +137,14 @@ def test_a_small_mlp_takes_under_4_kb_of_flash(hardtack, target, activation):
     model, x = mlp(activation), normal(1, 1)
     hardtack("build", model, "-t", target)
     files = {path.name for path in Path("dist", target).iterdir()}
-    assert files == {"hardtack", "libnet.a", "manifest.json", "net.c", "net.c.weights", "net.h"}
+    assert files == {
+        "libnet.a",
+        "manifest.json",
+        "net.c",
+        "net.c.weights",
+        "net.h",
+        "hardtack-licence.txt",
+    }
     flash, data, zeroed = sizes(f"dist/{target}/libnet.a")
     assert flash < 4096
     assert (data, zeroed) == (0, 0)

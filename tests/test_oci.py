@@ -77,7 +77,7 @@ def test_an_image_holds_only_the_server_and_its_licences(built, tmp_path):
     assert process_of(bundle)["user"] == {"uid": 65532, "gid": 65532}
     assert names_in(bundle / "rootfs") == ["licences", "server"]
     assert names_in(bundle / "rootfs/licences") == [
-        f"{name}.txt" for name in ("hardtack", "jsmn", "llhttp", "musl")
+        f"{name}.txt" for name in ("hardtack-licence", "jsmn", "llhttp", "musl")
     ]
 
     [layer] = inspect(layout)["Layers"]

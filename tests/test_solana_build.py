@@ -33,7 +33,7 @@ def manifest():
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def dense(depth, width):
@@ -46,7 +46,7 @@ def test_the_folder_and_its_figures(hardtack, build):
     built = build(*LAYER)
     suffixes = ["so", "idl.json", "caller.h", "c", "h", "c.weights"]
     assert set(os.listdir(FOLDER)) == {
-        "hardtack",
+        "hardtack-licence.txt",
         "manifest.json",
         *(f"layer.{end}" for end in suffixes),
     }

@@ -119,7 +119,7 @@ def test_the_archive_is_as_its_metadata_says(several):
     assert (metadata.name, metadata.version) == (name, version)
     assert [requirement.name for requirement in metadata.requires_dist] == ["numpy"]
     assert '"x": float32[batch, 4]' in metadata.description
-    assert b"Apache License" in files[f"{info}/licenses/hardtack.txt"]
+    assert b"Apache License" in files[f"{info}/licenses/hardtack-licence.txt"]
     lines = files[f"{info}/WHEEL"].decode().splitlines()
     assert {line[5:] for line in lines if line.startswith("Tag: ")} == set(map(str, tags))
     assert {"manylinux_2_17_x86_64", "musllinux_1_1_x86_64"} <= {tag.platform for tag in tags}

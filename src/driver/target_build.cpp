@@ -161,7 +161,7 @@ void TargetBuild::make(const Group& group, const fs::path& out, const StepReport
     const CacheFolder made = cache_.scratch();
     input.scratch = scratch.path;
     kind.make(input, made.path);
-    write_own_licence(made.path / licence_folder);
+    write_own_licence(made.path);
     for (const ModelFiles& model : input.models) {
       const fs::path record = model.file(record_suffix);
       if (model.description.accuracy) copy_file_atomically(record, made.path / record.filename());

@@ -6,9 +6,8 @@
 
 namespace hardtack {
 
-/// The subfolder of a BUILT folder that holds this licence, and those of a server's libraries.
-inline constexpr const char* licence_folder = "hardtack/licences";
-inline constexpr const char* own_licence_file = "hardtack.txt";
+/// In no subfolder, so that `cp BUILT/* .` works. No model's name has a hyphen.
+inline constexpr const char* own_licence_file = "hardtack-licence.txt";
 
 std::string_view own_licence();
 

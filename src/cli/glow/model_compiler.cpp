@@ -152,7 +152,7 @@ int run_model_compiler(std::span<const char* const> words) {
   make_folders(folder);
   for (const ManifestFile& file : built.model.files) {
     // The folder is the user's own, and gets Glow's files alone.
-    if (file.path.starts_with(licence_folder)) continue;
+    if (file.path == own_licence_file) continue;
     copy_file_atomically(built.folder / file.path, folder / file.path);
     if (options.has("verbose"))
       note(fmt::format("{}, for {}", printable((folder / file.path).string()), built.target));

@@ -5,7 +5,7 @@
 #include <functional>
 #include <utility>
 
-#include "package/licence.h"
+#include "package/program_sources.h"
 #include "run/program_runner.h"
 #include "run/ssh/invocation.h"
 #include "support/files.h"
@@ -105,7 +105,7 @@ void build_there(const Built& built, const std::string& hash, const SshHost& hos
   const std::string name = shell_word(built.model.name);
   const std::string& nvcc = built.model.options.cc;
   const std::string script = fmt::format(
-      build_script, fmt::arg("subfolder", licence_folder), fmt::arg("bytes", fs::file_size(joined)),
+      build_script, fmt::arg("subfolder", program_folder), fmt::arg("bytes", fs::file_size(joined)),
       fmt::arg("unpack", unpack), fmt::arg("script_failed", script_failed),
       fmt::arg("arguments", nvcc.empty() ? name : name + " " + shell_word("NVCC=" + nvcc)),
       fmt::arg("name", name), fmt::arg("hash", hash));
