@@ -82,7 +82,7 @@ def test_the_listing_shows_a_subfolder_as_one_row(hardtack):
 
 @pytest.mark.parametrize("kind", ["exe", "source"])
 def test_the_licence_of_the_runtime_travels_with_it(hardtack, kind):
-    hardtack("build", "layer.onnx", "--emit", kind)
+    assert "licence" not in hardtack("build", "layer.onnx", "--emit", kind, "--json").stdout
     licence = (Path(__file__).parent.parent / "LICENSE").read_text()
     assert (HOST / "hardtack-licence.txt").read_text() == licence
     checked_models()

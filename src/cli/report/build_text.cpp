@@ -7,6 +7,7 @@
 #include "cli/report/phrases.h"
 #include "cli/report/report.h"
 #include "cli/report/table.h"
+#include "package/licence.h"
 #include "support/units.h"
 
 namespace hardtack::cli {
@@ -48,6 +49,7 @@ std::string as_text(const std::vector<Built>& results) {
   for (const Built& built : results) {
     std::map<std::string, std::int64_t> sizes;  // A subfolder is one row.
     for (const ManifestFile& file : built.model.files) {
+      if (file.path == own_licence_file) continue;
       const std::size_t slash = file.path.find('/');
       sizes[slash == std::string::npos ? file.path : file.path.substr(0, slash + 1)] += file.bytes;
     }
