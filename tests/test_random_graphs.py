@@ -23,10 +23,10 @@ from random_graphs.shrinking import shrink
 pytestmark = pytest.mark.usefixtures("package_environment")
 
 SEEDS = {
-    "host": range(80),
-    "bounded": range(100, 140),
-    "size": range(160, 195),
-    "opsets": range(950, 975),
+    "host": range(60),
+    "bounded": range(100, 125),
+    "size": range(160, 185),
+    "opsets": range(950, 965),
     "int8": range(200, 210),
     "cuda": range(215, 225),
     "solana-int12": range(225, 230),

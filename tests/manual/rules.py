@@ -15,6 +15,7 @@ SKIPPED = {
     "it builds, tests or measures the checkout itself": [
         r": \./dev ",
         r": \.venv/bin/pytest ",
+        r" -m random_graphs ",
         r"^installing: cmake ",
     ],
     "it installs packages": [r": pip install (?!dist/)"],
