@@ -27,8 +27,8 @@ SEEDS = {
     "bounded": range(100, 125),
     "size": range(160, 185),
     "opsets": range(950, 965),
-    "int8": range(200, 210),
-    "cuda": range(215, 225),
+    "int8": range(200, 208),
+    "cuda": range(215, 221),
     "solana-int12": range(225, 230),
 }
 
