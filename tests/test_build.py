@@ -93,7 +93,7 @@ def test_the_folder_and_its_manifest(hardtack):
     model = checked_models()["layer"]
     assert set(os.listdir(HOST)) == {
         *("layer", "layer.c", "layer.c.weights", "layer.h", "liblayer.a", "liblayer.so"),
-        *("hardtack", "manifest.json"),
+        *("hardtack", "hardtack-licence.txt", "manifest.json"),
     }
     assert model["model_sha256"] == hashlib.sha256(Path("layer.onnx").read_bytes()).hexdigest()
     assert model["options"] == {
