@@ -63,6 +63,35 @@ def eager_calls(module: Any, inputs: dict[str, Tensor], dtype: Any, device: str)
     return calls
 
 
+def as_graph(call: Call) -> Call:
+    """PyTorch's kernels without its Python: what a user gets who captures a CUDA graph."""
+    call()  # cuDNN cannot try its algorithms during a capture.
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        call()
+    # The graph has the addresses of the tensors that `call` keeps alive.
+    return lambda: (graph.replay(), call)
+
+
+def kernel_times(call: Call) -> list[Row]:
+    """One call's kernels in order, each with the time from the end of the one before to its own."""
+    calls = 20
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        timer(call, calls)()
+    events = [event for event in profile.events() if event.device_type.name == "CUDA"]
+    events.sort(key=lambda event: event.time_range.end)
+    count = len(events) // calls
+    ends = [event.time_range.end for event in events]
+    starts = [
+        ends[i - 1] if i % count else event.time_range.start for i, event in enumerate(events)
+    ]
+    spans = [end - start for start, end in zip(starts, ends, strict=True)]
+    return [
+        {"Kernel": event.name.split("(")[0], "µs": f"{statistics.median(spans[i::count]):.1f}"}
+        for i, event in enumerate(events[:count])
+    ]
+
+
 def error_of(found: Tensor, expected: Tensor) -> float:
     difference = found.float().cpu() - expected
     return float(difference.abs().max() / expected.abs().max())
@@ -73,12 +102,20 @@ def measure(network: Network, precision: str, options: argparse.Namespace) -> Ro
     with tempfile.TemporaryDirectory() as folder:
         write_weights(module, Path(folder))
         path = shutil.copy(options.models / f"{network.name}.onnx", folder)
-        built = hardtack.compile(path, target=options.target, precision=precision, cc=options.cc)
+        built = hardtack.compile(
+            path,
+            target=options.target,
+            precision=precision,
+            cc=options.cc,
+            cuda_arch=options.cuda_arch,
+        )
     model = hardtack.CudaModule(built)
     device = "cpu" if options.rehearse else "cuda"
     arguments = {name: x.to(device) for name, x in inputs.items()}
     eager = eager_calls(module, inputs, DTYPES[precision], device)
-    calls: dict[str, Call] = {**eager, "hardtack": lambda: model(**arguments)["output"]}
+    capture = (lambda call: call) if options.rehearse else as_graph
+    graphs = {f"{name}, captured": capture(call) for name, call in eager.items()}
+    calls: dict[str, Call] = {**eager, **graphs, "hardtack": lambda: model(**arguments)["output"]}
 
     # The first round warms up: cuDNN tries its algorithms, and hardtack captures its graph.
     rounds, calls_a_round = (2, 1) if options.rehearse else (11, 50)
@@ -88,13 +125,18 @@ def measure(network: Network, precision: str, options: argparse.Namespace) -> Ro
     error = error_of(calls["hardtack"](), expected)
     if not error <= TOLERANCES[precision]:
         raise Failure(f"{network.name} in {precision} is off by {error:.1e} of its largest value")
+    if options.kernels:
+        print(table(f"{network.name} in {precision}", kernel_times(calls["hardtack"])))
     fastest = min(eager, key=seconds.__getitem__)
+    captured = min(seconds[name] for name in graphs)
     return {
         "Model": network.name,
         "Precision": precision,
-        "PyTorch, ms": milliseconds(seconds[fastest]),
         "hardtack, ms": milliseconds(seconds["hardtack"]),
+        "PyTorch eager, ms": milliseconds(seconds[fastest]),
         "Times as fast": f"{seconds[fastest] / seconds['hardtack']:.2f}",
+        "As a CUDA graph, ms": milliseconds(captured),
+        "Times as fast as that": f"{captured / seconds['hardtack']:.2f}",
         "PyTorch's error": f"{error_of(eager[fastest](), expected):.1e}",
         "hardtack's error": f"{error:.1e}",
     }
@@ -105,6 +147,8 @@ def main() -> int:
     parser.add_argument("models", type=Path, help="the folder that gpu_models.export_all() wrote")
     parser.add_argument("-t", "--target", default="cuda")
     parser.add_argument("--cc", required=True)
+    parser.add_argument("--cuda-arch")
+    parser.add_argument("--kernels", action="store_true", help="list each kernel's time")
     parser.add_argument("--only", action="append", metavar="PATTERN")
     parser.add_argument("--rehearse", action="store_true")
     options = parser.parse_args()

@@ -35,6 +35,8 @@ def parse():
     add("--only", action="append", metavar="PATTERN", help="only cases or models with such names")
     add("--jobs", type=int, default=os.cpu_count(), help="cases at once")
     add("-t", "--target", default="cuda")
+    add("--cuda-arch", metavar="LIST", help="what to compile for; by default this GPU alone")
+    add("--kernels", action="store_true", help="make the benchmark list each kernel's time")
     add("--rehearse", action="store_true", help="use the stand-in and small models, and no GPU")
     add("--prepared", type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_intermixed_args()
@@ -45,18 +47,27 @@ def parse():
     return options
 
 
-def has_gpu():
+def capability():
+    """Of the first GPU, or None if there is none."""
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
-        return False
-    count = ctypes.c_int()
-    found = driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(count)) == 0
-    return found and count.value > 0
+        return None
+    major, minor = ctypes.c_int(), ctypes.c_int()
+    driver.cuInit(0)  # If it fails, so does the next.
+    if driver.cuDeviceComputeCapability(ctypes.byref(major), ctypes.byref(minor), 0) != 0:
+        return None
+    return f"{major.value}{minor.value}"
+
+
+def build_flags(options):
+    capabilities = options.cuda_arch or (None if options.rehearse else capability())
+    flags = ["-t", options.target, "--cc", options.cc]
+    return flags + (["--cuda-arch", capabilities] if capabilities else [])
 
 
 def missing_for_all(options):
-    if not options.rehearse and not has_gpu():
+    if not options.rehearse and not capability():
         return "this machine has no NVIDIA GPU, or no driver; --rehearse runs without one"
     if not options.cc:
         return "nvcc is not on PATH"
@@ -87,7 +98,7 @@ def run_cases(part, options):
         for case in sorted((options.prepared / "cases").iterdir())
         if any(fnmatch.fnmatch(case.name, pattern) for pattern in patterns)
     ][options.share]
-    flags = ["-t", options.target, "--cc", options.cc]
+    flags = build_flags(options)
     # The stand-in makes the sanitizer's checks itself.
     tool = part if part in TOOLS and not options.rehearse else None
 
@@ -106,9 +117,9 @@ def run_part(part, options):
     if part == "tests":
         command = ["pytest", "-p", "no:cacheprovider", "-o", "pythonpath=tests", "-ra", "tests/gpu"]
     elif part == "bench":
-        command = ["bench.gpu", options.prepared / "models", "-t", options.target]
-        command += ["--cc", options.cc, *(f"--only={name}" for name in options.only or ())]
-        command += ["--rehearse"] if options.rehearse else []
+        command = ["bench.gpu", options.prepared / "models", *build_flags(options)]
+        command += [f"--only={name}" for name in options.only or ()]
+        command += [f"--{flag}" for flag in ("rehearse", "kernels") if getattr(options, flag)]
     else:
         return run_cases(part, options)
     return subprocess.run([sys.executable, "-m", *command], cwd=ROOT, check=False).returncode == 0
