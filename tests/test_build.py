@@ -165,14 +165,14 @@ def test_an_earlier_source_package_gains_the_files_that_newer_sources_need(hardt
     newer = "hardtack/sizes.h"
     manifest = json.loads((HOST / "manifest.json").read_text())
     [model], [package] = manifest["models"], manifest["packages"]
-    files = list(package["files"])
+    files = sorted(package["files"])
     model["files"] = [file for file in model["files"] if file["path"] != newer]
     package["files"].remove(newer)
     (HOST / "manifest.json").write_text(json.dumps(manifest))
     (HOST / newer).unlink()
 
     hardtack("build", "other=layer.onnx", "--emit=source")
-    assert [file["path"] for file in checked_models()["layer"]["files"]] == files
+    assert sorted(file["path"] for file in checked_models()["layer"]["files"]) == files
 
 
 def test_a_library_of_several_models_lasts_until_one_changes(hardtack):

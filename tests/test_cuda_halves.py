@@ -109,7 +109,7 @@ def test_attention_rounds_only_its_operands(hardtack, tmp_path):
     files = ["-i", "inputs.npz", "-o", "out.npz"]
     hardtack("run", "model.onnx", *HALVES, "--cc", NVCC, *files, cwd=tmp_path)
     rounded = {
-        name: x if x.shape == (18, 131) else x.astype(np.float16).astype(np.float32)
+        name: x if x.shape == (18, 131) else x.astype(np.float16).astype(x.dtype)
         for name, x in inputs.items()
     }
     with np.load(tmp_path / "out.npz") as found:
