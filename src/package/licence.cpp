@@ -12,4 +12,10 @@ void write_own_licence(const std::filesystem::path& folder) {
   write_file(folder / own_licence_file, own_licence());
 }
 
+std::vector<ManifestFile> files_without_licence(const ManifestModel& model) {
+  std::vector<ManifestFile> files = model.files;
+  std::erase_if(files, [](const ManifestFile& file) { return file.path == own_licence_file; });
+  return files;
+}
+
 }  // namespace hardtack

@@ -150,9 +150,8 @@ int run_model_compiler(std::span<const char* const> words) {
   const Built built =
       build_in_cache(calibrated(model_source(options), {&build.target, 1}, ""), build);
   make_folders(folder);
-  for (const ManifestFile& file : built.model.files) {
-    // The folder is the user's own, and gets Glow's files alone.
-    if (file.path == own_licence_file) continue;
+  // The folder is the user's own, and gets Glow's files alone.
+  for (const ManifestFile& file : files_without_licence(built.model)) {
     copy_file_atomically(built.folder / file.path, folder / file.path);
     if (options.has("verbose"))
       note(fmt::format("{}, for {}", printable((folder / file.path).string()), built.target));

@@ -48,8 +48,7 @@ std::string as_text(const std::vector<Built>& results) {
   std::set<std::filesystem::path> listed;  // Models share some files.
   for (const Built& built : results) {
     std::map<std::string, std::int64_t> sizes;  // A subfolder is one row.
-    for (const ManifestFile& file : built.model.files) {
-      if (file.path == own_licence_file) continue;
+    for (const ManifestFile& file : files_without_licence(built.model)) {
       const std::size_t slash = file.path.find('/');
       sizes[slash == std::string::npos ? file.path : file.path.substr(0, slash + 1)] += file.bytes;
     }

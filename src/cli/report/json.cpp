@@ -53,14 +53,12 @@ Json built_json(const Built& built) {
   const auto file_json = [&](const ManifestFile& file) -> Json {
     return {{"path", (built.folder / file.path).string()}, {"bytes", file.bytes}};
   };
-  std::vector<ManifestFile> files = built.model.files;
-  std::erase_if(files, [](const ManifestFile& file) { return file.path == own_licence_file; });
   Json json = {{"name", built.model.name},
                {"target", built.target},
                {"precision", built.model.options.precision},
                {"folder", built.folder.string()},
                {"from_cache", built.from_cache},
-               {"files", array_of(files, file_json)}};
+               {"files", array_of(files_without_licence(built.model), file_json)}};
   if (built.image) json["image"] = image_json(*built.image);
   if (built.index) json["index"] = image_json(*built.index);
   if (built.model.accuracy) json["accuracy"] = *built.model.accuracy;
