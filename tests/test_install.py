@@ -20,6 +20,7 @@ def sources(tmp_path_factory):
     script = "import sys, scikit_build_core.build as backend; backend.build_sdist(sys.argv[1])"
     run(sys.executable, "-c", script, folder, cwd=ROOT)
     [sdist] = folder.iterdir()
+    assert sdist.stat().st_size < 2 * 2**20
     run("tar", "xf", sdist, cwd=folder)
     return folder / sdist.name.removesuffix(".tar.gz")
 
